@@ -1,0 +1,1 @@
+//! Internal to millsim: Mill ops, members, bundles and encodings.

@@ -1,0 +1,1 @@
+//! Internal to millsim: built-in example and benchmark programs.

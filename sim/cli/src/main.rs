@@ -1,0 +1,3 @@
+//! The `millsim` command.
+
+fn main() {}

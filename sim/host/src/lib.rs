@@ -1,0 +1,1 @@
+//! Internal to millsim: guest memory, protection and outcalls.

@@ -1,0 +1,1 @@
+//! Internal to millsim: the reference interpreter for load modules.

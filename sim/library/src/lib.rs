@@ -1,0 +1,1 @@
+//! A cycle-accurate simulator and specializer for the Mill CPU family.

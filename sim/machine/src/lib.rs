@@ -1,0 +1,1 @@
+//! Internal to millsim: the cycle-accurate engines.

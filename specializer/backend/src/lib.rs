@@ -1,0 +1,1 @@
+//! Internal to millsim: the specializer and its checker.

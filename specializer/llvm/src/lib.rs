@@ -1,0 +1,1 @@
+//! Internal to millsim: the LLVM IR importer and the C library.

@@ -1,0 +1,1 @@
+//! Internal to millsim: the abstract load module.
