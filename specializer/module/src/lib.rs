@@ -1,1 +1,19 @@
 //! Internal to millsim: the abstract load module.
+//!
+//! A module is a dataflow graph of Mill ops for an abstract Mill that has every op and shape and an
+//! endless belt. This crate holds the graph, genAsm, the `.mill` file, the verifier and the linker. It must
+//! not know any one member, or LLVM.
+
+pub mod builder;
+pub mod cfg;
+pub mod graph;
+pub mod placement;
+pub mod symbols;
+pub mod types;
+
+pub use builder::Builder;
+pub use graph::{
+    Access, Address, Block, BlockData, Callee, Edge, Function, Inst, Local, Operation, Terminator, Value,
+};
+pub use symbols::{Data, Definition, Linkage, Module, Symbol, SymbolData};
+pub use types::{Signature, Type};

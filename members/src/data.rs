@@ -1,0 +1,138 @@
+//! A program's data, and how it is laid out in memory.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use serde::{Deserialize, Serialize};
+
+use crate::Width;
+use crate::program::Label;
+use crate::space::{self, Segment, Turf};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct DatumId(u32);
+entity_impl!(DatumId, "datum");
+
+crate::named_enum! {
+    /// Where a datum lives.
+    pub enum Section {
+        /// Read-only, and shared by all turfs.
+        Constant = "constant",
+        /// Read-only, but points to writable data, so each turf has its own.
+        Fixed = "fixed",
+        Writable = "writable",
+    }
+}
+
+/// Bytes of a datum that hold `target + addend - minus`, cut to `width`. `L` names a place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Relocation<L> {
+    pub offset: u32,
+    pub width: Width,
+    pub target: L,
+    pub addend: i64,
+    pub minus: Option<L>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Datum {
+    pub name: String,
+    pub section: Section,
+    pub size: u32,
+    /// A power of two.
+    pub align: u32,
+    /// The first bytes; the rest are zero.
+    pub bytes: Vec<u8>,
+    /// Each lies within `size`.
+    pub relocations: Vec<Relocation<Label>>,
+}
+
+/// What memory holds when a program, or a new turf, starts.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct InitialMemory {
+    /// At [`space::CONSTANTS`].
+    pub constants: Vec<u8>,
+    /// The start of the first turf's data. Zeros follow, up to `data_bytes`.
+    pub data: Vec<u8>,
+    pub data_bytes: u32,
+    /// How much of the start of the data is read-only.
+    pub fixed_bytes: u32,
+    /// The offsets in `data` of pointers into the data itself, which move with each turf's copy.
+    pub own_pointers: Vec<u32>,
+}
+
+/// The most that constants, and the most that other data, may take. Offsets from `dp` are signed words.
+pub const SECTION_LIMIT: u64 = 1 << 30;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "`{name}` does not fit: a program can have 1 GiB of constants and 1 GiB of other data; use malloc for more"
+)]
+pub struct TooMuchData {
+    pub name: String,
+}
+
+/// The address of each datum, in the first turf.
+pub struct Layout {
+    pub addresses: PrimaryMap<DatumId, u64>,
+}
+
+impl Layout {
+    /// Constants keep their order, so adding one at the end moves nothing. Of the rest, initialized data
+    /// comes before zeros, which need no bytes in an image, and small before large, for short offsets.
+    pub fn new(data: &PrimaryMap<DatumId, Datum>) -> Result<Self, TooMuchData> {
+        let mut order: Vec<(DatumId, &Datum)> = data.iter().collect();
+        order.sort_by_key(|(_, datum)| match datum.section {
+            Section::Constant => (datum.section, false, 0),
+            _ => (datum.section, datum.bytes.is_empty() && datum.relocations.is_empty(), datum.size),
+        });
+        let mut addresses: PrimaryMap<DatumId, u64> = data.values().map(|_| 0).collect();
+        let (mut constants, mut own) = (0u64, 0u64);
+        for (id, datum) in order {
+            let (used, base) = match datum.section {
+                Section::Constant => (&mut constants, space::CONSTANTS),
+                _ => (&mut own, Turf::FIRST.base(Segment::Data)),
+            };
+            addresses[id] = (base + *used).next_multiple_of(datum.align.into());
+            // An empty object still needs an address of its own.
+            *used = addresses[id] - base + u64::from(datum.size.max(1));
+            if *used > SECTION_LIMIT {
+                return Err(TooMuchData { name: datum.name.clone() });
+            }
+        }
+        Ok(Self { addresses })
+    }
+
+    /// Fills in the bytes. `address` is asked only about labels in code.
+    pub fn memory(&self, data: &PrimaryMap<DatumId, Datum>, address: impl Fn(Label) -> u64) -> InitialMemory {
+        let own_base = Turf::FIRST.base(Segment::Data);
+        let address = |label| if let Label::Data(id) = label { self.addresses[id] } else { address(label) };
+        let is_own = |label| address(label) >= own_base;
+        let mut memory = InitialMemory::default();
+        for (id, datum) in data {
+            let shared = datum.section == Section::Constant;
+            let start = (self.addresses[id] - if shared { space::CONSTANTS } else { own_base }) as u32;
+            let end = start + datum.size.max(1);
+            let bytes = if shared { &mut memory.constants } else { &mut memory.data };
+            if shared || !datum.bytes.is_empty() || !datum.relocations.is_empty() {
+                bytes.resize(bytes.len().max(end as usize), 0);
+                bytes[start as usize..][..datum.bytes.len()].copy_from_slice(&datum.bytes);
+            }
+            for &Relocation { offset, width, target, addend, minus } in &datum.relocations {
+                let value =
+                    address(target).wrapping_add_signed(addend).wrapping_sub(minus.map_or(0, address));
+                let size = width.bytes() as usize;
+                bytes[(start + offset) as usize..][..size]
+                    .copy_from_slice(&u128::from(value).to_le_bytes()[..size]);
+                if !shared && width >= Width::D && is_own(target) && !minus.is_some_and(is_own) {
+                    memory.own_pointers.push(start + offset);
+                }
+            }
+            if !shared {
+                memory.data_bytes = memory.data_bytes.max(end);
+            }
+            if datum.section == Section::Fixed {
+                memory.fixed_bytes = memory.fixed_bytes.max(end);
+            }
+        }
+        memory
+    }
+}

@@ -1,0 +1,246 @@
+//! Operands: bits with their metadata, which is a shape and, for each lane, maybe a NaR.
+
+use std::fmt;
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use crate::{Shape, Width};
+
+crate::named_enum! {
+    /// Why a lane is Not a Result. The order gives the numbers that the `nar` op takes.
+    pub enum NarKind {
+        None = "none",
+        BadAddress = "bad address",
+        Overflow = "overflow",
+        DivideByZero = "divide by zero",
+        InvalidBelt = "invalid belt position",
+        Undefined = "undefined",
+        User = "user",
+    }
+}
+
+/// Names the op that made a NaR. Each engine numbers its own ops; 29 bits are kept.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Origin(pub u32);
+
+/// A kind and an origin in one word, so that a scalar operand stays small.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Nar(NonZeroU32);
+
+impl Nar {
+    const KIND_BITS: u32 = 3;
+
+    #[inline]
+    pub fn new(kind: NarKind, origin: Origin) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(origin.0 << Self::KIND_BITS | kind as u32))
+    }
+
+    #[inline]
+    pub fn kind(self) -> NarKind {
+        NarKind::ALL[((self.0.get() - 1) & ((1 << Self::KIND_BITS) - 1)) as usize]
+    }
+
+    pub fn origin(self) -> Origin {
+        Origin((self.0.get() - 1) >> Self::KIND_BITS)
+    }
+
+    #[inline]
+    pub fn is_none(self) -> bool {
+        self.kind() == NarKind::None
+    }
+
+    /// The NaR that an op passes on: None wins, and otherwise the earlier operand's.
+    #[inline]
+    pub fn survivor(earlier: Option<Self>, later: Option<Self>) -> Option<Self> {
+        match (earlier, later) {
+            (Some(first), Some(second)) if second.is_none() && !first.is_none() => later,
+            _ => earlier.or(later),
+        }
+    }
+}
+
+impl fmt::Debug for Nar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "NaR({} from {})", self.kind(), self.origin().0)
+    }
+}
+
+/// One lane: its bits, zero above its width, or a NaR.
+pub type Lane = Result<u128, Nar>;
+
+const MAX_BYTES: usize = Shape::MAX_BYTES as usize;
+
+#[derive(PartialEq, Eq)]
+struct Lanes {
+    /// Little-endian; zero in NaR lanes and past the last lane.
+    bytes: [u8; MAX_BYTES],
+    nars: [Option<Nar>; MAX_BYTES],
+}
+
+/// What lies at one belt position. Scalars are inline, so that moving them is cheap.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Operand {
+    low: u64,
+    high: u64,
+    nar: Option<Nar>,
+    shape: Shape,
+    vector: Option<Arc<Lanes>>,
+}
+
+impl Operand {
+    /// A scalar of the low `width` bytes of `bits`.
+    #[inline]
+    pub fn scalar(width: Width, bits: u128) -> Self {
+        let bits = bits & width.mask();
+        Self { low: bits as u64, high: (bits >> 64) as u64, nar: None, shape: width.into(), vector: None }
+    }
+
+    #[inline]
+    pub fn pointer(address: u64) -> Self {
+        Self::scalar(Width::D, address.into())
+    }
+
+    #[inline]
+    pub fn from_lane(width: Width, lane: Lane) -> Self {
+        match lane {
+            Ok(bits) => Self::scalar(width, bits),
+            Err(nar) => Self { nar: Some(nar), ..Self::scalar(width, 0) },
+        }
+    }
+
+    /// Asks `lane` for each lane in order.
+    #[inline]
+    pub fn from_lanes(shape: Shape, mut lane: impl FnMut(u32) -> Lane) -> Self {
+        if shape.is_scalar() {
+            return Self::from_lane(shape.width(), lane(0));
+        }
+        let size = shape.width().bytes() as usize;
+        let mut lanes = Lanes { bytes: [0; MAX_BYTES], nars: [None; MAX_BYTES] };
+        for index in 0..shape.lanes() as usize {
+            match lane(index as u32) {
+                Ok(bits) => {
+                    let bytes = bits.to_le_bytes();
+                    lanes.bytes[index * size..][..size]
+                        .iter_mut()
+                        .zip(bytes)
+                        .for_each(|(to, from)| *to = from);
+                }
+                Err(nar) => lanes.nars[index] = Some(nar),
+            }
+        }
+        Self::vector(shape, lanes)
+    }
+
+    fn vector(shape: Shape, lanes: Lanes) -> Self {
+        let nar = lanes.nars[..shape.lanes() as usize].iter().copied().fold(None, Nar::survivor);
+        Self { low: 0, high: 0, nar, shape, vector: Some(Arc::new(lanes)) }
+    }
+
+    /// The same lane throughout.
+    #[inline]
+    pub fn splat(shape: Shape, lane: Lane) -> Self {
+        Self::from_lanes(shape, |_| lane)
+    }
+
+    pub fn none(shape: Shape, origin: Origin) -> Self {
+        Self::splat(shape, Err(Nar::new(NarKind::None, origin)))
+    }
+
+    /// Reads `shape.bytes()` little-endian bytes.
+    #[inline]
+    pub fn from_bytes(shape: Shape, bytes: &[u8]) -> Self {
+        if shape.is_scalar() {
+            return Self::scalar(shape.width(), read(shape.width(), bytes));
+        }
+        let size = shape.bytes() as usize;
+        let mut lanes = Lanes { bytes: [0; MAX_BYTES], nars: [None; MAX_BYTES] };
+        lanes.bytes[..size].copy_from_slice(&bytes[..size]);
+        Self { nar: None, shape, vector: Some(Arc::new(lanes)), ..Self::pointer(0) }
+    }
+
+    /// Writes `shape().bytes()` little-endian bytes, with zero for a NaR lane.
+    #[inline]
+    pub fn write_bytes(&self, to: &mut [u8]) {
+        let size = self.shape.bytes() as usize;
+        match (&self.vector, self.shape.width()) {
+            (Some(lanes), _) => to[..size].copy_from_slice(&lanes.bytes[..size]),
+            (None, Width::B) => to[0] = self.low as u8,
+            (None, Width::H) => to[..2].copy_from_slice(&(self.low as u16).to_le_bytes()),
+            (None, Width::W) => to[..4].copy_from_slice(&(self.low as u32).to_le_bytes()),
+            (None, Width::D) => to[..8].copy_from_slice(&self.low.to_le_bytes()),
+            (None, Width::Q) => to[..16].copy_from_slice(&self.bits().to_le_bytes()),
+        }
+    }
+
+    #[inline]
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    /// The NaR that would survive if all lanes met; `None` if every lane is a value.
+    #[inline]
+    pub fn nar(&self) -> Option<Nar> {
+        self.nar
+    }
+
+    /// A scalar's bits, which are zero if it is a NaR.
+    #[inline]
+    pub fn bits(&self) -> u128 {
+        u128::from(self.high) << 64 | u128::from(self.low)
+    }
+
+    /// Lane `index`. A scalar answers for every index, as a shift count or a pick's selector does.
+    #[inline]
+    pub fn lane(&self, index: u32) -> Lane {
+        match &self.vector {
+            None => self.nar.map_or(Ok(self.bits()), Err),
+            Some(lanes) => match lanes.nars[index as usize] {
+                Some(nar) => Err(nar),
+                None => {
+                    let width = self.shape.width();
+                    Ok(read(width, &lanes.bytes[(index * width.bytes()) as usize..]))
+                }
+            },
+        }
+    }
+
+    pub fn lanes(&self) -> impl Iterator<Item = Lane> + '_ {
+        (0..self.shape.lanes()).map(|index| self.lane(index))
+    }
+}
+
+#[inline]
+fn read(width: Width, bytes: &[u8]) -> u128 {
+    fn first<const N: usize>(bytes: &[u8]) -> [u8; N] {
+        *bytes.first_chunk().expect("the caller gives a whole operand's bytes")
+    }
+    match width {
+        Width::B => bytes[0].into(),
+        Width::H => u16::from_le_bytes(first(bytes)).into(),
+        Width::W => u32::from_le_bytes(first(bytes)).into(),
+        Width::D => u64::from_le_bytes(first(bytes)).into(),
+        Width::Q => u128::from_le_bytes(first(bytes)),
+    }
+}
+
+/// Shows shape and lanes, such as `w(7)` or `b4(1, 0, None, NaR(overflow))`, but not a NaR's origin.
+impl fmt::Display for Operand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}(", self.shape)?;
+        for (index, lane) in self.lanes().enumerate() {
+            f.write_str(if index == 0 { "" } else { ", " })?;
+            match lane {
+                Ok(bits) => write!(f, "{bits}")?,
+                Err(nar) if nar.is_none() => f.write_str("None")?,
+                Err(nar) => write!(f, "NaR({})", nar.kind())?,
+            }
+        }
+        f.write_str(")")
+    }
+}
+
+impl fmt::Debug for Operand {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

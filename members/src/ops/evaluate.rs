@@ -1,0 +1,251 @@
+//! Applies ops to operands. The interpreter, the engines and constant folding all compute here.
+
+use super::lane::Sign;
+use super::{Compute, Condition, Domain, LaneInputs, Meaning, ShapeError, Signature, check_pick};
+use crate::{Lane, Nar, NarKind, Opcode, Operand, Origin, Shape, Width};
+
+/// An exu op with everything but its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Computation {
+    /// One whose row has a [`Compute`].
+    pub opcode: Opcode,
+    /// The result's shape, for the ops that encode it.
+    pub shape: Option<Shape>,
+    pub condition: Option<Condition>,
+}
+
+/// What a computation drops: a first result, and maybe a second.
+pub type Results = (Operand, Option<Operand>);
+
+impl Opcode {
+    /// Whether the second operand can be an immediate.
+    pub fn takes_immediate(self) -> bool {
+        use Signature::*;
+        self.row().compute.is_some_and(|row| {
+            row.domain == Domain::Integer
+                && (row.signature.counts() || matches!(row.signature, Binary | Widening | WideningVector))
+        })
+    }
+
+    /// Whether a condition can be ganged to this op.
+    pub fn takes_condition(self) -> bool {
+        self.row().compute.is_some_and(|row| {
+            row.domain == Domain::Integer && matches!(row.signature, Signature::Binary | Signature::Shift)
+        })
+    }
+}
+
+impl From<Opcode> for Computation {
+    fn from(opcode: Opcode) -> Self {
+        Self { opcode, shape: None, condition: None }
+    }
+}
+
+impl Computation {
+    #[inline]
+    pub fn row(&self) -> &'static Compute {
+        self.opcode.row().compute.as_ref().expect("a computation holds an exu op")
+    }
+
+    /// How many operands drop.
+    pub fn results(&self) -> usize {
+        self.row().signature.results() + usize::from(self.condition.is_some())
+    }
+
+    /// How many adjacent exu slots the op takes.
+    pub fn slots(&self) -> u32 {
+        1 + u32::from(self.row().signature.operands() > 2 || self.condition.is_some())
+    }
+
+    /// The shape that an immediate second operand stands for, beside a first operand of shape `first`.
+    #[inline]
+    pub fn immediate_shape(&self, first: Shape) -> Shape {
+        if self.row().signature.counts() { Width::B.into() } else { first }
+    }
+
+    /// Computes the results. A NaR that the op makes remembers `origin`.
+    #[inline]
+    pub fn evaluate(&self, operands: &[&Operand], origin: Origin) -> Result<Results, ShapeError> {
+        let mut shapes = [Shape::POINTER; 4];
+        shapes.iter_mut().zip(operands).for_each(|(shape, operand)| *shape = operand.shape());
+        let shape = self.first_result(&shapes[..operands.len().min(shapes.len())])?;
+        let inputs = WholeInputs { operands, shape, origin };
+        let row = self.row();
+        let meaning = match row.meaning {
+            Meaning::Lanes(meaning) => meaning,
+            Meaning::Whole(meaning) => return Ok(meaning(&inputs)),
+        };
+        let lane = |operands: &[&Operand], index: u32| {
+            let inputs = lane_inputs(operands, index, shape.width())?;
+            meaning(&inputs).map_err(|kind| Nar::new(kind, origin))
+        };
+        if row.signature == Signature::NarrowVector {
+            let half = shape.lanes() / 2;
+            return Ok(inputs.one(|index| lane(&[operands[(index / half) as usize]], index % half)));
+        }
+        let first = Operand::from_lanes(shape, |index| lane(operands, index));
+        let second = match self.condition {
+            Some(condition) => {
+                Some(Operand::from_lanes(shape, |index| self.test(condition, operands, &first, index)))
+            }
+            None if row.signature.results() == 2 => {
+                Some(Operand::from_lanes(shape, |index| lane(operands, shape.lanes() + index)))
+            }
+            None => None,
+        };
+        Ok((first, second))
+    }
+
+    fn test(&self, condition: Condition, operands: &[&Operand], result: &Operand, index: u32) -> Lane {
+        let width = result.shape().width();
+        let overflows = |sign| {
+            let inputs = lane_inputs(operands, index, width)?;
+            Ok(self.row().arithmetic.is_some_and(|arithmetic| inputs.exact(arithmetic, sign).is_err()))
+        };
+        let result = result.lane(index).map(|bits| width.signed(bits));
+        Ok(u128::from(match condition {
+            Condition::Carry => overflows(Sign::Unsigned)?,
+            Condition::Overflow => overflows(Sign::Signed)?,
+            Condition::Zero => result? == 0,
+            Condition::NotZero => result? != 0,
+            Condition::Negative => result? < 0,
+            Condition::NotPositive => result? <= 0,
+            Condition::Positive => result? > 0,
+            Condition::NotNegative => result? >= 0,
+        }))
+    }
+}
+
+#[inline]
+fn lane_inputs(operands: &[&Operand], index: u32, to: Width) -> Result<LaneInputs, Nar> {
+    let mut bits = [0; 3];
+    let mut nar = None;
+    for (bits, operand) in bits.iter_mut().zip(operands) {
+        match operand.lane(index) {
+            Ok(value) => *bits = value,
+            Err(found) => nar = Nar::survivor(nar, Some(found)),
+        }
+    }
+    let [a, b, c] = bits;
+    nar.map_or(Ok(LaneInputs { a, b, c, width: operands[0].shape().width(), to }), Err)
+}
+
+/// The meaning of `pick`. Without `otherwise`, a false lane gives None.
+#[inline]
+pub fn pick(
+    selector: &Operand,
+    chosen: &Operand,
+    otherwise: Option<&Operand>,
+    origin: Origin,
+) -> Result<Operand, ShapeError> {
+    check_pick(selector.shape(), chosen.shape(), otherwise.unwrap_or(chosen).shape())?;
+    Ok(Operand::from_lanes(chosen.shape(), |index| match (selector.lane(index)? & 1, otherwise) {
+        (1, _) => chosen.lane(index),
+        (_, Some(otherwise)) => otherwise.lane(index),
+        (_, None) => Err(Nar::new(NarKind::None, origin)),
+    }))
+}
+
+/// base + index x scale + offset, modulo 2^64, or the NaR that survives.
+#[inline]
+pub fn effective_address(
+    base: &Operand,
+    index: Option<(&Operand, Width)>,
+    offset: i32,
+) -> Result<Result<u64, Nar>, ShapeError> {
+    let (scaled, index_nar, index_shape) = match index {
+        Some((index, scale)) => ((index.bits() as u64) << scale as u32, index.nar(), index.shape()),
+        None => (0, None, Shape::POINTER),
+    };
+    if base.shape() != Shape::POINTER || !index_shape.is_scalar() {
+        let shapes = [base.shape(), index_shape];
+        let rule = "an address made of a base of shape d and a scalar index";
+        return Err(ShapeError::new("lea", rule, &shapes[..1 + usize::from(index.is_some())], None));
+    }
+    let address = (base.bits() as u64).wrapping_add(scaled).wrapping_add_signed(offset.into());
+    Ok(Nar::survivor(base.nar(), index_nar).map_or(Ok(address), Err))
+}
+
+/// The operands of an op that looks across lanes, already checked, and its first result's shape.
+pub struct WholeInputs<'a> {
+    operands: &'a [&'a Operand],
+    shape: Shape,
+    origin: Origin,
+}
+
+impl WholeInputs<'_> {
+    fn one(&self, lane: impl FnMut(u32) -> Lane) -> Results {
+        (Operand::from_lanes(self.shape, lane), None)
+    }
+
+    /// Checks a lane number against the first operand.
+    fn index(&self, index: Lane) -> Result<u32, Nar> {
+        match index? {
+            index if index < self.operands[0].shape().lanes().into() => Ok(index as u32),
+            _ => Err(Nar::new(NarKind::Undefined, self.origin)),
+        }
+    }
+
+    /// The first lane that is not false, as its number and its truth; the lane count if all are false.
+    fn first_not_false(&self) -> (u32, Lane) {
+        let vector = self.operands[0];
+        (0..vector.shape().lanes())
+            .map(|index| (index, vector.lane(index).map(|bits| bits & 1)))
+            .find(|&(_, truth)| truth != Ok(0))
+            .unwrap_or((vector.shape().lanes(), Ok(0)))
+    }
+
+    fn reduce(&self, start: u128, join: fn(u128, u128) -> u128) -> Results {
+        let vector = self.operands[0];
+        self.one(|_| vector.nar().map_or_else(|| Ok(vector.lanes().flatten().fold(start, join) & 1), Err))
+    }
+}
+
+pub(super) fn is_none(x: &WholeInputs) -> Results {
+    x.one(|index| Ok(x.operands[0].lane(index).is_err_and(Nar::is_none).into()))
+}
+
+pub(super) fn is_nar(x: &WholeInputs) -> Results {
+    x.one(|index| Ok(x.operands[0].lane(index).is_err().into()))
+}
+
+pub(super) fn extract(x: &WholeInputs) -> Results {
+    shuffle(x)
+}
+
+pub(super) fn shuffle(x: &WholeInputs) -> Results {
+    x.one(|index| x.operands[0].lane(x.index(x.operands[1].lane(index))?))
+}
+
+pub(super) fn inject(x: &WholeInputs) -> Results {
+    let replaced = x.index(x.operands[1].lane(0));
+    x.one(|index| x.operands[if replaced? == index { 2 } else { 0 }].lane(index))
+}
+
+pub(super) fn any(x: &WholeInputs) -> Results {
+    x.reduce(0, |a, b| a | b)
+}
+
+pub(super) fn all(x: &WholeInputs) -> Results {
+    x.reduce(1, |a, b| a & b)
+}
+
+pub(super) fn smear_inclusive(x: &WholeInputs) -> Results {
+    let (first, truth) = x.first_not_false();
+    x.one(|index| if index < first { Ok(0) } else { truth })
+}
+
+pub(super) fn smear_exclusive(x: &WholeInputs) -> Results {
+    let (first, truth) = x.first_not_false();
+    let mask = Operand::from_lanes(x.shape, |index| if index <= first { Ok(0) } else { truth });
+    (mask, Some(Operand::from_lane(x.shape.width(), truth)))
+}
+
+pub(super) fn left(x: &WholeInputs) -> Results {
+    let (first, truth) = x.first_not_false();
+    x.one(|_| truth.map(|_| first.into()))
+}
+
+pub(super) fn remaining(x: &WholeInputs) -> Results {
+    x.one(|index| Ok((u128::from(index) < x.operands[0].lane(0)?).into()))
+}

@@ -1,0 +1,113 @@
+//! A module and its symbols.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use millsim_members::data::Relocation;
+
+use crate::{Block, Function};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Symbol(u32);
+entity_impl!(Symbol, "symbol");
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Module {
+    /// Names are unique.
+    pub symbols: PrimaryMap<Symbol, SymbolData>,
+    /// Called before `main`, lowest priority first, with as many of `main`'s arguments as they take.
+    pub constructors: Vec<Hook>,
+    /// Called at exit, in the opposite order.
+    pub destructors: Vec<Hook>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hook {
+    pub priority: u32,
+    pub function: Symbol,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SymbolData {
+    pub name: String,
+    pub linkage: Linkage,
+    pub definition: Definition,
+}
+
+millsim_members::named_enum! {
+    /// How the linker treats a name.
+    pub enum Linkage {
+        Private = "private",
+        Public = "public",
+        /// A public definition elsewhere wins. If it is undefined and stays so, its address is 0.
+        Weak = "weak",
+        /// Zeroed data that merges with others of its name; the largest wins.
+        Common = "common",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Definition {
+    Undefined,
+    Function(Box<Function>),
+    Data(Data),
+    /// Another name for a place in `target`. Linking a program leaves none.
+    Alias {
+        target: Symbol,
+        offset: i64,
+    },
+}
+
+millsim_members::named_enum! {
+    pub enum Mutability {
+        Constant = "constant",
+        Writable = "data",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Data {
+    pub mutability: Mutability,
+    pub size: u32,
+    /// A power of two.
+    pub align: u32,
+    /// The first bytes; the rest are zero.
+    pub bytes: Vec<u8>,
+    pub relocations: Vec<Relocation<Reference>>,
+}
+
+/// What data can point to: a symbol, or a block of a function, as [`crate::Operation::Label`] does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reference {
+    pub symbol: Symbol,
+    pub block: Option<Block>,
+}
+
+impl From<Symbol> for Reference {
+    fn from(symbol: Symbol) -> Self {
+        Self { symbol, block: None }
+    }
+}
+
+impl Module {
+    /// A linear search: keep a map to look up many names.
+    pub fn find(&self, name: &str) -> Option<Symbol> {
+        self.symbols.iter().find(|(_, data)| data.name == name).map(|(symbol, _)| symbol)
+    }
+
+    pub fn function(&self, symbol: Symbol) -> Option<&Function> {
+        match &self.symbols[symbol].definition {
+            Definition::Function(function) => Some(function),
+            _ => None,
+        }
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = (Symbol, &Function)> {
+        self.symbols.keys().filter_map(|symbol| Some((symbol, self.function(symbol)?)))
+    }
+
+    pub fn functions_mut(&mut self) -> impl Iterator<Item = &mut Function> {
+        self.symbols.values_mut().filter_map(|data| match &mut data.definition {
+            Definition::Function(function) => Some(&mut **function),
+            _ => None,
+        })
+    }
+}
