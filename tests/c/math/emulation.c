@@ -27,7 +27,8 @@ static void check(const char *call, uint128 actual, uint128 expected, uint128 a,
 
 #define DEFINE_DIVISION_TEST(width)                                                                \
     static void test_division_##width(void) {                                                      \
-        unsigned_##width a = random_pattern(SIZE_OF(width)), b = random_pattern(SIZE_OF(width)), c = 0;\
+        unsigned_##width a = random_pattern(SIZE_OF(width));                                       \
+        unsigned_##width b = random_pattern(SIZE_OF(width)), c = 0;                                \
         if (!b) return;                                                                            \
         if (!random_below(3)) a = a / b * b - random_below(2);                                     \
         signed_##width x = a, y = b;                                                               \
@@ -73,9 +74,9 @@ static uint64_t saturated_unsigned(double x, int size) {
 
 #define DEFINE_FLOAT_TEST(width, type, suffix)                                                     \
     static void test_floats_##width(void) {                                                        \
-        unsigned_##width a = random_float(SIZE_OF(width), FRACTION_BITS_OF(width));                    \
-        unsigned_##width b = random_float(SIZE_OF(width), FRACTION_BITS_OF(width));                    \
-        unsigned_##width c = random_float(SIZE_OF(width), FRACTION_BITS_OF(width));                    \
+        unsigned_##width a = random_float(SIZE_OF(width), FRACTION_BITS_OF(width));                \
+        unsigned_##width b = random_float(SIZE_OF(width), FRACTION_BITS_OF(width));                \
+        unsigned_##width c = random_float(SIZE_OF(width), FRACTION_BITS_OF(width));                \
         unsigned_##width nudge = random_below(5) - 2;                                              \
         switch (random_below(8)) {                                                                 \
         case 0: b = (a + nudge) ^ (b & SIGN_OF(width)); break;                                     \
