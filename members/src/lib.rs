@@ -7,6 +7,7 @@
 pub mod bundle;
 pub mod data;
 pub mod diagnostic;
+pub mod encoding;
 pub mod image;
 pub mod member;
 pub mod operand;

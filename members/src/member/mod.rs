@@ -1,5 +1,6 @@
 //! The description of one member of the family, and what follows from it.
 
+mod builtin;
 mod slots;
 
 use serde::{Deserialize, Serialize};
