@@ -1,0 +1,17 @@
+/* No include guard: each inclusion looks at NDEBUG anew. */
+#include <features.h>
+
+__MILL_NORETURN void __assert_fail(const char *, const char *, unsigned, const char *);
+
+#undef assert
+#ifdef NDEBUG
+#define assert(...) ((void)0)
+#else
+#define assert(...) \
+    ((__VA_ARGS__) ? (void)0 : __assert_fail(#__VA_ARGS__, __FILE__, __LINE__, __func__))
+#endif
+
+#if defined __STDC_VERSION__ && __STDC_VERSION__ >= 201112L && \
+    (__STDC_VERSION__ < 202311L || __clang_major__ < 16)
+#define static_assert _Static_assert
+#endif
