@@ -1,1 +1,126 @@
-//! Internal to millsim: guest memory, protection and outcalls.
+//! Internal to millsim: what a program runs in, whichever engine runs it.
+//!
+//! A [`Host`] holds guest memory, the turfs and their rights, the stacks of data frames and of argument
+//! windows, and the outside world behind outcalls. It must not know code or time: an engine keeps one
+//! [`Frame`] for each of its own frames, and says what cycle it is.
+
+mod access;
+mod fault;
+mod frames;
+mod memory;
+mod options;
+mod outcalls;
+mod protection;
+mod turfs;
+pub mod world;
+
+pub use fault::{Caller, Cause, Ending, Fault, Location, Maker, Stop, with_commas};
+pub use frames::Frame;
+pub use memory::PAGE_BYTES;
+use millsim_members::data::InitialMemory;
+use millsim_members::space::{Segment, Turf};
+use millsim_members::{Operand, Origin, Width};
+pub use options::{Capture, NoteSink, Options, Streams};
+pub use outcalls::Reply;
+pub use protection::{Reach, RegionId};
+use rustc_hash::FxHashMap;
+pub use turfs::Portal;
+pub use world::DirectoryError;
+
+use crate::memory::Memory;
+use crate::protection::Protection;
+use crate::turfs::Turfs;
+use crate::world::{System, World};
+
+/// The most that one turf's data frames may take, and the most that its argument windows may.
+pub const STACK_LIMIT: u64 = 64 << 20;
+
+pub struct Host {
+    memory: Memory,
+    turfs: Turfs,
+    protection: Protection,
+    frames_made: u64,
+    /// A NaR has no room for an address, so a fault's story takes the last that its load was denied.
+    bad_addresses: FxHashMap<Origin, u64>,
+    world: Box<dyn World>,
+    options: Options,
+}
+
+impl Default for Host {
+    /// A host with no arguments, input or files, whose output goes nowhere.
+    fn default() -> Self {
+        Self::new(Options::default()).expect("the default options open no directory")
+    }
+}
+
+impl Host {
+    pub fn new(options: Options) -> Result<Self, DirectoryError> {
+        let world = System::new(&options)?;
+        Ok(Self::with_world(options, Box::new(world)))
+    }
+
+    /// `world` stands for the streams and directories in `options`.
+    pub fn with_world(options: Options, world: Box<dyn World>) -> Self {
+        let mut host = Self {
+            memory: Memory::default(),
+            turfs: Turfs::default(),
+            protection: Protection::default(),
+            frames_made: 0,
+            bad_addresses: FxHashMap::default(),
+            world,
+            options,
+        };
+        host.load_program(&InitialMemory::default());
+        host
+    }
+
+    /// Starts memory afresh, with one turf. An engine calls this when it is made.
+    pub fn load_program(&mut self, initial: &InitialMemory) {
+        self.memory = Memory::new(&initial.constants);
+        self.turfs = Turfs::new(initial);
+        self.protection = Protection::default();
+        self.add_turf();
+        self.show_well_known();
+    }
+
+    /// Writes the arguments and the environment, and gives `(w argc, d argv, d envp)`.
+    ///
+    /// They follow the first turf's data, where their length moves nothing else, and so changes no timing.
+    pub fn place_arguments(&mut self) -> [Operand; 3] {
+        const WORD: usize = size_of::<u64>();
+        let Options { arguments, environment, .. } = &self.options;
+        let argv = self.memory.end(Turf::FIRST, Segment::Data).next_multiple_of(WORD as u64);
+        let mut table = Vec::new();
+        let mut text: Vec<u8> = Vec::new();
+        let text_start = argv + (WORD * (arguments.len() + environment.len() + 2)) as u64;
+        for strings in [arguments, environment] {
+            for string in strings {
+                table.extend((text_start + text.len() as u64).to_le_bytes());
+                text.extend(string.iter().chain(&[0]));
+            }
+            table.extend([0; WORD]);
+        }
+        table.extend(text);
+        let argc = arguments.len();
+        self.memory.set_end(Turf::FIRST, Segment::Data, argv + table.len() as u64);
+        self.memory.write(argv, &table);
+        self.show_well_known();
+        let envp = argv + (WORD * (argc + 1)) as u64;
+        [Operand::scalar(Width::W, argc as u128), Operand::pointer(argv), Operand::pointer(envp)]
+    }
+
+    /// The first address past what a turf's segment holds now.
+    pub fn segment_end(&self, turf: Turf, segment: Segment) -> u64 {
+        self.memory.end(turf, segment)
+    }
+
+    /// Reads memory whoever has the right to it, as a debugger does.
+    pub fn peek(&self, address: u64, bytes: u64) -> Option<&[u8]> {
+        self.memory.peek(address, bytes)
+    }
+
+    /// The addresses of the pages written since the last call, in order.
+    pub fn take_dirty_pages(&mut self) -> Vec<u64> {
+        self.memory.take_dirty_pages()
+    }
+}

@@ -1,0 +1,201 @@
+//! The bytes of the address space, one vector for each segment.
+
+use std::ops::Range;
+
+use millsim_members::space::{CONSTANTS, SEGMENT_BITS, Segment, Turf};
+
+/// The unit in which writes are tracked.
+pub const PAGE_BYTES: usize = 4096;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Page {
+    /// All zero, and so far the operating system has not had to back it.
+    Untouched,
+    Clean,
+    Dirty,
+}
+
+#[derive(Clone)]
+struct Area {
+    /// The address of `bytes[0]`.
+    start: u64,
+    /// The end of what is in use. `bytes` reaches at least that far.
+    end: u64,
+    /// The current turf may read `readable..open_end` and write `writable..open_end` without a search.
+    readable: u64,
+    writable: u64,
+    open_end: u64,
+    bytes: Vec<u8>,
+    pages: Vec<Page>,
+}
+
+impl Area {
+    fn new(start: u64) -> Self {
+        Self {
+            start,
+            end: start,
+            readable: 0,
+            writable: 0,
+            open_end: 0,
+            bytes: Vec::new(),
+            pages: Vec::new(),
+        }
+    }
+
+    #[inline]
+    fn set_end(&mut self, end: u64) {
+        if end - self.start > self.bytes.len() as u64 {
+            self.reserve((end - self.start) as usize);
+        }
+        self.end = end;
+    }
+
+    /// Fresh zeros cost nothing until they are touched, which `Vec::resize` would do.
+    #[cold]
+    fn reserve(&mut self, size: usize) {
+        let size = size.max(2 * self.bytes.len()).next_multiple_of(PAGE_BYTES);
+        let old = std::mem::replace(&mut self.bytes, vec![0; size]);
+        let copies = self.bytes.chunks_mut(PAGE_BYTES).zip(old.chunks(PAGE_BYTES));
+        for ((to, from), _) in copies.zip(&self.pages).filter(|&(_, &page)| page != Page::Untouched) {
+            to.copy_from_slice(from);
+        }
+        self.pages.resize(size / PAGE_BYTES, Page::Untouched);
+    }
+
+    #[inline]
+    fn slice(&self, address: u64, size: usize) -> &[u8] {
+        &self.bytes[(address - self.start) as usize..][..size]
+    }
+
+    /// `size` is from 1 to a page.
+    #[inline]
+    fn slice_mut(&mut self, address: u64, size: usize) -> &mut [u8] {
+        let offset = (address - self.start) as usize;
+        self.pages[offset / PAGE_BYTES] = Page::Dirty;
+        self.pages[(offset + size - 1) / PAGE_BYTES] = Page::Dirty;
+        &mut self.bytes[offset..][..size]
+    }
+}
+
+/// Knows nothing of rights but the ranges that it is told to leave open.
+#[derive(Clone, Default)]
+pub(crate) struct Memory {
+    areas: Vec<Area>,
+}
+
+#[inline]
+fn area_of(address: u64) -> usize {
+    (address >> SEGMENT_BITS) as usize
+}
+
+impl Memory {
+    pub fn new(constants: &[u8]) -> Self {
+        let mut memory = Self { areas: vec![Area::new(CONSTANTS)] };
+        let end = CONSTANTS + constants.len() as u64;
+        memory.areas[0].set_end(end);
+        memory.write(CONSTANTS, constants);
+        memory.open(CONSTANTS..end, end);
+        memory
+    }
+
+    /// Turfs are added in the order of their numbers.
+    pub fn add_turf(&mut self, turf: Turf) {
+        self.areas.extend(Segment::ALL.iter().map(|&segment| Area::new(turf.base(segment))));
+    }
+
+    /// The turf and the segment that `address` would be in, if that turf exists.
+    pub fn owner(&self, address: u64) -> Option<(Turf, Segment)> {
+        let index = area_of(address).checked_sub(1).filter(|index| index + 1 < self.areas.len())?;
+        Some((Turf((index / Segment::ALL.len()) as u32), Segment::ALL[index % Segment::ALL.len()]))
+    }
+
+    pub fn constants(&self) -> Range<u64> {
+        self.areas[0].start..self.areas[0].end
+    }
+
+    #[inline]
+    pub fn end(&self, turf: Turf, segment: Segment) -> u64 {
+        self.areas[area_of(turf.base(segment))].end
+    }
+
+    pub fn set_end(&mut self, turf: Turf, segment: Segment, end: u64) {
+        self.areas[area_of(turf.base(segment))].set_end(end);
+    }
+
+    /// Moves the end of a segment of the current turf, and of its open range with it.
+    #[inline]
+    pub fn set_open_end(&mut self, turf: Turf, segment: Segment, end: u64) {
+        let area = &mut self.areas[area_of(turf.base(segment))];
+        area.set_end(end);
+        area.open_end = end;
+    }
+
+    /// Makes `readable` the open range of its segment, and writable from `writable` on.
+    pub fn open(&mut self, readable: Range<u64>, writable: u64) {
+        let area = &mut self.areas[area_of(readable.start)];
+        (area.readable, area.writable, area.open_end) = (readable.start, writable, readable.end);
+    }
+
+    pub fn close(&mut self, turf: Turf) {
+        for &segment in Segment::ALL {
+            self.areas[area_of(turf.base(segment))].open_end = 0;
+        }
+    }
+
+    /// An operand's bytes, if they lie in an open range.
+    #[inline]
+    pub fn open_for_reading(&self, address: u64, size: u32) -> Option<&[u8]> {
+        let area = self.areas.get(area_of(address))?;
+        (address >= area.readable && address + u64::from(size) <= area.open_end)
+            .then(|| area.slice(address, size as usize))
+    }
+
+    #[inline]
+    pub fn open_for_writing(&mut self, address: u64, size: u32) -> Option<&mut [u8]> {
+        let area = self.areas.get_mut(area_of(address))?;
+        (address >= area.writable && address + u64::from(size) <= area.open_end)
+            .then(|| area.slice_mut(address, size as usize))
+    }
+
+    pub fn peek(&self, address: u64, size: u64) -> Option<&[u8]> {
+        let area = self.areas.get(area_of(address))?;
+        (address >= area.start && address.checked_add(size)? <= area.end)
+            .then(|| area.slice(address, size as usize))
+    }
+
+    /// The bytes are in use.
+    pub fn write(&mut self, address: u64, bytes: &[u8]) {
+        for (chunk, at) in bytes.chunks(PAGE_BYTES).zip((address..).step_by(PAGE_BYTES)) {
+            self.areas[area_of(address)].slice_mut(at, chunk.len()).copy_from_slice(chunk);
+        }
+    }
+
+    /// The bytes are in use.
+    #[inline]
+    pub fn zero(&mut self, range: Range<u64>) {
+        let area = &mut self.areas[area_of(range.start)];
+        let (mut offset, end) = ((range.start - area.start) as usize, (range.end - area.start) as usize);
+        while offset < end {
+            let page = offset / PAGE_BYTES;
+            let next = end.min((page + 1) * PAGE_BYTES);
+            if area.pages[page] != Page::Untouched {
+                area.pages[page] = Page::Dirty;
+                area.bytes[offset..next].fill(0);
+            }
+            offset = next;
+        }
+    }
+
+    pub fn take_dirty_pages(&mut self) -> Vec<u64> {
+        let mut dirty = Vec::new();
+        for area in &mut self.areas {
+            for (page, address) in area.pages.iter_mut().zip((area.start..).step_by(PAGE_BYTES)) {
+                if *page == Page::Dirty {
+                    *page = Page::Clean;
+                    dirty.push(address);
+                }
+            }
+        }
+        dirty
+    }
+}

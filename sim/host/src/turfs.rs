@@ -1,0 +1,125 @@
+//! Making turfs and portals.
+
+use std::sync::Arc;
+
+use millsim_members::data::InitialMemory;
+use millsim_members::space::{CODE, PORTALS, SEGMENT_BITS, Segment, Turf};
+
+use crate::Host;
+use crate::world::Errno;
+
+const MOST_TURFS: usize = 1024;
+const MOST_PORTALS: usize = 1 << 16;
+const PORTAL_BYTES: u64 = 16;
+
+/// A way into a turf. Any turf may call it, but only that turf or its maker can have made it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Portal {
+    pub turf: Turf,
+    /// In the code segment, but it is for the engine to say whether a function starts there.
+    pub entry: u64,
+}
+
+#[derive(Clone)]
+pub(crate) struct Turfs {
+    pub current: Turf,
+    /// Who made each turf. The first is its own maker.
+    makers: Vec<Turf>,
+    portals: Vec<Portal>,
+    /// Without the constants.
+    initial: Arc<InitialMemory>,
+}
+
+impl Default for Turfs {
+    fn default() -> Self {
+        Self::new(&InitialMemory::default())
+    }
+}
+
+impl Turfs {
+    pub fn new(initial: &InitialMemory) -> Self {
+        let (data, own_pointers) = (initial.data.clone(), initial.own_pointers.clone());
+        let initial = Arc::new(InitialMemory { constants: Vec::new(), data, own_pointers, ..*initial });
+        Self { current: Turf::FIRST, makers: Vec::new(), portals: Vec::new(), initial }
+    }
+
+    pub fn fixed_bytes(&self) -> u64 {
+        self.initial.fixed_bytes.into()
+    }
+
+    pub fn numbered(&self, number: u64) -> Option<Turf> {
+        (number < self.makers.len() as u64).then_some(Turf(number as u32))
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = Turf> {
+        (0..self.makers.len() as u32).map(Turf)
+    }
+}
+
+impl Host {
+    /// The turf that the thread is in.
+    #[inline]
+    pub fn turf(&self) -> Turf {
+        self.turfs.current
+    }
+
+    /// The portal at `address`, if there is one.
+    #[inline]
+    pub fn portal(&self, address: u64) -> Option<Portal> {
+        let offset = address.checked_sub(PORTALS).filter(|offset| offset.is_multiple_of(PORTAL_BYTES))?;
+        self.turfs.portals.get(usize::try_from(offset / PORTAL_BYTES).ok()?).copied()
+    }
+
+    pub(crate) fn switch_to(&mut self, turf: Turf) {
+        self.memory.close(self.turf());
+        self.turfs.current = turf;
+        self.show_well_known();
+    }
+
+    pub(crate) fn add_turf(&mut self) -> Turf {
+        let turf = Turf(self.turfs.makers.len() as u32);
+        self.turfs.makers.push(self.turfs.current);
+        let InitialMemory { data, data_bytes, own_pointers, .. } = &*self.turfs.initial;
+        let base = turf.base(Segment::Data);
+        let mut data = data.clone();
+        for &offset in own_pointers {
+            if let Some(word) = data.get_mut(offset as usize..).and_then(<[u8]>::first_chunk_mut) {
+                let moved = u64::from_le_bytes(*word).wrapping_add(base - Turf::FIRST.base(Segment::Data));
+                *word = moved.to_le_bytes();
+            }
+        }
+        self.memory.add_turf(turf);
+        self.memory.set_end(turf, Segment::Data, base + u64::from(*data_bytes).max(data.len() as u64));
+        self.memory.write(base, &data);
+        turf
+    }
+
+    pub(crate) fn make_turf(&mut self) -> Result<u64, Errno> {
+        let count = self.turfs.makers.len();
+        let copied = count as u64 * u64::from(self.turfs.initial.data_bytes);
+        if count >= MOST_TURFS || copied > self.options.heap_limit {
+            return Err(Errno::ENOMEM);
+        }
+        Ok(self.add_turf().0.into())
+    }
+
+    pub(crate) fn make_portal(&mut self, turf: u64, entry: u64) -> Result<u64, Errno> {
+        let turf = self.turfs.numbered(turf).ok_or(Errno::EINVAL)?;
+        if !(CODE..1 << SEGMENT_BITS).contains(&entry) {
+            return Err(Errno::EINVAL);
+        }
+        // A portal to any function is the run of the turf, so a service must not make one into its client.
+        if turf != self.turf() && self.turfs.makers[turf.0 as usize] != self.turf() {
+            return Err(Errno::EPERM);
+        }
+        let (portal, portals) = (Portal { turf, entry }, &mut self.turfs.portals);
+        let index = portals.iter().position(|&old| old == portal).unwrap_or(portals.len());
+        if index == MOST_PORTALS {
+            return Err(Errno::ENOMEM);
+        }
+        if index == portals.len() {
+            portals.push(portal);
+        }
+        Ok(PORTALS + index as u64 * PORTAL_BYTES)
+    }
+}

@@ -1,0 +1,58 @@
+//! Standard input, output and error.
+
+use std::io::{self, IsTerminal, Read, Write};
+
+use super::Errno;
+use crate::Streams;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Stream {
+    Input,
+    Output,
+    Error,
+}
+
+impl Streams {
+    pub(super) fn is_terminal(&self, stream: Stream) -> bool {
+        match (self, stream) {
+            (Self::Captured(_), _) => false,
+            (Self::Process, Stream::Input) => io::stdin().is_terminal(),
+            (Self::Process, Stream::Output) => io::stdout().is_terminal(),
+            (Self::Process, Stream::Error) => io::stderr().is_terminal(),
+        }
+    }
+
+    /// Only a terminal gives short reads. How a pipe's bytes happen to arrive must not change the cycles.
+    pub(super) fn read(&self, stream: Stream, bytes: u64) -> Result<Vec<u8>, Errno> {
+        const LONGEST_LINE: u64 = 1 << 16;
+        let mut data = Vec::new();
+        match self {
+            _ if stream != Stream::Input => return Err(Errno::EBADF),
+            Self::Captured(capture) => {
+                _ = (&mut capture.buffers().input).take(bytes).read_to_end(&mut data)?
+            }
+            Self::Process if bytes > 0 && self.is_terminal(stream) => {
+                data.resize(bytes.min(LONGEST_LINE) as usize, 0);
+                let length = io::stdin().read(&mut data)?;
+                data.truncate(length);
+            }
+            Self::Process => _ = io::stdin().take(bytes).read_to_end(&mut data)?,
+        }
+        Ok(data)
+    }
+
+    pub(super) fn write(&self, stream: Stream, bytes: &[u8]) -> Result<(), Errno> {
+        match (self, stream) {
+            (_, Stream::Input) => return Err(Errno::EBADF),
+            (Self::Captured(capture), Stream::Output) => capture.buffers().output.extend(bytes),
+            (Self::Captured(capture), Stream::Error) => capture.buffers().error.extend(bytes),
+            (Self::Process, Stream::Output) => {
+                let mut output = io::stdout().lock();
+                output.write_all(bytes)?;
+                output.flush()?;
+            }
+            (Self::Process, Stream::Error) => io::stderr().write_all(bytes)?,
+        }
+        Ok(())
+    }
+}
