@@ -2,7 +2,6 @@
 #include "internal.h"
 
 #include <inttypes.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -24,7 +23,6 @@ char *__decimal_digits(char *end, uint64_t value) {
     return end;
 }
 
-// Gives the result's bits, saturated to the range of long or of unsigned long.
 static uint64_t parse(const char *text, char **end, int base, bool is_signed) {
     if (end)
         *end = (char *)text;
@@ -47,22 +45,11 @@ static uint64_t parse(const char *text, char **end, int base, bool is_signed) {
     const char *first = text;
     uint64_t value = 0;
     bool overflow = false;
-    for (unsigned digit; (digit = digit_value(*text)) < (unsigned)base; text++) {
-        if (UNLIKELY(value >> 58)) {
-            uint64_t low = (value & UINT32_MAX) * base + digit;
-            overflow |= ((value >> 32) * base + (low >> 32)) >> 32;
-        }
-        value = value * base + digit;
-    }
+    for (unsigned digit; (digit = digit_value(*text)) < (unsigned)base; text++)
+        value = append_digit(value, base, digit, &overflow);
     if (end && text != first)
         *end = (char *)text;
-
-    uint64_t limit = is_signed ? (uint64_t)LONG_MAX + negative : ULONG_MAX;
-    if (overflow || value > limit) {
-        errno = ERANGE;
-        return limit;
-    }
-    return negative ? -value : value;
+    return saturated(value, overflow, negative, is_signed);
 }
 
 long strtol(const char *text, char **end, int base) { return parse(text, end, base, true); }

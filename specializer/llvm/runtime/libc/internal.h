@@ -23,7 +23,7 @@ typedef uint64_t __attribute__((may_alias, aligned(1))) word;
 typedef uint32_t __attribute__((may_alias, aligned(1))) half_word;
 typedef unsigned __int128 uint128;
 
-enum { PAGE_SIZE = 4096 };
+enum { PAGE_SIZE = 4096, TICKS_PER_SECOND = 100, PROCESS_ID = 2, USER_ID = 1000 };
 
 // The host's services. A failure is a negated error number.
 long __mill_outcall_exit(long status);
@@ -68,10 +68,31 @@ static inline unsigned digit_value(int c) {
     return decimal < 10 ? decimal : letter < 26 ? letter + 10 : 36;
 }
 
+// Appends a digit to a number being read, noting when it no longer fits in 64 bits.
+static inline uint64_t append_digit(uint64_t value, unsigned base, unsigned digit, bool *overflow) {
+    if (UNLIKELY(value >> 58)) {
+        uint64_t low = (value & UINT32_MAX) * base + digit;
+        *overflow |= ((value >> 32) * base + (low >> 32)) >> 32 != 0;
+    }
+    return value * base + digit;
+}
+
+// The bits of a number that was read, held to the range of long or of unsigned long.
+static inline uint64_t saturated(uint64_t magnitude, bool overflow, bool negative, bool is_signed) {
+    uint64_t limit = is_signed ? (uint64_t)INT64_MAX + negative : UINT64_MAX;
+    if (UNLIKELY(overflow || magnitude > limit)) {
+        errno = ERANGE;
+        return limit;
+    }
+    return negative ? -magnitude : magnitude;
+}
+
 static inline bool is_space(int c) { return c == ' ' || (unsigned)c - '\t' < 5; }
 
 // Writes `value` so that it ends just before `end`, and returns its first digit.
 char *__decimal_digits(char *end, uint64_t value);
+
+void __sleep_for(uint64_t nanoseconds);
 
 size_t __strnlen(const char *string, size_t limit);
 
