@@ -134,7 +134,7 @@ __attribute__((always_inline)) static inline uint128 round_to(struct unrounded v
         value.inexact = true;
     }
     bits += (uint128)MIN(MAX(biased - 1, 0), 2 * exponent_bias(format)) << format.fraction_bits;
-    if (bits >= infinity(format) || (biased < 1 && value.inexact))
+    if (bits >= infinity(format) || (value.inexact && !(bits >> format.fraction_bits)))
         errno = ERANGE;
     return MIN(bits, infinity(format));
 }
