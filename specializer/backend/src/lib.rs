@@ -1,1 +1,3 @@
 //! Internal to millsim: the specializer and its checker.
+
+pub mod emulate;

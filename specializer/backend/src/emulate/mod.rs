@@ -1,0 +1,77 @@
+//! Replaces what a member lacks with what it has.
+//!
+//! Afterwards every type is a pointer or a shape of the member, the member runs every computation, and
+//! every constant fits one `rd` or `con`. Symbols and blocks keep their numbers, and no block is split.
+//!
+//! A replacement gives the native op's result, None and NaR included. Two facts make that cheap. Any
+//! expression of computations gives None if one of its leaves is None, and otherwise its leftmost NaR, so
+//! it is enough to keep the operands in order. A `pick` passes on its selector's NaR whatever it was to
+//! choose, so a selector has to depend on all the operands, in order too.
+
+mod constants;
+mod counts;
+mod division;
+mod halves;
+mod lanes;
+mod operations;
+mod overflow;
+mod pairs;
+mod rewriter;
+mod routines;
+mod vectors;
+
+use millsim_members::ops::Unit;
+use millsim_members::{Member, Width};
+use millsim_module::{Function, Inst, Module, Operation, Type};
+pub use routines::MissingRoutine;
+use routines::Routines;
+
+/// `module` is linked and verified. The routines that it comes to call are copied in from `routines`.
+///
+/// How a parameter or a result is split depends on its type and the member alone, so indirect calls agree
+/// with their callees.
+pub fn missing_ops(module: &Module, member: &Member, routines: &Module) -> Result<Module, MissingRoutine> {
+    let mut emulated = module.clone();
+    let mut routines = Routines::new(module, routines);
+    for function in emulated.functions_mut() {
+        emulate(function, member, &mut routines);
+    }
+    while let Some(symbol) = routines.copy_next(&mut emulated)? {
+        if let millsim_module::Definition::Function(function) = &mut emulated.symbols[symbol].definition {
+            emulate(function, member, &mut routines);
+        }
+    }
+    Ok(emulated)
+}
+
+fn emulate(function: &mut Function, member: &Member, routines: &mut Routines) {
+    if any_type(function, |ty| !ty.is_scalar()) || any_inst(function, vectors::asks_length) {
+        vectors::fit(function, member);
+    }
+    if any_inst(function, |inst| may_replace(function, member, inst)) {
+        operations::replace(function, member, routines);
+    }
+    if lacks(member, Width::Q) && any_type(function, |ty| ty == Type::Q) {
+        halves::split(function, member);
+    }
+    if any_inst(function, |inst| constants::is_too_large(function, inst)) {
+        constants::build(function, member);
+    }
+}
+
+fn may_replace(function: &Function, member: &Member, inst: &Inst) -> bool {
+    let Operation::Compute { opcode, .. } = inst.operation else { return false };
+    opcode.row().unit == Unit::Divide || !rewriter::runs(function, member, inst)
+}
+
+fn any_type(function: &Function, mut test: impl FnMut(Type) -> bool) -> bool {
+    function.values.values().map(|value| value.ty).chain(function.results.iter().copied()).any(&mut test)
+}
+
+fn any_inst(function: &Function, test: impl FnMut(&Inst) -> bool) -> bool {
+    function.blocks.values().flat_map(|block| &block.insts).any(test)
+}
+
+fn lacks(member: &Member, width: Width) -> bool {
+    !member.has_shape(width.into())
+}
