@@ -346,6 +346,17 @@ impl<V, L> Op<V, L> {
         }
     }
 
+    /// How many operands drop for this op. A tagged load's drops for its `pickup`.
+    pub fn result_count(&self) -> usize {
+        match self {
+            Self::Compute { computation, .. } => computation.results(),
+            Self::Call { returns, .. } => returns.count(),
+            Self::Load { deferral: Deferral::Tagged(_), .. } => 0,
+            Self::Pickup(_) | Self::Alloca(_) | Self::Outcall { .. } => 1,
+            _ => usize::from(self.opcode().row().speculable),
+        }
+    }
+
     /// Whether control never goes on to the next instruction. An instruction with such an op ends its EBB.
     pub fn ends_ebb(&self) -> bool {
         self.phase() == Phase::Transfer && self.guard().is_none()

@@ -19,6 +19,8 @@ crate::named_enum! {
         /// Read-only, but points to writable data, so each turf has its own.
         Fixed = "fixed",
         Writable = "writable",
+        /// Writable, and after all the rest, so that adding one moves nothing that code reaches through `dp`.
+        Appended = "appended",
     }
 }
 
@@ -81,7 +83,7 @@ impl Layout {
     pub fn new(data: &PrimaryMap<DatumId, Datum>) -> Result<Self, TooMuchData> {
         let mut order: Vec<(DatumId, &Datum)> = data.iter().collect();
         order.sort_by_key(|(_, datum)| match datum.section {
-            Section::Constant => (datum.section, false, 0),
+            Section::Constant | Section::Appended => (datum.section, false, 0),
             _ => (datum.section, datum.bytes.is_empty() && datum.relocations.is_empty(), datum.size),
         });
         let mut addresses: PrimaryMap<DatumId, u64> = data.values().map(|_| 0).collect();

@@ -1,59 +1,50 @@
-//! The encodings that are generated from a member.
+//! The encodings that are generated from a member, and from nothing else. `docs/encoding.md` has the format.
 
+mod bits;
+mod decode;
+mod encode;
+mod formats;
+mod forms;
 mod gang;
+mod link;
+mod payload;
 
-use std::ops::Range;
-
+pub use decode::{DecodeError, Decoded, DecodedEbb};
+pub use formats::Stream;
+use formats::{HeaderFormat, SIZE_FIELD_BITS, SlotFormat};
+use forms::Ranges;
 pub use gang::slots_needed;
+pub use link::{EncodeError, Site, link};
 
-use crate::bundle::Bundle;
-use crate::{Image, Member, Program};
+use crate::Member;
+use crate::ops::SlotKind;
 
 /// One member's instruction formats.
 #[derive(Clone, Debug)]
-pub struct Encoding {}
-
-/// An EBB's instructions, up to the first that has an unpredicated transfer.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct DecodedEbb {
-    pub instructions: Vec<Decoded>,
-}
-
-/// An instruction, and the addresses of its halves. A half that lag stands for has none.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Decoded {
-    pub bundle: Bundle<u64, ()>,
-    pub flow: Range<u64>,
-    pub exu: Range<u64>,
-}
-
-/// Bytes that are not an EBB.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("no EBB starts at {address:#x}: {reason}")]
-pub struct DecodeError {
-    pub address: u64,
-    pub reason: &'static str,
-}
-
-/// A program that the member cannot hold.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{reason}")]
-pub struct EncodeError {
-    pub reason: String,
+pub struct Encoding {
+    ranges: Ranges,
+    /// By kind, then by slot.
+    slots: Vec<Vec<SlotFormat>>,
+    /// By stream.
+    headers: [HeaderFormat; 2],
 }
 
 impl Encoding {
-    pub fn new(_member: &Member) -> Self {
-        Self {}
+    /// The member must be valid.
+    pub fn new(member: &Member) -> Self {
+        let ranges = Ranges::new(member);
+        let slots = formats::slot_formats(&ranges);
+        let headers = [Stream::Exu, Stream::Flow].map(|stream| HeaderFormat::new(stream, member, &slots));
+        Self { ranges, slots, headers }
     }
 
-    /// Decodes the EBB whose entry is `address`. `code` lies at [`crate::space::CODE`].
-    pub fn decode_ebb(&self, _code: &[u8], address: u64) -> Result<DecodedEbb, DecodeError> {
-        Err(DecodeError { address, reason: "there is no decoder yet" })
+    /// The size of each slot of a kind, without a flow slot's constant and morsels.
+    pub fn slot_bits(&self, kind: SlotKind) -> Vec<u32> {
+        let sizes = if kind == SlotKind::Flow { 2 * SIZE_FIELD_BITS } else { 0 };
+        self.slots[kind as usize].iter().map(|format| format.code_bits + sizes).collect()
     }
-}
 
-/// Gives a program's code and data their addresses, and encodes them.
-pub fn link(_program: &Program, _member: &Member) -> Result<Image, EncodeError> {
-    Err(EncodeError { reason: "there is no encoder yet".into() })
+    pub fn header_bits(&self, stream: Stream) -> u32 {
+        self.headers[stream as usize].bits()
+    }
 }

@@ -1,6 +1,7 @@
 //! The description of one member of the family, and what follows from it.
 
 mod builtin;
+mod random;
 mod slots;
 
 use serde::{Deserialize, Serialize};

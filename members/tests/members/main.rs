@@ -1,0 +1,4 @@
+//! Tests of what the crate offers to the others.
+
+mod encoding;
+mod random;
