@@ -6,10 +6,13 @@
 
 pub mod builder;
 pub mod cfg;
+pub mod genasm;
 pub mod graph;
+mod mnemonics;
 pub mod placement;
 pub mod symbols;
 pub mod types;
+pub mod verify;
 
 pub use builder::Builder;
 pub use graph::{
@@ -17,3 +20,4 @@ pub use graph::{
 };
 pub use symbols::{Data, Definition, Linkage, Module, Symbol, SymbolData};
 pub use types::{Signature, Type};
+pub use verify::{VerifyError, verify};

@@ -1,0 +1,388 @@
+//! Reads a function: its header, its blocks, and the names and literals that ops refer to.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use millsim_members::program::{Place, Scope, ScopeId};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Parser;
+use super::cursor::{Cursor, Parsed, parenthesized, separated};
+use super::ops::Statement;
+use crate::builder::Values;
+use crate::genasm::lex::{Kind, Span, Token};
+use crate::genasm::number::{Number, Reading};
+use crate::graph::{AliasClass, Inlining, LocalData};
+use crate::verify::Site;
+use crate::{Block, Function, Inst, Local, Operation, Signature, Symbol, Type, Value};
+
+/// What the text says that the function itself has no room for.
+#[derive(Default)]
+pub(super) struct Notes<'a> {
+    labels: FxHashMap<Cow<'a, str>, Block>,
+    spans: SecondaryMap<Block, BlockSpans>,
+    /// Values whose type is not written, and has not been worked out yet.
+    pub untyped: FxHashSet<Value>,
+    /// Literals, which get their bits once they have a type. `none` has no number.
+    pub literals: FxHashMap<Value, (Option<Number<'a>>, Reading, Span)>,
+}
+
+#[derive(Clone, Default)]
+struct BlockSpans {
+    label: Span,
+    insts: Vec<Span>,
+    terminator: Span,
+}
+
+impl<'a> Notes<'a> {
+    pub fn span(&self, site: Site) -> Option<Span> {
+        match site {
+            Site::Header | Site::Parameters(Block::ENTRY) => None,
+            Site::Parameters(block) => Some(self.spans[block].label.clone()),
+            Site::Inst(block, index) => self.spans[block].insts.get(index).cloned(),
+            Site::Terminator(block) => Some(self.spans[block].terminator.clone()),
+        }
+    }
+
+    pub fn block(&self, cursor: &Cursor<'a>, label: Token<'a>) -> Parsed<Block> {
+        let name = cursor.name(label)?;
+        self.labels.get(&name).copied().ok_or_else(|| {
+            let error = cursor.error(label.span(), format!("the function has no block `{name}`"));
+            error.suggest(&name, self.labels.keys().map(|known| &**known))
+        })
+    }
+}
+
+pub(super) struct Body<'p, 'a> {
+    pub parser: &'p mut Parser<'a>,
+    pub function: Function,
+    pub notes: Notes<'a>,
+    symbol: Symbol,
+    /// `None` after a terminator.
+    open: Option<Block>,
+    values: FxHashMap<Cow<'a, str>, Value>,
+    /// The first use of each value that has no definition yet.
+    undefined: FxHashMap<Value, Token<'a>>,
+    locals: FxHashMap<Cow<'a, str>, Local>,
+    classes: FxHashMap<Cow<'a, str>, AliasClass>,
+    scopes: FxHashMap<Scope, ScopeId>,
+    source: Option<ScopeId>,
+    /// The ops that the current line's literals and addresses stand for.
+    implicit: Vec<(Operation, Value)>,
+}
+
+impl<'p, 'a> Body<'p, 'a> {
+    pub fn parse(parser: &'p mut Parser<'a>, symbol: Symbol) -> Parsed<(Function, Notes<'a>)> {
+        let mut body = Self {
+            parser,
+            function: Function::new(&Signature::default()),
+            notes: Notes::default(),
+            symbol,
+            open: Some(Block::ENTRY),
+            values: FxHashMap::default(),
+            undefined: FxHashMap::default(),
+            locals: FxHashMap::default(),
+            classes: FxHashMap::default(),
+            scopes: FxHashMap::default(),
+            source: None,
+            implicit: Vec::new(),
+        };
+        body.header()?;
+        body.number_blocks()?;
+        while body.cursor().peek().text != "}" {
+            body.line()?;
+            body.cursor().end_line()?;
+        }
+        body.require_closed()?;
+        body.cursor().next();
+        if let Some(token) = body.undefined.values().min_by_key(|token| token.start) {
+            let defined = body.values.iter().filter(|(_, value)| !body.undefined.contains_key(value));
+            let defined: Vec<String> = defined.map(|(name, _)| format!("%{name}")).collect();
+            let error = body.parser.cursor.error(token.span(), format!("`{}` is not defined", token.text));
+            return Err(error.suggest(token.text, defined.iter().map(String::as_str)));
+        }
+        Ok((body.function, body.notes))
+    }
+
+    pub fn cursor(&mut self) -> &mut Cursor<'a> {
+        &mut self.parser.cursor
+    }
+
+    fn header(&mut self) -> Parsed<()> {
+        self.function.blocks[Block::ENTRY].parameters = parenthesized(self, |body| {
+            let value = body.parameter()?;
+            if body.cursor().eat("restrict") {
+                body.function.restricted.push(value);
+            }
+            Ok(value)
+        })?;
+        self.function.results = self.parser.result_types()?;
+        if let Some(inlining) = Inlining::from_name(self.cursor().peek().text) {
+            self.cursor().next();
+            self.function.inlining = inlining;
+        }
+        self.cursor().expect("{")?;
+        self.cursor().eat("\n");
+        Ok(())
+    }
+
+    /// Blocks keep the order of their labels. A label before the first op names the first block.
+    fn number_blocks(&mut self) -> Parsed<()> {
+        let mut scout = self.parser.cursor;
+        let mut at_start = true;
+        loop {
+            let line = scout.line();
+            if is_label(line) {
+                let block = if at_start { Block::ENTRY } else { self.function.add_block(&[]) };
+                let name = scout.name(line[0])?;
+                self.function.blocks[block].name = Some(name.as_ref().into());
+                if self.notes.labels.insert(name, block).is_some() {
+                    return Err(
+                        scout.error(line[0].span(), format!("two blocks are named `{}`", line[0].text))
+                    );
+                }
+            }
+            if line.is_empty() || line.iter().any(|token| token.text == "}") {
+                return Ok(());
+            }
+            at_start &= !is_label(line) && matches!(line[0].text, "local" | "source");
+            scout.skip_line();
+        }
+    }
+
+    fn line(&mut self) -> Parsed<()> {
+        if self.cursor().peek().kind == Kind::End {
+            Err(self.cursor().expected("`}`"))
+        } else if is_label(self.cursor().line()) {
+            self.label()
+        } else if self.cursor().eat("local") {
+            self.declare_local()
+        } else if self.cursor().eat("source") {
+            let file = self.cursor().string()?;
+            let function = self.cursor().eat(",").then(|| self.cursor().string()).transpose()?;
+            self.source = Some(self.scope(&file, function.as_deref()));
+            Ok(())
+        } else {
+            self.op()
+        }
+    }
+
+    fn label(&mut self) -> Parsed<()> {
+        let token = self.cursor().peek();
+        let block = self.notes.block(&self.parser.cursor, token)?;
+        if block != Block::ENTRY {
+            self.require_closed()?;
+        }
+        self.cursor().next();
+        if self.cursor().peek().text == "(" {
+            if block == Block::ENTRY {
+                return Err((self
+                    .cursor()
+                    .error(token.span(), "the first block has the function's parameters"))
+                .advice("start the function with a `br` to this block"));
+            }
+            self.function.blocks[block].parameters = parenthesized(self, Self::parameter)?;
+        }
+        self.notes.spans[block].label = token.span();
+        self.open = Some(block);
+        self.cursor().expect(":")
+    }
+
+    fn require_closed(&self) -> Parsed<()> {
+        let cursor = &self.parser.cursor;
+        self.open.map_or(Ok(()), |_| {
+            Err((cursor.error(cursor.peek().span(), "the block before this does not end"))
+                .advice("nothing falls through: end it with `br`, `retn` or another transfer"))
+        })
+    }
+
+    fn declare_local(&mut self) -> Parsed<()> {
+        let token = self.cursor().take(Kind::Local, "a local, such as `$buffer`")?;
+        self.cursor().expect("size")?;
+        let size = self.cursor().count()?;
+        let align = self.cursor().setting("align")?.unwrap_or(millsim_members::space::STACK_ALIGNMENT);
+        let local = self.function.locals.push(LocalData { size, align });
+        match self.locals.insert(self.parser.cursor.name(token)?, local) {
+            Some(_) => Err(self.cursor().error(token.span(), format!("`{}` is declared twice", token.text))),
+            None => Ok(()),
+        }
+    }
+
+    fn op(&mut self) -> Parsed<()> {
+        let first = self.cursor().peek();
+        let block = self.open.ok_or_else(|| {
+            (self.parser.cursor.error(first.span(), "this follows the end of a block"))
+                .advice("start the next block with a label, such as `next:`")
+        })?;
+        let mut results = Values::new();
+        if first.kind == Kind::Value || first.text == "_" {
+            results = separated(self, Self::result)?.into();
+            self.cursor().expect("=")?;
+        }
+        let statement = self.statement(&mut results)?;
+        let span = first.start..self.cursor().end;
+        let place = self.place(first)?;
+        let (data, spans) = (&mut self.function.blocks[block], &mut self.notes.spans[block]);
+        let implicit = self.implicit.drain(..);
+        data.insts.extend(implicit.map(|(operation, value)| Inst {
+            operation,
+            results: [value][..].into(),
+            place,
+        }));
+        match statement {
+            Statement::Op(operation) => data.insts.push(Inst { operation, results, place }),
+            Statement::End(terminator) if results.is_empty() => {
+                (data.terminator, data.place, spans.terminator) = (terminator, place, span.clone());
+                self.open = None;
+            }
+            Statement::End(terminator) => {
+                return Err(self.cursor().error(span, format!("`{}` has no results", terminator.mnemonic())));
+            }
+        }
+        spans.insts.resize(data.insts.len(), span);
+        Ok(())
+    }
+
+    fn place(&mut self, first: Token) -> Parsed<Option<Place>> {
+        let file = self.parser.cursor.file;
+        if let Some(line) = self.cursor().setting("line")? {
+            return Ok(Some(Place { scope: self.source.unwrap_or_else(|| self.scope(file, None)), line }));
+        }
+        let Some(starts) = &self.parser.line_starts else { return Ok(None) };
+        let line = 1 + starts.partition_point(|&start| start <= first.start) as u32;
+        Ok(Some(Place { scope: self.scope(file, None), line }))
+    }
+
+    fn scope(&mut self, file: &str, function: Option<&str>) -> ScopeId {
+        let function = function.unwrap_or(&self.parser.module.symbols[self.symbol].name).into();
+        *self.scopes.entry(Scope { function, file: file.into() }).or_insert_with_key(|scope| {
+            self.function.scopes.push(scope.clone());
+            ScopeId::new(self.function.scopes.len() - 1)
+        })
+    }
+
+    fn parameter(&mut self) -> Parsed<Value> {
+        let value = self.result()?;
+        if self.notes.untyped.contains(&value) {
+            Err(self.cursor().expected("`:` and a type"))
+        } else {
+            Ok(value)
+        }
+    }
+
+    /// `%name` or `_`, and maybe a type.
+    fn result(&mut self) -> Parsed<Value> {
+        let value = if self.cursor().eat("_") {
+            self.untyped_value()
+        } else {
+            let token = self.cursor().take(Kind::Value, "a value, such as `%x`")?;
+            let value = self.named_value(token)?;
+            if self.undefined.remove(&value).is_none() {
+                return Err((self
+                    .cursor()
+                    .error(token.span(), format!("`{}` is defined twice", token.text)))
+                .advice("a value never changes: use a new name, or a block parameter"));
+            }
+            value
+        };
+        self.annotation(value)?;
+        Ok(value)
+    }
+
+    fn annotation(&mut self, value: Value) -> Parsed<()> {
+        if self.cursor().eat(":") {
+            let ty = self.cursor().ty()?;
+            self.set_type(value, ty);
+        }
+        Ok(())
+    }
+
+    pub fn set_type(&mut self, value: Value, ty: Type) {
+        self.function.values[value].ty = ty;
+        self.notes.untyped.remove(&value);
+    }
+
+    pub fn untyped_value(&mut self) -> Value {
+        let value = self.function.add_value(Type::D);
+        self.notes.untyped.insert(value);
+        value
+    }
+
+    fn named_value(&mut self, token: Token<'a>) -> Parsed<Value> {
+        let name = self.cursor().name(token)?;
+        if let Some(&value) = self.values.get(&name) {
+            return Ok(value);
+        }
+        let value = self.untyped_value();
+        self.function.values[value].name = Some(name.as_ref().into());
+        self.values.insert(name, value);
+        self.undefined.insert(value, token);
+        Ok(value)
+    }
+
+    pub fn operand(&mut self) -> Parsed<Value> {
+        self.operand_as(Reading::Integer)
+    }
+
+    pub fn operand_as(&mut self, reading: Reading) -> Parsed<Value> {
+        let token = self.cursor().peek();
+        let operation = match token.kind {
+            Kind::Value => {
+                self.cursor().next();
+                return self.named_value(token);
+            }
+            Kind::Symbol => Operation::Symbol { symbol: self.parser.symbol()?, offset: 0 },
+            Kind::Local => Operation::Local(self.local()?),
+            _ if token.kind == Kind::Number || matches!(token.text, "-" | "none") => {
+                let value = self.untyped_value();
+                let operation = self.literal(value, reading)?;
+                self.implicit.push((operation, value));
+                return self.annotation(value).map(|()| value);
+            }
+            _ => return Err(self.cursor().expected("an operand")),
+        };
+        let value = self.function.add_value(Type::Pointer);
+        self.implicit.push((operation, value));
+        Ok(value)
+    }
+
+    /// Reads a number or `none`, and gives the op that is to define `value` as that.
+    pub fn literal(&mut self, value: Value, reading: Reading) -> Parsed<Operation> {
+        let start = self.cursor().peek().start;
+        let number = if self.cursor().eat("none") { None } else { Some(self.cursor().number()?.0) };
+        self.notes.literals.insert(value, (number, reading, start..self.parser.cursor.end));
+        Ok(number.map_or(Operation::None, |_| Operation::Con(0)))
+    }
+
+    pub fn local(&mut self) -> Parsed<Local> {
+        let token = self.cursor().next();
+        self.locals.get(&self.parser.cursor.name(token)?).copied().ok_or_else(|| {
+            (self.cursor().error(token.span(), format!("`{}` is not declared", token.text)))
+                .advice(format!("declare it above, as in `local {} size 16`", token.text))
+        })
+    }
+
+    pub fn block(&mut self) -> Parsed<Block> {
+        let token = self.parser.label_token()?;
+        self.notes.block(&self.parser.cursor, token)
+    }
+
+    pub fn alias_class(&mut self) -> Parsed<AliasClass> {
+        let name = self.cursor().string()?;
+        Ok(*self
+            .classes
+            .entry(name)
+            .or_insert_with_key(|name| self.function.alias_classes.push(Arc::from(&**name))))
+    }
+}
+
+fn is_label(line: &[Token]) -> bool {
+    matches!(line, [first, .., last] if matches!(first.kind, Kind::Word | Kind::Text) && last.text == ":")
+}
+
+impl<'a> AsMut<Cursor<'a>> for Body<'_, 'a> {
+    fn as_mut(&mut self) -> &mut Cursor<'a> {
+        self.cursor()
+    }
+}

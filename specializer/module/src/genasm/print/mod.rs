@@ -1,0 +1,91 @@
+//! Writes a module as genAsm.
+
+mod body;
+mod data;
+mod names;
+
+use cranelift_entity::SecondaryMap;
+
+use self::names::Labels;
+use super::lex::spell;
+use crate::{Block, Definition, Function, Linkage, Module, Symbol};
+
+/// The priority of a constructor or a destructor that states none, as in C.
+pub(super) const USUAL_PRIORITY: u32 = 65535;
+
+pub fn print(module: &Module) -> String {
+    let mut pointed_to: SecondaryMap<Symbol, Vec<Block>> = SecondaryMap::new();
+    for entry in module.symbols.values() {
+        let Definition::Data(data) = &entry.definition else { continue };
+        for relocation in &data.relocations {
+            for reference in [relocation.target].into_iter().chain(relocation.minus) {
+                pointed_to[reference.symbol].extend(reference.block);
+            }
+        }
+    }
+    let mut labels: SecondaryMap<Symbol, Labels> = SecondaryMap::new();
+    for (symbol, function) in module.functions() {
+        labels[symbol] = Labels::new(function, &pointed_to[symbol]);
+    }
+    let mut items = Vec::new();
+    for (symbol, entry) in &module.symbols {
+        let name = symbol_name(module, symbol);
+        let linkage =
+            if entry.linkage == Linkage::Public { String::new() } else { format!("{} ", entry.linkage) };
+        let item = match &entry.definition {
+            Definition::Undefined => format!("declare {name}\n"),
+            Definition::Function(function) => body::print(module, symbol, function, &labels[symbol]),
+            Definition::Data(data) => data::print(module, symbol, data, &labels),
+            Definition::Alias { target, offset } => {
+                format!("alias {name} = {}{}\n", symbol_name(module, *target), displacement(*offset))
+            }
+        };
+        items.push(linkage + &item);
+    }
+    for (keyword, hooks) in [("constructor", &module.constructors), ("destructor", &module.destructors)] {
+        items.extend(hooks.iter().map(|hook| match (symbol_name(module, hook.function), hook.priority) {
+            (name, USUAL_PRIORITY) => format!("{keyword} {name}\n"),
+            (name, priority) => format!("{keyword} {name} priority {priority}\n"),
+        }));
+    }
+    join(&items)
+}
+
+/// Writes `function` under the name of `symbol`, which need not hold it, to show the work of a pass.
+pub fn print_function(module: &Module, symbol: Symbol, function: &Function) -> String {
+    body::print(module, symbol, function, &Labels::new(function, &[]))
+}
+
+/// Sets items of several lines apart with empty ones.
+fn join(items: &[String]) -> String {
+    let mut text = String::new();
+    let mut after_long = false;
+    for item in items {
+        let long = item.lines().nth(1).is_some();
+        if !text.is_empty() && (long || after_long) {
+            text.push('\n');
+        }
+        text.push_str(item);
+        after_long = long;
+    }
+    text
+}
+
+fn symbol_name(module: &Module, symbol: Symbol) -> String {
+    module
+        .symbols
+        .get(symbol)
+        .map_or_else(|| format!("@{symbol}"), |entry| format!("@{}", spell(&entry.name)))
+}
+
+fn displacement(offset: i64) -> String {
+    match offset {
+        0 => String::new(),
+        1.. => format!(" + {offset}"),
+        _ => format!(" - {}", offset.unsigned_abs()),
+    }
+}
+
+fn commas(items: impl IntoIterator<Item = String>) -> String {
+    items.into_iter().collect::<Vec<_>>().join(", ")
+}
