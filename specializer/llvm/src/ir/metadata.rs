@@ -1,0 +1,103 @@
+//! The metadata that matters: source lines, branch weights and type-based alias facts.
+
+use rustc_hash::FxHashMap;
+
+/// The number after the `!`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NodeId(pub u32);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Item {
+    Node(NodeId),
+    Text(String),
+    Number(u64),
+    Other,
+}
+
+#[derive(Debug)]
+pub enum Node {
+    Tuple(Vec<Item>),
+    File(String),
+    /// A `DILocation` or a lexical block.
+    Place {
+        line: u32,
+        file: Option<NodeId>,
+        scope: Option<NodeId>,
+    },
+    Subprogram {
+        name: String,
+        line: u32,
+        file: Option<NodeId>,
+    },
+}
+
+pub struct SourceLine<'a> {
+    pub file: &'a str,
+    pub line: u32,
+    /// The function whose text holds the line, which for inlined code is not the function that holds the code.
+    pub subprogram: &'a str,
+}
+
+/// Scopes that are nested deeper than this, or in a circle, give no line.
+const SCOPE_LIMIT: usize = 1000;
+
+#[derive(Default)]
+pub struct Metadata {
+    pub nodes: FxHashMap<NodeId, Node>,
+}
+
+impl Metadata {
+    pub fn tuple(&self, id: NodeId) -> &[Item] {
+        match self.nodes.get(&id) {
+            Some(Node::Tuple(items)) => items,
+            _ => &[],
+        }
+    }
+
+    pub fn source_line(&self, mut id: NodeId) -> Option<SourceLine<'_>> {
+        let (mut first_line, mut first_file) = (None, None);
+        for _ in 0..SCOPE_LIMIT {
+            match self.nodes.get(&id)? {
+                Node::Place { line, file, scope } => {
+                    first_line = first_line.or(Some(*line));
+                    first_file = first_file.or(*file);
+                    id = (*scope)?;
+                }
+                Node::Subprogram { name, line, file } => {
+                    let Node::File(file) = self.nodes.get(&first_file.or(*file)?)? else { return None };
+                    let line = first_line.unwrap_or(*line);
+                    return (line != 0).then_some(SourceLine { file, line, subprogram: name });
+                }
+                _ => return None,
+            }
+        }
+        None
+    }
+
+    /// The name of the type that a `!tbaa` tag accesses, if it is one that not everything may alias. Types that
+    /// refine another, as `p1 int` refines `any pointer`, count as that other.
+    pub fn accessed_type(&self, tag: NodeId) -> Option<&str> {
+        let &[_, Item::Node(mut ty), ..] = self.tuple(tag) else { return None };
+        for _ in 0..SCOPE_LIMIT {
+            let [Item::Text(name), Item::Node(parent), Item::Number(0)] = self.tuple(ty) else { return None };
+            if matches!(self.tuple(*parent), [Item::Text(name), ..] if name == "omnipotent char") {
+                return Some(name);
+            }
+            ty = *parent;
+        }
+        None
+    }
+
+    pub fn branch_weights(&self, id: NodeId) -> Vec<u32> {
+        let weight = |item: &Item| match item {
+            Item::Number(weight) => Some(*weight as u32),
+            _ => None,
+        };
+        match self.tuple(id) {
+            [Item::Text(kind), rest @ ..] if kind == "branch_weights" => {
+                rest.iter().filter_map(weight).collect()
+            }
+            _ => vec![],
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Metadata definitions, and what is attached to instructions.
+
+use super::globals::NO_CPLUSPLUS;
+use super::{Kind, Parsed, Parser, lexer, require};
+use crate::ir::{Item, Node, NodeId};
+
+/// What follows an instruction's operands.
+#[derive(Default)]
+pub(super) struct Trailers {
+    pub location: Option<NodeId>,
+    pub weights: Option<NodeId>,
+    pub type_tag: Option<NodeId>,
+    pub align: Option<u32>,
+}
+
+impl Parser<'_> {
+    pub(super) fn trailers(&mut self) -> Parsed<Trailers> {
+        let mut trailers = Trailers::default();
+        while self.eat(b',') {
+            if self.eat_word("align") {
+                trailers.align = Some(self.alignment()?);
+            } else if self.eat_word("addrspace") {
+                self.skip_one()?;
+            } else {
+                let kind = self.take(Kind::Metadata, "`align` or metadata")?;
+                let node = self.node_reference()?;
+                match kind.text {
+                    "dbg" => trailers.location = node,
+                    "prof" => trailers.weights = node,
+                    "tbaa" => trailers.type_tag = node,
+                    _ => {}
+                }
+            }
+        }
+        Ok(trailers)
+    }
+
+    /// `!12`. A node that is written in place is skipped.
+    pub(super) fn node_reference(&mut self) -> Parsed<Option<NodeId>> {
+        let number = self.take(Kind::Metadata, "metadata")?.text.parse().ok();
+        if number.is_none() {
+            self.skip_one()?;
+        }
+        Ok(number.map(NodeId))
+    }
+
+    pub(super) fn metadata_definition(&mut self) -> Parsed<()> {
+        let name = self.advance();
+        self.expect(b'=')?;
+        self.eat_word("distinct");
+        let kind = self.take(Kind::Metadata, "metadata")?;
+        let node = match kind.text {
+            "" => {
+                self.expect(b'{')?;
+                Some(Node::Tuple(self.list(b'}', Self::metadata_item)?))
+            }
+            "DILocation" | "DILexicalBlock" | "DILexicalBlockFile" | "DISubprogram" | "DIFile"
+            | "DICompileUnit" => self.debug_node(kind.text)?,
+            _ => self.skip_one().map(|()| None)?,
+        };
+        if let (Ok(number), Some(node)) = (name.text.parse(), node) {
+            self.context.metadata.nodes.insert(NodeId(number), node);
+        }
+        Ok(())
+    }
+
+    fn metadata_item(&mut self) -> Parsed<Item> {
+        let first = self.token;
+        if matches!(first.kind, Kind::Metadata | Kind::Word) {
+            self.advance();
+        }
+        let item = match (first.kind, self.token.kind) {
+            (Kind::Metadata, Kind::Text) => Item::Text(self.text()?),
+            (Kind::Metadata, _) => {
+                first.text.parse().map_or(Item::Other, |number| Item::Node(NodeId(number)))
+            }
+            (_, Kind::Number) => {
+                self.token.text.parse::<i64>().map_or(Item::Other, |number| Item::Number(number as u64))
+            }
+            _ => Item::Other,
+        };
+        self.skip_item()?;
+        Ok(item)
+    }
+
+    fn debug_node(&mut self, kind: &str) -> Parsed<Option<Node>> {
+        let (mut line, mut file, mut scope, mut name) = (0, None, None, "");
+        self.expect(b'(')?;
+        self.list(b')', |parser| {
+            let field = parser.take(Kind::Label, "the name of a field")?;
+            let value = parser.token;
+            match field.text {
+                "line" => line = value.text.parse().unwrap_or(0),
+                "file" => file = value.text.parse().ok().map(NodeId),
+                "scope" => scope = value.text.parse().ok().map(NodeId),
+                "name" | "filename" => name = value.text,
+                "language" | "sourceLanguageName" => {
+                    require(!value.text.contains("C_plus_plus"), value, NO_CPLUSPLUS)?
+                }
+                _ => {}
+            }
+            parser.skip_item()
+        })?;
+        Ok(match kind {
+            "DICompileUnit" => None,
+            "DIFile" => Some(Node::File(lexer::unescape_text(name))),
+            "DISubprogram" => Some(Node::Subprogram { name: lexer::unescape_text(name), line, file }),
+            _ => Some(Node::Place { line, file, scope }),
+        })
+    }
+}

@@ -1,0 +1,142 @@
+//! Selects Mill ops for legalized IR, and builds the load module.
+
+mod addresses;
+mod calls;
+mod data;
+mod flags;
+mod function;
+mod lanes;
+mod operations;
+
+use cranelift_entity::SecondaryMap;
+use millsim_members::Diagnostic;
+use millsim_module::symbols::Hook;
+use millsim_module::{Data, Definition, Linkage, Module, Symbol, SymbolData};
+use rustc_hash::FxHashMap;
+
+use crate::ir::{self, ConstantId, Context, GlobalId, GlobalKind};
+
+/// That of a constructor that states none.
+const LAST_PRIORITY: u32 = 65535;
+
+/// The module being built. A global gets a symbol when it is defined or used, not when it is only declared.
+#[derive(Default)]
+pub struct Output {
+    module: Module,
+    symbols: SecondaryMap<GlobalId, Option<Symbol>>,
+    names: FxHashMap<String, Symbol>,
+    /// Vector constants, which are loaded from memory.
+    pool: FxHashMap<(u32, Vec<u8>), Symbol>,
+}
+
+impl Output {
+    fn symbol(&mut self, context: &Context, id: GlobalId) -> Symbol {
+        if let Some(symbol) = self.symbols[id] {
+            return symbol;
+        }
+        let global = &context.globals[id];
+        let linkage = match global.linkage {
+            ir::Linkage::External | ir::Linkage::AvailableExternally => Linkage::Public,
+            ir::Linkage::Internal => Linkage::Private,
+            ir::Linkage::Weak => Linkage::Weak,
+            ir::Linkage::Common => Linkage::Common,
+        };
+        let symbol = self.named(&global.name, linkage);
+        self.symbols[id] = Some(symbol);
+        symbol
+    }
+
+    fn named(&mut self, name: &str, linkage: Linkage) -> Symbol {
+        *self.names.entry(name.to_owned()).or_insert_with_key(|name| {
+            self.module.symbols.push(SymbolData {
+                name: name.clone(),
+                linkage,
+                definition: Definition::Undefined,
+            })
+        })
+    }
+
+    fn define(&mut self, context: &Context, id: GlobalId, definition: Definition) {
+        let symbol = self.symbol(context, id);
+        self.module.symbols[symbol].definition = definition;
+    }
+
+    fn pooled(&mut self, data: Data) -> Symbol {
+        let key = (data.size, data.bytes.clone());
+        if let Some(&symbol) = self.pool.get(&key).filter(|_| data.relocations.is_empty()) {
+            return symbol;
+        }
+        let symbol = self.named(&format!("__mill_vector.{}", self.module.symbols.len()), Linkage::Private);
+        if data.relocations.is_empty() {
+            self.pool.insert(key, symbol);
+        }
+        self.module.symbols[symbol].definition = Definition::Data(data);
+        symbol
+    }
+
+    pub fn add_function(&mut self, context: &mut Context, function: &ir::Function) -> Result<(), Diagnostic> {
+        self.symbol(context, function.global);
+        let selected = function::select(context, self, function).ok_or_else(|| {
+            Diagnostic::new(format!(
+                "`{}` uses a value before defining it",
+                context.globals[function.global].name
+            ))
+        })?;
+        self.define(context, function.global, Definition::Function(Box::new(selected)));
+        Ok(())
+    }
+
+    /// Adds the data, the aliases and the constructors.
+    pub fn finish(mut self, context: &Context) -> Result<Module, Diagnostic> {
+        for (id, global) in &context.globals {
+            let problem = |why: &str| Diagnostic::new(format!("cannot define `{}`: {why}", global.name));
+            let definition = match &global.kind {
+                _ if global.linkage == ir::Linkage::AvailableExternally => continue,
+                GlobalKind::Variable(variable) => {
+                    let Some(initializer) = variable.initializer else { continue };
+                    self.add_hooks(context, &global.name, variable.section.as_deref(), initializer);
+                    if global.name.starts_with("llvm.") {
+                        continue;
+                    }
+                    let data =
+                        data::lay_out(context, &mut self, initializer, variable.is_constant, variable.align);
+                    Definition::Data(data.map_err(problem)?)
+                }
+                &GlobalKind::Alias(target) => {
+                    let (target, offset) =
+                        data::address(context, target).ok_or_else(|| problem("it is not an address"))?;
+                    Definition::Alias { target: self.symbol(context, target), offset }
+                }
+                GlobalKind::Undeclared | GlobalKind::Function => continue,
+            };
+            self.define(context, id, definition);
+        }
+        Ok(self.module)
+    }
+
+    fn add_hooks(&mut self, context: &Context, name: &str, section: Option<&str>, initializer: ConstantId) {
+        let mut words = section.unwrap_or("").split('.').skip(1);
+        let is_constructor = match (name, words.next()) {
+            ("llvm.global_ctors", _) | (_, Some("init_array" | "preinit_array" | "ctors")) => true,
+            ("llvm.global_dtors", _) | (_, Some("fini_array" | "dtors")) => false,
+            _ => return,
+        };
+        let section_priority = words.next().and_then(|number| number.parse().ok()).unwrap_or(LAST_PRIORITY);
+        for entry in data::members(context, initializer) {
+            let (priority, function) = match data::members(context, entry)[..] {
+                [priority, function, ..] => {
+                    (context.constants.unsigned(priority).unwrap_or(0) as u32, function)
+                }
+                _ => (section_priority, entry),
+            };
+            if let Some((function, 0)) = data::address(context, function) {
+                let hook = Hook { priority, function: self.symbol(context, function) };
+                if is_constructor {
+                    self.module.constructors.push(hook)
+                } else {
+                    self.module.destructors.push(hook)
+                }
+            }
+        }
+    }
+}
