@@ -183,6 +183,12 @@ impl Operand {
         self.nar
     }
 
+    /// Whether this is a scalar that is not a NaR.
+    #[inline]
+    pub fn is_scalar_value(&self) -> bool {
+        self.nar.is_none() && self.shape.is_scalar()
+    }
+
     /// A scalar's bits, which are zero if it is a NaR.
     #[inline]
     pub fn bits(&self) -> u128 {

@@ -33,4 +33,11 @@ impl Turf {
     pub const fn base(self, segment: Segment) -> u64 {
         (1 + self.0 as u64 * Segment::ALL.len() as u64 + segment as u64) << SEGMENT_BITS
     }
+
+    /// The turf, whether it exists or not, and the segment that an address outside the shared segment is in.
+    #[inline]
+    pub fn owning(address: u64) -> Option<(Self, Segment)> {
+        let index = (address >> SEGMENT_BITS).checked_sub(1)? as usize;
+        Some((Self((index / Segment::ALL.len()) as u32), Segment::ALL[index % Segment::ALL.len()]))
+    }
 }

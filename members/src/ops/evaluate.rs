@@ -116,6 +116,57 @@ impl Computation {
     }
 }
 
+/// The common case of a computation, worked out ahead: one or two scalars that are not NaRs, and one scalar result.
+#[derive(Clone, Copy)]
+pub struct ScalarForm {
+    meaning: fn(&LaneInputs) -> Result<u128, NarKind>,
+    /// The result's width, by the first operand's.
+    results: [Option<Width>; Width::ALL.len()],
+    counts: bool,
+}
+
+/// The second operand of a [`ScalarForm`].
+#[derive(Clone, Copy)]
+pub enum Second<'a> {
+    Operand(&'a Operand),
+    /// 0 for an op of one operand.
+    Immediate(u8),
+}
+
+impl ScalarForm {
+    /// The form covers only the widths of first operand and result that `allowed` accepts.
+    pub fn new(computation: &Computation, allowed: impl Fn(Width, Width) -> bool) -> Self {
+        let row = computation.row();
+        let (Meaning::Lanes(meaning), 1, operands @ 1..=2) =
+            (row.meaning, computation.results(), row.signature.operands())
+        else {
+            return Self { meaning: |_| Ok(0), results: Default::default(), counts: false };
+        };
+        let results = std::array::from_fn(|index| {
+            let width = Width::ALL[index];
+            let result = computation.first_result(&[width.into(); 2][..operands]).ok()?;
+            Some(result.width()).filter(|&to| result.is_scalar() && allowed(width, to))
+        });
+        Self { meaning, results, counts: row.signature.counts() }
+    }
+
+    /// What [`Computation::evaluate`] gives, as a width and a lane; `None` if the operands are not the common case.
+    #[inline(always)]
+    pub fn evaluate(&self, first: &Operand, second: Second, origin: Origin) -> Option<(Width, Lane)> {
+        let b = match second {
+            Second::Immediate(bits) => bits.into(),
+            Second::Operand(b) if b.is_scalar_value() && (b.shape() == first.shape() || self.counts) => {
+                b.bits()
+            }
+            Second::Operand(_) => return None,
+        };
+        let width = first.shape().width();
+        let to = self.results[width as usize].filter(|_| first.is_scalar_value())?;
+        let bits = (self.meaning)(&LaneInputs { a: first.bits(), b, c: 0, width, to });
+        Some((to, bits.map_err(|kind| Nar::new(kind, origin))))
+    }
+}
+
 #[inline]
 fn lane_inputs(operands: &[&Operand], index: u32, to: Width) -> Result<LaneInputs, Nar> {
     let mut bits = [0; 3];
@@ -139,6 +190,11 @@ pub fn pick(
     origin: Origin,
 ) -> Result<Operand, ShapeError> {
     check_pick(selector.shape(), chosen.shape(), otherwise.unwrap_or(chosen).shape())?;
+    if selector.is_scalar_value()
+        && let Some(whole) = if selector.bits() & 1 == 1 { Some(chosen) } else { otherwise }
+    {
+        return Ok(whole.clone());
+    }
     Ok(Operand::from_lanes(chosen.shape(), |index| match (selector.lane(index)? & 1, otherwise) {
         (1, _) => chosen.lane(index),
         (_, Some(otherwise)) => otherwise.lane(index),

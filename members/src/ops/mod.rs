@@ -5,7 +5,7 @@ mod lane;
 mod signature;
 mod table;
 
-pub use evaluate::{Computation, Results, effective_address, pick};
+pub use evaluate::{Computation, Results, ScalarForm, Second, effective_address, pick};
 pub use lane::{Arithmetic, LaneInputs};
 pub use signature::{Domain, ShapeError, Shapes, Signature, check_pick};
 pub use table::Opcode;

@@ -7,6 +7,13 @@ use millsim_members::{Nar, NarKind, Operand, Origin, Shape};
 use crate::{Cause, Host, Reach};
 
 impl Host {
+    /// Whether the turf may read all of an operand's bytes.
+    #[inline]
+    pub fn may_read(&self, address: u64, bytes: u32) -> bool {
+        self.memory.open_for_reading(address, bytes).is_some()
+            || self.reach(address, bytes.into(), Rights::Read).is_some()
+    }
+
     /// A lane that the turf may not read is a NaR that remembers `origin`.
     #[inline]
     pub fn load(&mut self, shape: Shape, address: u64, origin: Origin) -> (Operand, Reach) {
