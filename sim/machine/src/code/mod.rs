@@ -1,0 +1,100 @@
+//! The image's code, decoded and prepared one EBB at a time, when control first arrives.
+
+mod form;
+mod prepare;
+
+use std::cell::{OnceCell, RefCell};
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+pub use form::*;
+use millsim_host::Cause;
+use millsim_members::encoding::Encoding;
+use millsim_members::ops::Computation;
+use millsim_members::{Image, Member, Origin};
+use rustc_hash::FxHashMap;
+
+/// An EBB of the whole image.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct EbbIndex(u32);
+entity_impl!(EbbIndex);
+
+/// The origin of a NaR that no op made. The image's ops are numbered from 1.
+pub const NO_OP: Origin = Origin(0);
+
+pub struct Code<'image> {
+    image: &'image Image,
+    member: Member,
+    encoding: Encoding,
+    /// Control can go only to the entries that the image lists.
+    entries: FxHashMap<u64, EbbIndex>,
+    ebbs: PrimaryMap<EbbIndex, (u64, OnceCell<Box<Ebb>>)>,
+    /// The EBBs that have been prepared, in the order of their ops' numbers.
+    prepared: RefCell<Vec<(Origin, EbbIndex)>>,
+    units: RefCell<FxHashMap<Computation, Unit>>,
+}
+
+impl<'image> Code<'image> {
+    pub fn new(image: &'image Image, member: &Member) -> Self {
+        let listed = image.routines.iter().flat_map(|routine| &routine.ebbs);
+        let ebbs: PrimaryMap<EbbIndex, _> = listed.map(|ebb| (ebb.address, OnceCell::new())).collect();
+        Self {
+            image,
+            member: member.clone(),
+            encoding: Encoding::new(member),
+            entries: ebbs.iter().map(|(index, &(address, _))| (address, index)).collect(),
+            ebbs,
+            prepared: RefCell::default(),
+            units: RefCell::default(),
+        }
+    }
+
+    pub fn image(&self) -> &'image Image {
+        self.image
+    }
+
+    #[inline]
+    pub fn member(&self) -> &Member {
+        &self.member
+    }
+
+    #[inline]
+    pub fn ebb(&self, index: EbbIndex) -> Result<&Ebb, Cause> {
+        match self.ebbs[index].1.get() {
+            Some(ebb) => Ok(ebb),
+            None => self.decode(index),
+        }
+    }
+
+    /// `action` reads on into the address, as "called" does.
+    pub fn ebb_at(&self, address: u64, action: &str) -> Result<&Ebb, Cause> {
+        match self.entries.get(&address) {
+            Some(&index) => self.ebb(index),
+            None => Err(Cause::new(format!("{action} {address:#x} (which is not the entry of an EBB)"))),
+        }
+    }
+
+    #[cold]
+    fn decode(&self, index: EbbIndex) -> Result<&Ebb, Cause> {
+        let (address, cell) = &self.ebbs[index];
+        let decoded = (self.encoding.decode_ebb(&self.image.code, *address))
+            .map_err(|error| Cause::new(format!("went to code that does not decode ({error})")))?;
+        let last = self
+            .prepared
+            .borrow()
+            .last()
+            .and_then(|&(first, last)| Some(first.0 + self.ebbs[last].1.get()?.opcodes.len() as u32));
+        let first = Origin(last.unwrap_or(NO_OP.0 + 1));
+        let ebb = prepare::ebb(self, index, *address, &decoded, first)?;
+        self.prepared.borrow_mut().push((first, index));
+        Ok(cell.get_or_init(|| Box::new(ebb)))
+    }
+
+    /// The EBB that holds an op, and the op's place in it.
+    pub fn find_op(&self, op: Origin) -> Option<(&Ebb, usize)> {
+        let prepared = self.prepared.borrow();
+        let (first, index) =
+            prepared[prepared.partition_point(|(first, _)| first.0 <= op.0).checked_sub(1)?];
+        let (ebb, place) = (self.ebbs[index].1.get()?, (op.0 - first.0) as usize);
+        (place < ebb.opcodes.len()).then_some((ebb, place))
+    }
+}

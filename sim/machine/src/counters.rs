@@ -1,0 +1,113 @@
+//! What a run counts. Every figure is a total since the machine was made.
+
+use serde::{Deserialize, Serialize};
+
+/// The statistics of a machine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counters {
+    pub cycles: u64,
+    /// Empty ones included.
+    pub instructions: u64,
+    /// No-ops and gang continuations are not counted; a predicated op that does not act is.
+    pub ops: u64,
+    pub stalls: Stalls,
+    pub keep_alive: KeepAlive,
+    pub caches: CacheCounts,
+    pub dram: Traffic,
+    pub predictions: Predictions,
+    pub spiller: SpillerCounts,
+    pub plb: Lookups,
+}
+
+/// The cycles in which no instruction issued, by cause.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stalls {
+    pub fetch: u64,
+    pub mispredict: u64,
+    pub load: u64,
+    pub alias: u64,
+    pub spiller: u64,
+    pub resume: u64,
+    pub protection: u64,
+}
+
+impl Stalls {
+    pub fn by_cause(&self) -> [(&'static str, u64); 7] {
+        [
+            ("fetch", self.fetch),
+            ("mispredict", self.mispredict),
+            ("load", self.load),
+            ("alias", self.alias),
+            ("spiller", self.spiller),
+            ("resume", self.resume),
+            ("protection", self.protection),
+        ]
+    }
+
+    pub fn total(&self) -> u64 {
+        self.by_cause().iter().map(|(_, cycles)| cycles).sum()
+    }
+}
+
+/// The ops, among [`Counters::ops`], that were spent only on keeping values alive.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KeepAlive {
+    pub spill: u64,
+    pub fill: u64,
+    pub exspill: u64,
+    pub exfill: u64,
+    pub rescue: u64,
+}
+
+impl KeepAlive {
+    pub fn total(&self) -> u64 {
+        self.spill + self.fill + self.exspill + self.exfill + self.rescue
+    }
+}
+
+/// Requests to a cache, one for each line. A line that is already on its way counts as a hit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lookups {
+    pub hits: u64,
+    pub misses: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CacheCounts {
+    pub i1_flow: Lookups,
+    pub i1_exu: Lookups,
+    /// Loads only: a store never misses.
+    pub d1: Lookups,
+    /// Reads for any level-1 cache, prefetches included.
+    pub l2: Lookups,
+    /// Lines that run-ahead brought into an I$1.
+    pub prefetched: u64,
+    /// D$1 hits that were answered by implicit zero.
+    pub implicit_zero: u64,
+    /// L2 misses that did not go to DRAM.
+    pub backless: u64,
+}
+
+/// Bytes moved from and to memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Traffic {
+    pub read_bytes: u64,
+    pub written_bytes: u64,
+}
+
+/// Each exit (a taken transfer or call) is counted once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Predictions {
+    pub right: u64,
+    pub wrong: u64,
+    /// The exit table had no entry, or the exit crossed a portal.
+    pub missing: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SpillerCounts {
+    /// What calls and `inner` handed to the spiller.
+    pub saved_bytes: u64,
+    /// What did not stay in its buffer.
+    pub memory: Traffic,
+}

@@ -1,0 +1,184 @@
+//! The stepping engine: one instruction at a time, one phase after another.
+
+mod compute;
+mod control;
+mod frames;
+mod memory;
+mod phases;
+
+use millsim_host::{Cause, Frame, Host, Stop};
+use millsim_members::bundle::BaseRegister;
+use millsim_members::{Image, Member, Operand, Origin};
+
+use self::frames::{Caller, Outer};
+use crate::code::{Code, Ebb, EbbIndex, Instruction, NO_OP};
+use crate::counters::{Counters, KeepAlive};
+use crate::state::{Belt, Flight, Pad, Scratchpad};
+use crate::timing::{Arrival, Lines, Timing};
+
+/// An instruction of the image.
+#[derive(Clone, Copy, Default)]
+struct Position {
+    ebb: EbbIndex,
+    instruction: u32,
+}
+
+/// Where control goes after the phases that can move it.
+enum Next<'code> {
+    Stay,
+    Enter(&'code Ebb),
+    /// Back into an instruction of an EBB, of which so many calls are done.
+    Return(&'code Ebb, u32, u32),
+    /// The call from outside has returned, and its results are the belt.
+    Finish,
+}
+
+pub struct Stepper {
+    pub host: Host,
+    pub timing: Timing,
+    pub belt: Belt,
+    flight: Flight,
+    scratchpad: Scratchpad,
+    extended: Pad,
+    frame: Frame,
+    /// By [`BaseRegister`], as addresses see them: a `stackf` or an `args` shows here after its phase.
+    registers: [u64; BaseRegister::ALL.len()],
+    /// The frames that wait, outermost first.
+    callers: Vec<Caller>,
+    /// The belts that wait for a `leave`, in all frames.
+    loops: Vec<Outer>,
+    /// The next instruction. While the engine runs, it keeps this in locals.
+    stopped_at: Position,
+    /// The first lines that were fetched after the last arrival.
+    arrived_in: Lines,
+    /// The op that is running, or the last that could have faulted.
+    op: Origin,
+    instructions: u64,
+    ops: u64,
+    keep_alive: KeepAlive,
+}
+
+impl Stepper {
+    pub fn new(member: &Member, image: &Image, mut host: Host) -> Self {
+        Self {
+            frame: host.first_frame(),
+            host,
+            timing: Timing::new(member, image),
+            belt: Belt::new(member.belt),
+            flight: Flight::new(member.retire_stations),
+            scratchpad: Scratchpad::new(member.scratchpad, member.latency.spill),
+            extended: Pad::default(),
+            registers: Default::default(),
+            callers: Vec::new(),
+            loops: Vec::new(),
+            stopped_at: Position::default(),
+            arrived_in: Lines::default(),
+            op: NO_OP,
+            instructions: 0,
+            ops: 0,
+            keep_alive: KeepAlive::default(),
+        }
+    }
+
+    pub fn counters(&self) -> Counters {
+        let Self { instructions, ops, keep_alive, .. } = *self;
+        Counters { instructions, ops, keep_alive, ..self.timing.counters() }
+    }
+
+    /// Sets up a call from outside, after [`Self::abandon`].
+    pub fn begin(&mut self, code: &Code, address: u64, arguments: &[Operand]) -> Result<(), Cause> {
+        let member = code.member();
+        if arguments.len() > member.belt as usize {
+            return Err(Cause::new(format!(
+                "put {} arguments on a belt of {}",
+                arguments.len(),
+                member.belt
+            )));
+        }
+        if let Some(shape) = arguments.iter().map(Operand::shape).find(|&shape| !member.has_shape(shape)) {
+            return Err(Cause::new(format!(
+                "passed an argument of the shape {shape}, which {} lacks",
+                member.name
+            )));
+        }
+        let ebb = code.ebb_at(address, "called")?;
+        self.belt = Belt::new(member.belt);
+        self.flight = Flight::new(member.retire_stations);
+        self.scratchpad = Scratchpad::new(member.scratchpad, member.latency.spill);
+        self.extended = Pad::default();
+        arguments.iter().rev().for_each(|argument| self.belt.drop(argument.clone()));
+        self.belt.end_phase();
+        self.read_registers();
+        self.timing.begin(Arrival::entry(address));
+        self.arrived_in = ebb.instructions[0].lines.clone();
+        self.stopped_at = Position { ebb: ebb.index, instruction: 0 };
+        Ok(())
+    }
+
+    /// Runs until the call from outside returns, and gives its results.
+    pub fn run(&mut self, code: &Code, max_cycles: u64) -> Result<Vec<Operand>, Stop> {
+        let mut ebb = code.ebb(self.stopped_at.ebb)?;
+        let mut number = self.stopped_at.instruction;
+        loop {
+            if self.timing.clock.now() >= max_cycles {
+                self.stopped_at = Position { ebb: ebb.index, instruction: number };
+                return Err(Stop::Limit);
+            }
+            let mut instruction = &ebb.instructions[number as usize];
+            self.issue(instruction);
+            self.reader_phase(instruction)?;
+            self.op_phase(code, instruction)?;
+            let mut calls_done = 0;
+            loop {
+                let at = Position { ebb: ebb.index, instruction: number };
+                match self.later_phases(code, instruction, at, calls_done)? {
+                    Next::Stay => number += 1,
+                    Next::Enter(target) => (ebb, number) = (target, 0),
+                    Next::Return(caller, calling, done) => {
+                        (ebb, number, calls_done) = (caller, calling, done);
+                        instruction = &ebb.instructions[number as usize];
+                        continue;
+                    }
+                    Next::Finish => return Ok(self.belt.operands().iter().rev().cloned().collect()),
+                }
+                break;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn issue(&mut self, instruction: &Instruction) {
+        if !instruction.lines.is_empty() {
+            self.timing.fetch(&instruction.lines);
+        }
+        self.timing.clock.issue();
+        self.flight.next_instruction();
+        self.scratchpad.next_instruction();
+        self.instructions += 1;
+        self.ops += u64::from(instruction.ops);
+    }
+
+    /// The phases that a call interrupts.
+    #[inline(always)]
+    fn later_phases<'code>(
+        &mut self,
+        code: &'code Code,
+        instruction: &Instruction,
+        at: Position,
+        calls_done: u32,
+    ) -> Result<Next<'code>, Stop> {
+        if instruction.calls.len() > calls_done as usize
+            && let Some(callee) = self.call_phase(code, instruction, at, calls_done)?
+        {
+            return Ok(Next::Enter(callee));
+        }
+        self.pick_phase(instruction)?;
+        self.writer_phase(instruction)?;
+        Ok(self.transfer_phase(code, instruction, at)?)
+    }
+
+    #[inline]
+    fn read_registers(&mut self) {
+        self.registers = std::array::from_fn(|index| self.host.base(&self.frame, BaseRegister::ALL[index]));
+    }
+}

@@ -1,0 +1,243 @@
+//! The reader, op, pick and writer phases.
+
+use millsim_host::Cause;
+use millsim_members::bundle::{Guard, Register};
+use millsim_members::{BeltPosition, Nar, Operand, Origin, Shape, Width};
+
+use super::Stepper;
+use crate::code::{Code, Flow, Instruction, Reader, Writer};
+use crate::state::{Pending, is_shapeless};
+
+impl Stepper {
+    #[inline(always)]
+    pub(super) fn reader_phase(&mut self, instruction: &Instruction) -> Result<(), Cause> {
+        for &(origin, ref op) in &instruction.readers {
+            match *op {
+                Reader::Constant(ref operand) => self.belt.drop(operand.clone()),
+                Reader::Register(register) => self.belt.drop(Operand::pointer(self.register(register))),
+                Reader::Fill { offset, shape } => {
+                    self.op = origin;
+                    self.keep_alive.fill += 1;
+                    self.belt.drop(self.scratchpad.fill(offset, shape, origin)?);
+                }
+            }
+        }
+        self.belt.end_phase();
+        Ok(())
+    }
+
+    fn register(&self, register: Register) -> u64 {
+        match register {
+            Register::Sp => self.host.sp(),
+            Register::Frame => self.frame.serial(),
+            Register::Cycle => self.timing.clock.now(),
+            Register::Turf => self.host.turf().0.into(),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn op_phase(&mut self, code: &Code, instruction: &Instruction) -> Result<(), Cause> {
+        for op in &instruction.computes {
+            self.compute(code, op)?;
+        }
+        if !instruction.flow.is_empty() {
+            self.flow_ops(code, instruction)?;
+        }
+        while let Some(pending) = self.flight.take_due() {
+            match pending {
+                Pending::Result(operand) => self.belt.drop(operand),
+                Pending::Exfill(operand) => {
+                    self.flight.free_station();
+                    self.belt.drop(operand);
+                }
+                Pending::Load(station) => self.retire_load(&station),
+            }
+        }
+        for (origin, shapes) in &instruction.steady {
+            self.make_up(shapes, *origin)?;
+        }
+        self.belt.end_phase();
+        Ok(())
+    }
+
+    /// Sends a result on its way. The shortest latency drops first and ops run in the order of ties, so a
+    /// result of latency 1 can drop at once, unless an earlier one had to wait for the end of the phase.
+    #[inline]
+    pub(super) fn produce(&mut self, latency: u32, result: Operand) {
+        if latency == 1 && self.flight.due_latency() != Some(1) {
+            self.belt.drop(result);
+        } else {
+            self.flight.issue(latency, Pending::Result(result));
+        }
+    }
+
+    #[inline(always)]
+    fn flow_ops(&mut self, code: &Code, instruction: &Instruction) -> Result<(), Cause> {
+        let mut registers_moved = false;
+        for &(origin, ref op) in &instruction.flow {
+            self.op = origin;
+            match *op {
+                Flow::Load { shape, ref address, deferral } => self.issue_load(shape, address, deferral)?,
+                Flow::Lea(ref address) => {
+                    let address = self.address(address)?.map(u128::from);
+                    self.produce(code.member().latency.lea, Operand::from_lane(Width::D, address));
+                }
+                _ => {
+                    registers_moved |= matches!(op, Flow::Stackf(_) | Flow::Args(_));
+                    self.other_flow_op(code, op)?;
+                }
+            }
+        }
+        if registers_moved {
+            self.read_registers();
+        }
+        Ok(())
+    }
+
+    fn other_flow_op(&mut self, code: &Code, op: &Flow) -> Result<(), Cause> {
+        let latency = &code.member().latency;
+        match *op {
+            Flow::Load { .. } | Flow::Lea(_) => unreachable!("`flow_ops` runs loads and `lea` itself"),
+            Flow::Pickup(tag) => {
+                let station = self.flight.take_tagged(tag, "picked up")?;
+                self.flight.issue(1, Pending::Load(station));
+            }
+            Flow::Exfill { offset, shape } => {
+                self.keep_alive.exfill += 1;
+                self.flight.hold_station()?;
+                self.flight.issue(latency.d1, Pending::Exfill(self.extended.read(offset, shape, self.op)));
+            }
+            Flow::Stackf(bytes) => self.stackf(bytes)?,
+            Flow::Alloca(bytes) => {
+                let start = self.alloca(bytes)?;
+                self.produce(latency.lea, start);
+            }
+            Flow::Dealloca(top) => self.dealloca(top)?,
+            Flow::Args(bytes) => self.args(bytes)?,
+            Flow::Scratchf(bytes) => self.scratchpad.resize(bytes)?,
+            Flow::Pass { rights, start, bytes } => {
+                let [start, bytes] = self.words([start, bytes], "gave `pass`")?;
+                self.host.pass(&self.frame, rights, start, bytes)?;
+            }
+            Flow::Grant { rights, turf, start, bytes } => {
+                let [turf, start, bytes] = self.words([turf, start, bytes], "gave `grant`")?;
+                self.host.grant(rights, turf, start, bytes)?;
+            }
+            Flow::Revoke { turf, start, bytes } => {
+                let [turf, start, bytes] = self.words([turf, start, bytes], "gave `revoke`")?;
+                self.host.revoke(turf, start, bytes)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// `retire`: the results that are missing are the longest latencies, which drop last.
+    fn make_up(&mut self, steady: &[Shape], origin: Origin) -> Result<(), Cause> {
+        let dropped = self.belt.dropped();
+        let agrees =
+            |(operand, &shape): (&Operand, &Shape)| operand.shape() == shape || is_shapeless(operand);
+        if dropped.len() > steady.len() || !dropped.iter().zip(steady).all(agrees) {
+            self.op = origin;
+            let shapes: Vec<Shape> = dropped.iter().map(Operand::shape).collect();
+            return Err(Cause::new(format!("dropped {shapes:?} where `retire` states {steady:?}")));
+        }
+        for &shape in &steady[dropped.len()..] {
+            self.belt.drop(Operand::none(shape, origin));
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn pick_phase(&mut self, instruction: &Instruction) -> Result<(), Cause> {
+        if !instruction.picks.is_empty() {
+            for (origin, op) in &instruction.picks {
+                self.pick(op, *origin)?;
+            }
+            self.belt.end_phase();
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn writer_phase(&mut self, instruction: &Instruction) -> Result<(), Cause> {
+        for &(origin, ref op) in &instruction.writers {
+            self.op = origin;
+            match *op {
+                Writer::Spill { value, offset } => {
+                    self.keep_alive.spill += 1;
+                    self.scratchpad.spill(offset, self.to_spill(value))?;
+                }
+                Writer::Store { guard, ref address, value } => {
+                    if self.allows(guard, "predicated a store on")? {
+                        self.store(address, value)?;
+                    }
+                }
+                Writer::Exspill { value, offset } => {
+                    self.keep_alive.exspill += 1;
+                    self.exspill(offset, &self.to_spill(value))?;
+                }
+                Writer::Refuse(tag) => {
+                    self.flight.take_tagged(tag, "refused")?;
+                    self.flight.free_station();
+                }
+                Writer::Rescue(ref kept) => {
+                    self.keep_alive.rescue += 1;
+                    self.belt.replace(kept, origin);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// An operand with no shape of its own takes the fewest bytes.
+    #[inline(always)]
+    fn to_spill(&self, value: BeltPosition) -> Operand {
+        let operand = self.belt.copy(value, self.op);
+        if is_shapeless(&operand) { Operand::from_lane(Width::B, operand.lane(0)) } else { operand }
+    }
+
+    fn exspill(&mut self, offset: u32, operand: &Operand) -> Result<(), Cause> {
+        if !self.extended.holds(offset, operand.shape()) {
+            let size = u64::from(offset) + u64::from(operand.shape().bytes());
+            self.timing.spiller_has_room(size)?;
+            self.extended.resize(size as usize);
+        }
+        self.extended.write(offset, operand);
+        Ok(())
+    }
+
+    /// Whether an op with this predicate acts. `action` reads on into "a NaR".
+    #[inline(always)]
+    pub(super) fn allows(&self, guard: Option<Guard<BeltPosition>>, action: &str) -> Result<bool, Cause> {
+        let Some(Guard { sense, predicate }) = guard else { return Ok(true) };
+        let predicate = self.belt.get(predicate);
+        if predicate.is_scalar_value() {
+            Ok(sense.holds(predicate.bits()))
+        } else if predicate.shape().is_scalar() && predicate.nar().is_some_and(Nar::is_none) {
+            Ok(false)
+        } else {
+            Err(self.unrealizable(predicate, action))
+        }
+    }
+
+    /// Realizes sizes, addresses or numbers, for an op that cannot do nothing; so a None faults too.
+    pub(super) fn words<const N: usize>(
+        &self,
+        positions: [BeltPosition; N],
+        action: &str,
+    ) -> Result<[u64; N], Cause> {
+        let operands = positions.map(|position| self.belt.get(position));
+        match operands.iter().find(|operand| !operand.is_scalar_value()) {
+            Some(operand) => Err(self.unrealizable(operand, action)),
+            None => Ok(operands.map(|operand| operand.bits().try_into().unwrap_or(u64::MAX))),
+        }
+    }
+
+    #[cold]
+    fn unrealizable(&self, operand: &Operand, action: &str) -> Cause {
+        match operand.nar() {
+            Some(nar) if operand.shape().is_scalar() => Cause::nar(action, nar),
+            _ => Cause::new(format!("{action} a vector ({})", operand.shape())),
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! Where an op came from, for a fault's story. Only here are the image's notes read.
+
+use millsim_host::{Cause, Location, Maker};
+use millsim_members::Origin;
+use millsim_members::image::RoutineInfo;
+use millsim_members::program::Note;
+
+use crate::code::Code;
+
+fn note<'image>(code: &Code<'image>, op: Origin) -> Option<(&'image RoutineInfo, Option<&'image Note>)> {
+    let (ebb, index) = code.find_op(op)?;
+    let (routine, info) = code.image().ebb_at(ebb.address)?;
+    Some((routine, info.notes.get(index)))
+}
+
+pub fn location(code: &Code, op: Origin) -> Option<Location> {
+    let (routine, note) = note(code, op)?;
+    Some(Location::new(&routine.name, &routine.scopes, note.and_then(|note| note.place)))
+}
+
+pub fn maker(code: &Code, op: Origin) -> Option<Maker> {
+    let (ebb, index) = code.find_op(op)?;
+    Some(Maker { op: ebb.opcodes[index].name().to_owned(), location: location(code, op)? })
+}
+
+pub fn trap(code: &Code, op: Origin) -> Cause {
+    match note(code, op).and_then(|(_, note)| note?.reason.as_deref()) {
+        Some(reason) => Cause::new(format!("reached unsupported code ({reason})")),
+        None => Cause::new("reached a trap"),
+    }
+}

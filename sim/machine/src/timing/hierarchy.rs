@@ -1,0 +1,309 @@
+//! The caches and DRAM: when a request's bytes arrive, and what traffic it causes.
+//!
+//! A miss puts its line in the cache at once, with the cycle in which the bytes will be there. So misses
+//! overlap, and a second request for the line waits for the first. No level has to hold what another does.
+
+use std::ops::Range;
+
+use millsim_members::Member;
+use millsim_members::member::Memory;
+use millsim_members::space::{SEGMENT_BITS, Segment, Turf};
+
+use super::Cycle;
+use super::cache::{Cache, LineNumber};
+use super::line_set::LineSet;
+use crate::counters::{CacheCounts, Traffic};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stream {
+    Flow,
+    Exu,
+}
+
+/// A bit for each byte of a line.
+type ByteMask = u128;
+
+#[derive(Clone, Copy, Default)]
+struct DataLine {
+    /// The bytes that came from the level below, or will have by `ready`.
+    fetched: ByteMask,
+    /// The bytes that were stored here, which make the line dirty.
+    written: ByteMask,
+    ready: Cycle,
+}
+
+/// What the lines of one instruction came to.
+#[derive(Default)]
+pub struct Fetched {
+    pub ready: Cycle,
+    pub missed: bool,
+}
+
+#[derive(Clone)]
+pub struct Hierarchy {
+    /// By [`Stream`]. A line's state is the cycle in which it arrives.
+    i1: [Cache<Cycle>; 2],
+    d1: Cache<DataLine>,
+    l2: Cache<DataLine>,
+    /// The lines that have been written to DRAM.
+    backed: LineSet,
+    /// The lines of stacks and windows that were written since they were allocated. Under implicit zero, the
+    /// others are in no cache.
+    written: LineSet,
+    /// How much of each turf's data was loaded with the program.
+    loaded_data: u64,
+    code_line_bits: u32,
+    line_bits: u32,
+    whole_line: ByteMask,
+    d1_latency: u64,
+    l2_latency: u64,
+    dram_latency: u64,
+    switches: Memory,
+    pub counts: CacheCounts,
+    pub dram: Traffic,
+}
+
+impl Hierarchy {
+    pub fn new(member: &Member, loaded_data: u64) -> Self {
+        let Member { i1, d1, l2, latency, .. } = member;
+        let line_bits = d1.line.ilog2();
+        Self {
+            i1: [(); 2].map(|()| Cache::new(i1.kib, i1.ways, i1.line)),
+            d1: Cache::new(d1.kib, d1.ways, d1.line),
+            l2: Cache::new(l2.kib, l2.ways, d1.line),
+            backed: LineSet::new(line_bits),
+            written: LineSet::new(line_bits),
+            loaded_data,
+            code_line_bits: i1.line.ilog2(),
+            line_bits,
+            whole_line: first_bytes(d1.line.into()),
+            d1_latency: latency.d1.into(),
+            l2_latency: latency.l2.into(),
+            dram_latency: latency.dram.into(),
+            switches: member.memory.clone(),
+            counts: CacheCounts::default(),
+            dram: Traffic::default(),
+        }
+    }
+
+    #[inline]
+    pub fn fetch(&mut self, stream: Stream, line: LineNumber, now: Cycle, fetched: &mut Fetched) {
+        let counts = if stream == Stream::Flow { &mut self.counts.i1_flow } else { &mut self.counts.i1_exu };
+        let ready = if let Some(&mut ready) = self.i1[stream as usize].touch(line) {
+            counts.hits += 1;
+            ready
+        } else {
+            counts.misses += 1;
+            fetched.missed = true;
+            self.bring_code(stream, line, now)
+        };
+        fetched.ready = fetched.ready.max(ready);
+    }
+
+    pub fn prefetch(&mut self, stream: Stream, line: LineNumber, now: Cycle) {
+        if !self.i1[stream as usize].contains(line) {
+            self.counts.prefetched += 1;
+            self.bring_code(stream, line, now);
+        }
+    }
+
+    #[cold]
+    fn bring_code(&mut self, stream: Stream, line: LineNumber, now: Cycle) -> Cycle {
+        let bytes = line << self.code_line_bits..(line + 1) << self.code_line_bits;
+        let mut ready = now;
+        for (shared, mask) in self.pieces(bytes) {
+            ready = ready.max(self.read_l2(shared, mask, now).ready);
+        }
+        self.i1[stream as usize].insert(line, ready);
+        ready
+    }
+
+    fn lines(&self, bytes: &Range<u64>) -> Range<LineNumber> {
+        bytes.start >> self.line_bits..((bytes.end - 1) >> self.line_bits) + 1
+    }
+
+    /// Each line that a range of at least one byte touches, with the bytes of it that it covers.
+    #[inline]
+    fn pieces(&self, bytes: Range<u64>) -> impl Iterator<Item = (LineNumber, ByteMask)> + use<> {
+        let bits = self.line_bits;
+        self.lines(&bytes).map(move |line| {
+            let (start, end) = (bytes.start.max(line << bits), bytes.end.min((line + 1) << bits));
+            (line, first_bytes(end - start) << (start - (line << bits)))
+        })
+    }
+
+    /// The first cycle in which an op could use the bytes.
+    #[inline]
+    pub fn load(&mut self, bytes: Range<u64>, now: Cycle) -> Cycle {
+        let mut ready = now + self.d1_latency;
+        for (line, mut wanted) in self.pieces(bytes) {
+            if let Some(held) = self.d1.touch(line) {
+                if self.switches.valid_bytes {
+                    wanted &= !held.written;
+                }
+                if wanted != 0 {
+                    ready = ready.max(held.ready);
+                }
+                wanted &= !held.fetched;
+            }
+            if wanted == 0 {
+                self.counts.d1.hits += 1;
+            } else {
+                ready = ready.max(self.load_absent(line, wanted, now));
+            }
+        }
+        ready
+    }
+
+    fn load_absent(&mut self, line: LineNumber, wanted: ByteMask, now: Cycle) -> Cycle {
+        if self.is_implicit_zero(line) {
+            self.counts.d1.hits += 1;
+            self.counts.implicit_zero += 1;
+            return now;
+        }
+        self.counts.d1.misses += 1;
+        let found = self.read_l2(line, wanted, now);
+        self.merge_into_d1(line, found);
+        found.ready
+    }
+
+    #[inline]
+    pub fn store(&mut self, bytes: Range<u64>, now: Cycle) {
+        for (line, mask) in self.pieces(bytes) {
+            match self.d1.touch(line) {
+                Some(held) => held.written |= mask,
+                None => self.store_absent(line, mask, now),
+            }
+        }
+    }
+
+    fn store_absent(&mut self, line: LineNumber, written: ByteMask, now: Cycle) {
+        let state = if self.is_implicit_zero(line) {
+            self.written.insert(line);
+            self.zeroed()
+        } else if self.switches.valid_bytes {
+            DataLine { written, ..DataLine::default() }
+        } else {
+            DataLine { written, ..self.read_l2(line, self.whole_line, now) }
+        };
+        self.merge_into_d1(line, state);
+    }
+
+    fn zeroed(&self) -> DataLine {
+        DataLine { fetched: self.whole_line, written: self.whole_line, ready: 0 }
+    }
+
+    /// Zeroes new bytes at the top of a stack, and says how many lines had to be written for that.
+    pub fn allocate(&mut self, bytes: Range<u64>, now: Cycle) -> u64 {
+        if bytes.is_empty() {
+            return 0;
+        }
+        let lines = self.lines(&bytes);
+        if self.switches.implicit_zero {
+            // Only the first line can hold anything already: the end of the frame below.
+            if !self.written.contains(lines.start) {
+                return 0;
+            }
+            self.store(bytes.start..bytes.end.min((lines.start + 1) << self.line_bits), now);
+            return 0;
+        }
+        for (line, mask) in self.pieces(bytes) {
+            match self.d1.touch(line) {
+                Some(held) => held.written |= mask,
+                None if mask == self.whole_line => self.merge_into_d1(line, self.zeroed()),
+                None => self.store_absent(line, mask, now),
+            }
+        }
+        lines.end - lines.start
+    }
+
+    /// Drops, unwritten, the lines that lie wholly above the new top of a stack.
+    pub fn release(&mut self, bytes: Range<u64>) {
+        let lines = bytes.start.div_ceil(1 << self.line_bits)..self.lines(&bytes).end;
+        self.written.remove(lines, |line| {
+            self.d1.remove(line);
+            self.l2.remove(line);
+        });
+    }
+
+    /// The host writes to DRAM, and keeps any cached copy up to date.
+    pub fn host_wrote(&mut self, bytes: Range<u64>) {
+        if bytes.is_empty() {
+            return;
+        }
+        for line in self.lines(&bytes) {
+            self.backed.insert(line);
+            if self.is_implicit_zero(line) {
+                self.written.insert(line);
+            }
+        }
+    }
+
+    fn is_implicit_zero(&self, line: LineNumber) -> bool {
+        self.switches.implicit_zero
+            && matches!(Turf::owning(line << self.line_bits), Some((_, Segment::Stack | Segment::Windows)))
+            && !self.written.contains(line)
+    }
+
+    fn is_backless(&self, line: LineNumber) -> bool {
+        let address = line << self.line_bits;
+        let was_loaded = match Turf::owning(address) {
+            None => true,
+            Some((_, Segment::Data)) => address % (1 << SEGMENT_BITS) < self.loaded_data,
+            Some(_) => false,
+        };
+        self.switches.backless && !was_loaded && !self.backed.contains(line)
+    }
+
+    /// A clean copy of the line with at least the wanted bytes, and when it reaches level 1.
+    fn read_l2(&mut self, line: LineNumber, wanted: ByteMask, now: Cycle) -> DataLine {
+        let hit = now + self.l2_latency;
+        if let Some(&mut DataLine { fetched, written, ready }) = self.l2.touch(line)
+            && wanted & !(fetched | written) == 0
+        {
+            self.counts.l2.hits += 1;
+            return DataLine { fetched: fetched | written, written: 0, ready: ready.max(hit) };
+        }
+        self.counts.l2.misses += 1;
+        let ready = if self.is_backless(line) {
+            self.counts.backless += 1;
+            hit
+        } else {
+            self.dram.read_bytes += 1 << self.line_bits;
+            now + self.dram_latency
+        };
+        let found = DataLine { fetched: self.whole_line, written: 0, ready };
+        self.merge_into_l2(line, found);
+        found
+    }
+
+    fn merge_into_d1(&mut self, line: LineNumber, state: DataLine) {
+        if let Some((victim, state)) = merge(&mut self.d1, line, state) {
+            self.merge_into_l2(victim, state);
+        }
+    }
+
+    fn merge_into_l2(&mut self, line: LineNumber, state: DataLine) {
+        if let Some((victim, _)) = merge(&mut self.l2, line, state) {
+            self.dram.written_bytes += 1 << self.line_bits;
+            self.backed.insert(victim);
+        }
+    }
+}
+
+/// Adds bytes to a line of a cache, and gives the dirty line, if any, that had to leave.
+fn merge(cache: &mut Cache<DataLine>, line: LineNumber, state: DataLine) -> Option<(LineNumber, DataLine)> {
+    let Some(held) = cache.touch(line) else {
+        return cache.insert(line, state).filter(|(_, victim)| victim.written != 0);
+    };
+    held.fetched |= state.fetched;
+    held.written |= state.written;
+    held.ready = held.ready.max(state.ready);
+    None
+}
+
+/// The mask of the first `count` bytes of a line, of which there is at least one.
+#[inline]
+fn first_bytes(count: u64) -> ByteMask {
+    ByteMask::MAX >> (u64::from(ByteMask::BITS) - count)
+}
