@@ -1,9 +1,13 @@
 //! The description of one member of the family, and what follows from it.
 
 mod builtin;
+mod file;
+mod keys;
 mod random;
 mod slots;
+mod validate;
 
+pub use keys::{Key, Limit};
 use serde::{Deserialize, Serialize};
 pub use slots::{Population, SlotSet};
 

@@ -1,4 +1,5 @@
 //! Tests of what the crate offers to the others.
 
 mod encoding;
+mod files;
 mod random;
