@@ -1,0 +1,217 @@
+//! Decides where each value is when control arrives at a join.
+//!
+//! A block with one way in takes the machine as its predecessor left it, so nothing has to be agreed for
+//! it. Every other block is a *join*, and all ways into it must agree. Each value that is live there is
+//! either in the branch's list or in a cell of the scratchpad, its *home*. A fill takes no time, so a
+//! value that has a home stays out of every list, except as a parameter that its join reads at once.
+//!
+//! Homes have to differ only among the values of one join. In between, the scheduler knows what each cell
+//! holds and moves a live value out before it writes there. So a parameter can share a cell with its
+//! arguments whatever their lifetimes, and an edge that passes it on unchanged costs nothing.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use millsim_members::Member;
+use millsim_module::cfg::{Cfg, Dominators};
+use millsim_module::{Block, Terminator, Value};
+use smallvec::SmallVec;
+
+use crate::analysis::loops::Loops;
+use crate::analysis::{frequency, liveness};
+use crate::graph::Graph;
+use crate::scratch::{Cell, Scratch, Sharing};
+
+/// A value that is used less often than this, for each list that would carry it, gets a home.
+const IDLE: f32 = 0.12;
+
+/// Where a join finds its values.
+#[derive(Clone, Debug, Default)]
+pub struct Join {
+    /// `b0` first.
+    pub belt: Vec<Value>,
+    pub cells: Vec<(Cell, Value)>,
+}
+
+pub struct Joins {
+    pub cfg: Cfg,
+    pub live_in: SecondaryMap<Block, Vec<Value>>,
+    pub joins: SecondaryMap<Block, Option<Join>>,
+    pub homes: SecondaryMap<Value, Option<Cell>>,
+    /// The blocks that an `unwind` leads to.
+    pub handlers: Vec<Block>,
+}
+
+/// What is known about a value that is live at some join.
+#[derive(Clone, Default)]
+struct Candidate {
+    joins: SmallVec<[Block; 4]>,
+    /// How often it is made or read.
+    traffic: f32,
+    /// How often a list would carry it.
+    carriage: f32,
+    /// The parameters that it is passed to, and the arguments that are passed to it.
+    relatives: SmallVec<[Value; 2]>,
+    /// It is a parameter, and is read before the next join.
+    read_on_arrival: bool,
+    exclusive: bool,
+}
+
+pub fn plan(graph: &Graph, member: &Member) -> (Joins, Scratch) {
+    let cfg = graph.cfg();
+    let live_in = liveness::live_in(graph, &cfg);
+    let mut plan =
+        Joins { cfg, live_in, joins: SecondaryMap::new(), homes: SecondaryMap::new(), handlers: Vec::new() };
+    plan.find_joins(graph);
+    let candidates = plan.candidates(graph);
+    let mut order: Vec<Value> =
+        candidates.keys().filter(|&value| !candidates[value].joins.is_empty()).collect();
+    order.sort_by(|&a, &b| candidates[b].traffic.total_cmp(&candidates[a].traffic));
+    let homeless = plan.fill_lists(graph, member, &candidates, &order);
+    let scratch = plan.find_homes(graph, member, &candidates, &homeless);
+    (plan, scratch)
+}
+
+/// A list as long as the belt allows would leave no room to compute.
+fn longest_list(member: &Member) -> usize {
+    member.list_limit().min(member.belt as usize * 3 / 4 - 1)
+}
+
+impl Joins {
+    pub fn is_join(&self, block: Block) -> bool {
+        self.joins[block].is_some()
+    }
+
+    fn join_mut(&mut self, block: Block) -> &mut Join {
+        self.joins[block].get_or_insert_default()
+    }
+
+    /// A call and an `unwind` put the parameters on the belt, whatever we would like.
+    fn has_fixed_belt(&self, block: Block) -> bool {
+        block == Block::ENTRY || self.handlers.contains(&block)
+    }
+
+    fn find_joins(&mut self, graph: &Graph) {
+        for block in self.cfg.order.clone() {
+            if let Terminator::Catch { next, handler } = &graph.blocks[block].terminator {
+                self.join_mut(next.target);
+                self.handlers.push(handler.target);
+            }
+            if self.has_fixed_belt(block) {
+                self.join_mut(block).belt.clone_from(&graph.blocks[block].parameters);
+            } else if self.cfg.predecessors[block].len() > 1 {
+                self.join_mut(block);
+            }
+        }
+    }
+
+    fn candidates(&self, graph: &Graph) -> SecondaryMap<Value, Candidate> {
+        let loops = Loops::new(&self.cfg, &Dominators::new(&self.cfg));
+        let frequency = frequency::estimate(&self.cfg, &loops, |block| &graph.blocks[block].terminator);
+        let mut candidates: SecondaryMap<Value, Candidate> = SecondaryMap::new();
+        let mut root = SecondaryMap::with_default(Block::ENTRY);
+        for &block in &self.cfg.order {
+            let (body, often) = (&graph.blocks[block], frequency[block]);
+            root[block] = if self.is_join(block) { block } else { root[self.cfg.predecessors[block][0]] };
+            if self.is_join(block) {
+                let parameters = body.parameters.iter().filter(|_| !self.has_fixed_belt(block));
+                for &value in parameters.chain(&self.live_in[block]) {
+                    candidates[value].joins.push(block);
+                    candidates[value].carriage += often;
+                    candidates[value].exclusive |=
+                        self.handlers.contains(&block) && !body.parameters.contains(&value);
+                }
+            }
+            let mut read = |value: Value| {
+                let candidate = &mut candidates[value];
+                let arrived = candidate.joins.first() == Some(&root[block])
+                    && self.live_in[root[block]].binary_search(&value).is_err();
+                // Through a cell, a parameter would be late by the latency of a spill.
+                candidate.traffic += if arrived { 3.0 * often } else { often };
+                candidate.read_on_arrival |= arrived && often >= frequency[root[block]] / 3.0;
+            };
+            body.insts.iter().flat_map(|&inst| graph.insts[inst].op.operands()).for_each(&mut read);
+            body.terminator.each_own_operand(|&value| read(value));
+            for (edge, (_, chance)) in
+                graph.edges(block).into_iter().zip(frequency::chances(&body.terminator))
+            {
+                for (&argument, &parameter) in
+                    edge.arguments.iter().zip(&graph.blocks[edge.target].parameters)
+                {
+                    for (value, other) in [(argument, parameter), (parameter, argument)] {
+                        if value != other {
+                            candidates[value].traffic += often * chance / 2.0;
+                            candidates[value].relatives.push(other);
+                        }
+                    }
+                }
+            }
+        }
+        candidates
+    }
+
+    /// Puts the busiest values in the lists, and gives those that need a home, busiest first.
+    fn fill_lists(
+        &mut self,
+        graph: &Graph,
+        member: &Member,
+        candidates: &SecondaryMap<Value, Candidate>,
+        order: &[Value],
+    ) -> Vec<Value> {
+        let longest = longest_list(member);
+        let mut homeless = Vec::new();
+        for &value in order {
+            let candidate = &candidates[value];
+            let has_room =
+                |block: Block| self.joins[block].as_ref().is_some_and(|join| join.belt.len() < longest);
+            let worth_carrying = !candidate.exclusive && candidate.traffic >= IDLE * candidate.carriage;
+            let own = candidate.joins[0];
+            if worth_carrying && candidate.joins.iter().all(|&block| has_room(block)) {
+                candidate.joins.iter().for_each(|&block| self.join_mut(block).belt.push(value));
+                continue;
+            }
+            if candidate.read_on_arrival && has_room(own) && graph.blocks[own].parameters.contains(&value) {
+                self.join_mut(own).belt.push(value);
+            }
+            homeless.push(value);
+        }
+        homeless
+    }
+
+    fn find_homes(
+        &mut self,
+        graph: &Graph,
+        member: &Member,
+        candidates: &SecondaryMap<Value, Candidate>,
+        homeless: &[Value],
+    ) -> Scratch {
+        // Some of the scratchpad is kept for values that the scheduler has to spill between joins.
+        let limit = member.scratchpad - member.scratchpad / 4;
+        let mut scratch = Scratch::default();
+        let mut taken_for: Vec<Option<Value>> = Vec::new();
+        for &value in homeless {
+            let candidate = &candidates[value];
+            let bytes = graph.values[value].shape.bytes();
+            for join in candidate.joins.iter().filter_map(|&block| self.joins[block].as_ref()) {
+                join.cells.iter().for_each(|&(cell, _)| taken_for[cell.index()] = Some(value));
+            }
+            let suits = |cell: &Cell| {
+                let data = &scratch.cells[*cell];
+                taken_for[cell.index()] != Some(value)
+                    && data.bytes == bytes
+                    && data.sharing == Sharing::Shared
+            };
+            let related = candidate.relatives.iter().filter_map(|&relative| self.homes[relative]);
+            let free = related.chain(scratch.cells.keys()).find(suits).filter(|_| !candidate.exclusive);
+            let sharing = if candidate.exclusive { Sharing::Exclusive } else { Sharing::Shared };
+            let cell = free.unwrap_or_else(|| scratch.add(bytes, limit, sharing));
+            taken_for.resize(scratch.cells.len(), None);
+            self.homes[value] = Some(cell);
+            for &block in &candidate.joins {
+                let join = self.join_mut(block);
+                if !join.belt.contains(&value) {
+                    join.cells.push((cell, value));
+                }
+            }
+        }
+        scratch
+    }
+}

@@ -1,0 +1,282 @@
+//! The instruction that is being filled, and the test of whether it can take one more op.
+
+use millsim_members::Op;
+use millsim_members::bundle::List;
+use millsim_members::ops::Phase;
+use millsim_members::program::Place;
+use millsim_module::Value;
+use smallvec::{SmallVec, smallvec};
+
+use super::ledger::{DropOrder, Fetch, Flight};
+use super::packer::Packer;
+use super::seats::{Seat, Seated, Seats, seat};
+use super::trace::{Destination, NodeId};
+use super::{Time, priority};
+use crate::code::Role;
+use crate::graph::GraphOp;
+use crate::scratch::Space;
+
+/// An op of the draft.
+pub struct Entry {
+    pub op: GraphOp,
+    pub phase: Phase,
+    pub latency: Time,
+    /// What has to be on the belt in its phase.
+    pub operands: List<Value>,
+    pub results: SmallVec<[Value; 2]>,
+    pub fetch: Option<Fetch>,
+    pub exit: Option<(NodeId, Destination)>,
+    pub role: Role,
+    pub place: Option<Place>,
+    /// How much of the line has dropped when it reads.
+    pub sees: usize,
+}
+
+#[derive(Default)]
+pub struct Draft {
+    pub entries: Vec<Entry>,
+    /// One for each entry.
+    pub seats: Seats,
+    /// The old belt, then every drop of this instruction. A phase sees a belt's length of it.
+    pub line: Vec<Option<Value>>,
+    /// How much of the line the op phase sees.
+    pub op_phase: usize,
+    /// As of the last survey that succeeded.
+    pub outlook: Outlook,
+}
+
+/// The end of the instruction, before any `rescue`.
+#[derive(Clone, Copy, Default)]
+pub struct Outlook {
+    pub in_flight: usize,
+    pub due_next: usize,
+    /// The values that have to stay on the belt, and the results in flight.
+    pub pressure: usize,
+    pub needs_rescue: bool,
+}
+
+enum Snag {
+    /// An operand is not on the belt when it is read.
+    Missing(Value),
+    Overflow,
+}
+
+impl Entry {
+    pub fn new(op: GraphOp, role: Role, place: Option<Place>) -> Self {
+        let (phase, operands) = (op.phase(), op.operands());
+        Self {
+            op,
+            phase,
+            latency: 1,
+            operands,
+            results: smallvec![],
+            fetch: None,
+            exit: None,
+            role,
+            place,
+            sees: 0,
+        }
+    }
+
+    /// Its results, if it issues in the op phase of instruction `now`.
+    pub fn flights(&self, seat: &Seat, now: Time) -> impl Iterator<Item = Flight> + use<'_> {
+        let (kind, slot, latency) = (seat.kind, seat.slot, self.latency);
+        let results = self.results.iter().enumerate().filter(|_| self.phase == Phase::Op);
+        results.map(move |(result, &value)| Flight {
+            value,
+            due: now + latency - 1,
+            order: DropOrder { latency, kind, slot, result },
+            fetch: self.fetch,
+        })
+    }
+}
+
+/// The position of `value` on the belt that the last `length` of `line` make.
+pub fn position(line: &[Option<Value>], length: usize, value: Value) -> Option<usize> {
+    line.iter().rev().take(length).position(|&found| found == Some(value))
+}
+
+impl Packer<'_, '_> {
+    /// Makes a change to the draft, with the fills and constants that it then needs, or none of it.
+    pub fn attempt(&mut self, change: impl FnOnce(&mut Self) -> bool) -> bool {
+        let (seats, flights) = (self.draft.seats.clone(), self.flights.len());
+        let kept = change(self) && self.settle();
+        if !kept {
+            self.draft.entries.truncate(seats.len());
+            self.draft.seats = seats;
+            self.flights.truncate(flights);
+        }
+        kept
+    }
+
+    /// Adds an op if there is a slot for it. Only for use within [`Self::attempt`].
+    pub fn push(&mut self, entry: Entry) -> bool {
+        self.draft.seats.push(Seat::for_op(&entry.op, self.problem.member));
+        self.draft.entries.push(entry);
+        seat(&mut self.draft.seats, self.draft.entries.len() - 1, self.problem.member).is_some()
+    }
+
+    /// Adds the op that brings a constant or a spilled value to the belt.
+    pub fn push_fetch(&mut self, value: Value, place: Option<Place>) -> bool {
+        let info = &self.problem.graph.values[value];
+        let held = self.shared.ledger.track(value).cell.and_then(|cell| self.shared.ledger.content(cell));
+        let mut entry = match (&info.constant, held) {
+            (Some(op), _) => Entry::new(op.clone(), Role::Constant(value), place),
+            (None, Some(held)) if held.ready <= self.now => {
+                let cell = self.shared.scratch.cells[held.cell];
+                let fetch = (cell.space == Space::Extended).then_some(Fetch::Cell(held.cell));
+                Entry { fetch, ..Entry::new(cell.fill(info.shape), Role::Upkeep, place) }
+            }
+            _ => return false,
+        };
+        entry.latency = priority::latency(&entry.op, self.problem);
+        entry.results.push(value);
+        !self.is_coming(value) && self.push(entry)
+    }
+
+    /// Whether the value drops in this instruction or a later one, from an op that is already placed.
+    pub fn is_coming(&self, value: Value) -> bool {
+        self.draft.entries.iter().any(|entry| entry.results.contains(&value))
+            || self.flights.iter().any(|flight| flight.value == value)
+    }
+
+    /// Whether a value drops in the reader phase when it is fetched.
+    pub fn is_at_hand(&self, value: Value) -> bool {
+        let cell = self.shared.ledger.track(value).cell;
+        self.problem.graph.is_constant(value)
+            || cell.is_some_and(|cell| self.shared.scratch.cells[cell].space == Space::Scratchpad)
+    }
+
+    /// Fetches missing operands, and checks that the instruction leaves the belt safe.
+    pub fn settle(&mut self) -> bool {
+        let outlook = loop {
+            match self.survey() {
+                Ok(outlook) => break outlook,
+                Err(Snag::Missing(value)) => {
+                    let reader = self.draft.entries.iter().find(|entry| entry.operands.contains(&value));
+                    if !(self.is_at_hand(value)
+                        && self.push_fetch(value, reader.and_then(|entry| entry.place)))
+                    {
+                        return false;
+                    }
+                }
+                Err(Snag::Overflow) => return false,
+            }
+        };
+        let outlook = match outlook.needs_rescue.then(|| self.make_room_for_rescue()) {
+            None | Some(Some(Seated::InAFreeSlot)) => Some(outlook),
+            Some(Some(Seated::ByMovingOthers)) => self.survey().ok(),
+            Some(None) => None,
+        };
+        outlook.inspect(|&outlook| self.draft.outlook = outlook).is_some()
+    }
+
+    pub fn make_room_for_rescue(&mut self) -> Option<Seated> {
+        let index = self.draft.seats.len();
+        self.draft.seats.push(self.rescue_seat());
+        let seated = seat(&mut self.draft.seats, index, self.problem.member);
+        self.draft.seats.pop();
+        seated
+    }
+
+    /// Room for the longest mask, since which values it keeps is decided last.
+    pub fn rescue_seat(&self) -> Seat {
+        let mask = u64::MAX >> (u64::BITS - self.problem.member.belt);
+        Seat::for_op(&Op::<(), ()>::Rescue(mask), self.problem.member)
+    }
+
+    pub fn must_stay(&self, value: Value) -> bool {
+        self.shared.ledger.is_fragile(value) || self.pinned.contains(&value)
+    }
+
+    /// Whether a transfer of this instruction reads the value, which it does after any `rescue`.
+    pub fn is_read_last(&self, value: Value) -> bool {
+        self.draft
+            .entries
+            .iter()
+            .any(|entry| entry.phase == Phase::Transfer && entry.operands.contains(&value))
+    }
+
+    /// Runs the draft's phases on the belt. Gives how many results stay in flight, and how many of those
+    /// are due next.
+    pub fn draw_line(&mut self) -> (usize, usize) {
+        let Draft { entries, seats, line, op_phase, .. } = &mut self.draft;
+        let mut order: SmallVec<[usize; 16]> = (0..entries.len()).collect();
+        order.sort_unstable_by_key(|&index| (entries[index].phase, seats[index].kind, seats[index].slot));
+        let mut order = order.into_iter().peekable();
+        line.clone_from(&self.belt);
+        // A value that is fetched again stands only at its newer position.
+        let drop = |line: &mut Vec<Option<Value>>, value: Value| {
+            line.iter_mut().filter(|older| **older == Some(value)).for_each(|older| *older = None);
+            line.push(Some(value));
+        };
+        while let Some(index) = order.next_if(|&index| entries[index].phase == Phase::Reader) {
+            drop(line, entries[index].results[0]);
+        }
+
+        *op_phase = line.len();
+        let issued = entries.iter().zip(&*seats).flat_map(|(entry, seat)| entry.flights(seat, self.now));
+        let mut due: SmallVec<[Flight; 16]> = SmallVec::new();
+        let (mut in_flight, mut due_next) = (0, 0);
+        for flight in self.flights.iter().copied().chain(issued) {
+            if flight.due == self.now {
+                due.push(flight);
+            }
+            in_flight += usize::from(flight.due > self.now);
+            due_next += usize::from(flight.due == self.now + 1);
+        }
+        due.sort_unstable_by_key(|flight| flight.order);
+        for flight in due {
+            if flight.fetch.is_some() { drop(line, flight.value) } else { line.push(Some(flight.value)) }
+        }
+
+        let mut before_picks = None;
+        for index in order {
+            let entry = &mut entries[index];
+            entry.sees = match entry.phase {
+                Phase::Op => *op_phase,
+                Phase::Pick => *before_picks.get_or_insert(line.len()),
+                _ => line.len(),
+            };
+            if entry.phase != Phase::Op {
+                line.extend(entry.results.iter().rev().copied().map(Some));
+            }
+        }
+        (in_flight, due_next)
+    }
+
+    fn survey(&mut self) -> Result<Outlook, Snag> {
+        let (in_flight, due_next) = self.draw_line();
+        let (length, Draft { entries, line, .. }) = (self.belt_length(), &self.draft);
+        let joins = entries.iter().any(|entry| matches!(entry.exit, Some((_, Destination::Join(..)))));
+        if joins && in_flight > 0 {
+            return Err(Snag::Overflow);
+        }
+        for entry in entries {
+            if let Some(&value) =
+                entry.operands.iter().find(|&&value| position(&line[..entry.sees], length, value).is_none())
+            {
+                return Err(Snag::Missing(value));
+            }
+        }
+        let (mut staying, mut deepest) = (0, 0);
+        for (depth, value) in (1..).zip(line.iter().rev()) {
+            if value.is_some_and(|value| self.must_stay(value)) {
+                (staying, deepest) = (staying + 1, depth);
+            }
+        }
+        let needs_rescue = staying > 0 && deepest + due_next > length;
+        let rescued = || {
+            line.iter().flatten().filter(|&&value| self.must_stay(value) || self.is_read_last(value)).count()
+        };
+        let pressure = staying + in_flight;
+        if deepest > length
+            || (staying > 0 && pressure > length)
+            || in_flight > length
+            || (needs_rescue && rescued() + due_next > length)
+        {
+            return Err(Snag::Overflow);
+        }
+        Ok(Outlook { in_flight, due_next, pressure, needs_rescue })
+    }
+}

@@ -1,0 +1,169 @@
+//! Where each value is, and who still wants it, within one trace.
+
+use cranelift_entity::SecondaryMap;
+use millsim_members::Slot;
+use millsim_members::ops::SlotKind;
+use millsim_module::Value;
+use smallvec::SmallVec;
+
+use super::Time;
+use super::trace::NodeId;
+use crate::graph::Graph;
+use crate::scratch::Cell;
+
+/// The machine as an EBB finds it.
+#[derive(Clone, Debug)]
+pub struct Arrival {
+    /// Oldest first. `None` is an operand of no interest.
+    pub belt: Vec<Option<Value>>,
+    pub flights: Vec<Flight>,
+    pub held: Vec<Held>,
+}
+
+/// A result that has been issued and has not dropped.
+#[derive(Clone, Copy, Debug)]
+pub struct Flight {
+    pub value: Value,
+    /// It drops at the end of this instruction's op phase.
+    pub due: Time,
+    pub order: DropOrder,
+    pub fetch: Option<Fetch>,
+}
+
+/// Results that are due together drop in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct DropOrder {
+    pub latency: Time,
+    pub kind: SlotKind,
+    pub slot: Slot,
+    pub result: usize,
+}
+
+/// What a retire station is waiting for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fetch {
+    Memory,
+    Cell(Cell),
+}
+
+/// A value in a cell, and the first instruction that can fill it.
+#[derive(Clone, Copy, Debug)]
+pub struct Held {
+    pub cell: Cell,
+    pub value: Value,
+    pub ready: Time,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Track {
+    /// How many times nodes that are not yet placed read it or need it to outlive them.
+    pub uses: u32,
+    /// The nodes that read it, in program order. Those before `next_reader` are placed.
+    pub readers: SmallVec<[NodeId; 4]>,
+    pub next_reader: usize,
+    pub producer: Option<NodeId>,
+    /// When it drops, if it was in flight on arrival.
+    pub due: Option<Time>,
+    /// A cell that holds it.
+    pub cell: Option<Cell>,
+    constant: bool,
+}
+
+pub struct Ledger {
+    tracks: SecondaryMap<Value, Track>,
+    /// So that starting a trace costs as much as the last one used, and not the size of the function.
+    touched: Vec<Value>,
+    contents: SecondaryMap<Cell, Option<Held>>,
+}
+
+/// What [`Ledger::write`] replaced.
+pub struct Overwritten {
+    written: Held,
+    content: Option<Held>,
+    cell_of_value: Option<Cell>,
+}
+
+impl Ledger {
+    pub fn new(graph: &Graph) -> Self {
+        let mut tracks: SecondaryMap<Value, Track> = SecondaryMap::with_capacity(graph.values.len());
+        graph.values.iter().for_each(|(value, info)| tracks[value].constant = info.constant.is_some());
+        Self { tracks, touched: Vec::new(), contents: SecondaryMap::new() }
+    }
+
+    /// Forgets the last trace.
+    pub fn open(&mut self, arrival: &Arrival) {
+        for value in self.touched.drain(..) {
+            self.tracks[value] = Track { constant: self.tracks[value].constant, ..Track::default() };
+        }
+        self.contents.clear();
+        for &held in &arrival.held {
+            self.write(held);
+        }
+        for flight in &arrival.flights {
+            self.edit(flight.value).due = Some(flight.due);
+        }
+    }
+
+    pub fn track(&self, value: Value) -> &Track {
+        &self.tracks[value]
+    }
+
+    pub fn edit(&mut self, value: Value) -> &mut Track {
+        self.touched.push(value);
+        &mut self.tracks[value]
+    }
+
+    pub fn claim(&mut self, values: &[Value]) {
+        values.iter().for_each(|&value| self.edit(value).uses += 1);
+    }
+
+    pub fn release(&mut self, values: &[Value]) {
+        values.iter().for_each(|&value| self.tracks[value].uses -= 1);
+    }
+
+    pub fn is_live(&self, value: Value) -> bool {
+        self.tracks[value].uses > 0
+    }
+
+    /// Whether the value is live and would be lost if it fell off the belt.
+    pub fn is_fragile(&self, value: Value) -> bool {
+        let track = &self.tracks[value];
+        track.uses > 0 && track.cell.is_none() && !track.constant
+    }
+
+    pub fn content(&self, cell: Cell) -> Option<Held> {
+        self.contents[cell]
+    }
+
+    /// The live value in a cell, if there is one.
+    pub fn occupant(&self, cell: Cell) -> Option<Value> {
+        self.contents[cell].map(|held| held.value).filter(|&value| self.is_live(value))
+    }
+
+    pub fn held(&self) -> impl Iterator<Item = Held> + '_ {
+        self.contents.values().flatten().copied().filter(|held| self.is_live(held.value))
+    }
+
+    pub fn write(&mut self, held: Held) -> Overwritten {
+        let content = self.contents[held.cell].replace(held);
+        if let Some(Held { value, .. }) = content
+            && self.tracks[value].cell == Some(held.cell)
+        {
+            let other = self.is_live(value).then(|| self.held().find(|other| other.value == value)).flatten();
+            self.tracks[value].cell = other.map(|other| other.cell);
+        }
+        let track = self.edit(held.value);
+        let cell_of_value = track.cell;
+        track.cell = track.cell.or(Some(held.cell));
+        Overwritten { written: held, content, cell_of_value }
+    }
+
+    pub fn undo(&mut self, overwritten: Overwritten) {
+        let Overwritten { written, content, cell_of_value } = overwritten;
+        self.tracks[written.value].cell = cell_of_value;
+        self.contents[written.cell] = content;
+        if let Some(Held { value, cell, .. }) = content {
+            self.tracks[value].cell = self.tracks[value].cell.or(Some(cell));
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! The list scheduler: fills the instructions of one trace, one after another.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use millsim_members::bundle::{Bundle, List, Placed};
+use millsim_members::member::SlotSet;
+use millsim_module::Value;
+
+use super::draft::Draft;
+use super::ledger::{Arrival, Flight};
+use super::trace::{Destination, Moment, NodeId, Task, Trace};
+use super::{Problem, Shared, Time};
+use crate::code::Claim;
+use crate::graph::Name;
+use crate::scratch::Cell;
+
+/// How far past the first unplaced node the scheduler looks, in belts. This keeps its time linear, and keeps
+/// it from starting more than the belt can hold.
+const LOOKAHEAD_BELTS: usize = 6;
+
+/// An instruction that is complete, except that a load may yet be put in a free slot.
+pub struct Closed {
+    pub ops: Vec<Placed<Name, Claim>>,
+    pub flow_slots: SlotSet,
+    /// As the op phase saw it, oldest first.
+    pub belt: Vec<Option<Value>>,
+}
+
+pub struct Packer<'a, 'b> {
+    pub problem: Problem<'a>,
+    pub shared: &'b mut Shared,
+    pub trace: Trace,
+    /// The number of the instruction being filled.
+    pub now: Time,
+    /// As the last instruction left it, oldest first.
+    pub belt: Vec<Option<Value>>,
+    pub flights: Vec<Flight>,
+    /// How many retire stations each instruction has in use.
+    pub stations: Vec<u32>,
+    pub draft: Draft,
+    pub closed: Vec<Closed>,
+    /// The first instruction after the last exit.
+    pub after_exits: Time,
+    /// Values that are being gathered for an op, and so must stay on the belt though they have a copy.
+    pub pinned: List<Value>,
+    /// Cells that an exit will want.
+    pub reserved: SecondaryMap<Cell, bool>,
+    /// Nodes within the lookahead whose predecessors are all placed, nearest deadline first between
+    /// instructions.
+    pub ready: Vec<NodeId>,
+    pub first_unplaced: usize,
+    admitted: usize,
+    /// The exits to joins that are not placed, last first.
+    joining: Vec<NodeId>,
+}
+
+impl<'a, 'b> Packer<'a, 'b> {
+    pub fn new(problem: Problem<'a>, shared: &'b mut Shared, trace: Trace, arrival: Arrival) -> Self {
+        let mut reserved = SecondaryMap::new();
+        let mut joining = Vec::new();
+        for (id, node) in trace.nodes.iter().rev() {
+            match &node.task {
+                Task::Put(cell, _) => reserved[*cell] = true,
+                Task::Exit(exit) if matches!(exit.way.destination, Destination::Join(..)) => joining.push(id),
+                _ => {}
+            }
+        }
+        let mut packer = Self {
+            problem,
+            shared,
+            trace,
+            now: 0,
+            belt: arrival.belt,
+            flights: Vec::new(),
+            stations: Vec::new(),
+            draft: Draft::default(),
+            closed: Vec::new(),
+            after_exits: 0,
+            pinned: List::new(),
+            reserved,
+            ready: Vec::new(),
+            first_unplaced: 0,
+            admitted: 0,
+            joining,
+        };
+        arrival
+            .flights
+            .iter()
+            .filter(|flight| flight.fetch.is_some())
+            .for_each(|flight| packer.hold_station(0, flight.due));
+        packer.flights = arrival.flights;
+        packer
+    }
+
+    pub fn pack(mut self) -> Vec<Bundle<Name, Claim>> {
+        let patience = 2 * self.belt_length() as u32 + self.problem.member.latency.spill;
+        let mut idle = 0;
+        while !self.is_finished() {
+            let placed = if idle > patience { self.force_first_node() } else { self.fill_instruction() };
+            idle = match placed {
+                true => 0,
+                false if self.is_stuck() => patience + 1,
+                false => {
+                    idle + u32::from(
+                        self.flights
+                            .iter()
+                            .all(|flight| self.shared.ledger.track(flight.value).cell.is_some()),
+                    )
+                }
+            };
+            self.close_instruction();
+        }
+        self.closed.into_iter().map(|closed| Bundle::new(closed.ops)).collect()
+    }
+
+    pub fn belt_length(&self) -> usize {
+        self.problem.member.belt as usize
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.trace.nodes.last().is_some_and(|(_, last)| last.placed)
+    }
+
+    /// Gives whether any node was placed.
+    fn fill_instruction(&mut self) -> bool {
+        let mut any = false;
+        let mut candidates = BinaryHeap::new();
+        let mut left = Vec::new();
+        let mut most_urgent = Time::MAX;
+        self.admit();
+        loop {
+            candidates
+                .extend(self.ready.drain(..).map(|node| Reverse((self.trace.nodes[node].deadline, node))));
+            let Some(Reverse((deadline, node))) = candidates.pop().filter(|_| !self.is_finished()) else {
+                break;
+            };
+            most_urgent = most_urgent.min(deadline);
+            if self.trace.nodes[node].earliest <= self.now
+                && !self.would_crowd(node, deadline - most_urgent)
+                && self.issue(node)
+            {
+                any = true;
+            } else {
+                left.push(node);
+            }
+        }
+        left.sort_unstable_by_key(|&node| (self.trace.nodes[node].deadline, node));
+        self.ready = left;
+        self.take_shortcuts();
+        self.gather_operands();
+        self.keep_values_alive();
+        any
+    }
+
+    pub fn admit(&mut self) {
+        let nodes = &self.trace.nodes;
+        while nodes.get(NodeId::new(self.first_unplaced)).is_some_and(|node| node.placed) {
+            self.first_unplaced += 1;
+        }
+        let end = nodes.len().min(self.first_unplaced + LOOKAHEAD_BELTS * self.belt_length());
+        self.ready.extend((self.admitted..end).map(NodeId::new).filter(|&node| nodes[node].waiting == 0));
+        self.admitted = end;
+    }
+
+    /// Whether a node that has time to spare would add a value to a belt that is already full.
+    fn would_crowd(&self, node: NodeId, slack: Time) -> bool {
+        let (node, ledger) = (&self.trace.nodes[node], &self.shared.ledger);
+        let Task::Inst(inst) = node.task else { return false };
+        let frees = |&value: &Value| ledger.is_fragile(value) && ledger.track(value).uses == 1;
+        slack > 2
+            && !self.problem.graph.insts[inst].results.is_empty()
+            && !node.operands.iter().any(frees)
+            && self.draft.outlook.pressure * 8 >= self.belt_length() * 5
+    }
+
+    /// The last instruction in which a node's results may drop. A branch to a join waits for all that is
+    /// in flight, so what it does not need must not hold it up.
+    pub fn latest_retire(&self, node: NodeId) -> Option<Time> {
+        let &exit = self.joining.last().filter(|&&exit| exit < self.trace.nodes[node].needed_by)?;
+        Some(self.trace.nodes[exit].earliest.max(self.now))
+    }
+
+    /// Records that a node issues now, and that its results drop in instruction `retire`.
+    pub fn note_placed(&mut self, id: NodeId, retire: Time) {
+        self.trace.nodes[id].placed = true;
+        self.joining.pop_if(|exit| *exit == id);
+        for dependence in std::mem::take(&mut self.trace.nodes[id].successors) {
+            let time = dependence.delay + if dependence.from == Moment::Retire { retire } else { self.now };
+            let next = &mut self.trace.nodes[dependence.node];
+            next.allowed[dependence.to as usize] = time.max(next.allowed[dependence.to as usize]);
+            next.earliest = next.earliest.max(time - next.offset(dependence.to));
+            next.waiting -= 1;
+            if next.waiting == 0 && dependence.node.index() < self.admitted {
+                self.ready.push(dependence.node);
+            }
+        }
+        for &value in &self.trace.nodes[id].operands {
+            let track = self.shared.ledger.edit(value);
+            while track.readers.get(track.next_reader).is_some_and(|&reader| self.trace.nodes[reader].placed)
+            {
+                track.next_reader += 1;
+            }
+        }
+        self.admit();
+    }
+
+    pub fn has_station(&self, issue: Time, retire: Time) -> bool {
+        let mut held = self.stations.iter().take(retire as usize + 1).skip(issue as usize);
+        held.all(|&held| held < self.problem.member.retire_stations)
+    }
+
+    pub fn hold_station(&mut self, issue: Time, retire: Time) {
+        self.stations.resize(self.stations.len().max(retire as usize + 1), 0);
+        self.stations[issue as usize..=retire as usize].iter_mut().for_each(|held| *held += 1);
+    }
+}

@@ -1,0 +1,90 @@
+//! Gives each node of a trace a deadline. The list scheduler takes the nearest deadline first.
+
+use cranelift_entity::SecondaryMap;
+use millsim_members::Op;
+use millsim_members::ops::{SlotKind, Unit};
+
+use super::trace::{Dependence, Node, NodeId, Task, Trace};
+use super::{Problem, Time};
+use crate::graph::GraphOp;
+
+/// An exit that is taken less often than this is in no hurry of its own.
+const NOTABLE: f32 = 0.1;
+
+/// The latency of an op; of a load, the least.
+pub fn latency(op: &GraphOp, problem: Problem) -> Time {
+    let member = problem.member;
+    (match op {
+        Op::Compute { computation, operands, .. } => {
+            let width = problem.graph.values[operands[0]].shape.width();
+            member
+                .latency_of(computation.row().timing, width)
+                .expect("emulation left only ops that the member has")
+        }
+        Op::Load { .. } | Op::Exfill { .. } => member.latency.d1,
+        Op::Lea(_) | Op::Alloca(_) => member.latency.lea,
+        _ => 1,
+    }) as Time
+}
+
+/// The least distance from one node's issue to the other's.
+fn distance(first: &Node, dependence: &Dependence, second: &Node) -> Time {
+    first.offset(dependence.from) + dependence.delay - second.offset(dependence.to)
+}
+
+pub fn set_deadlines(trace: &mut Trace, problem: Problem) {
+    let nodes = &mut trace.nodes;
+    // Every dependence can now be made to raise `earliest`, which stays a true lower bound.
+    for id in nodes.keys() {
+        for index in 0..nodes[id].successors.len() {
+            let dependence = nodes[id].successors[index];
+            let earliest = nodes[id].earliest + distance(&nodes[id], &dependence, &nodes[dependence.node]);
+            nodes[dependence.node].earliest = nodes[dependence.node].earliest.max(earliest);
+        }
+    }
+    let last = nodes.last().map(|(last, _)| last).expect("a trace ends in an exit");
+    for id in nodes.keys().rev().filter(|&id| nodes[id].exit().is_none()).collect::<Vec<_>>() {
+        nodes[id].needed_by =
+            nodes[id].successors.iter().map(|to| nodes[to.node].needed_by).min().unwrap_or(last);
+    }
+    let crowding = crowding(trace, problem);
+    let nodes = &mut trace.nodes;
+    for id in nodes.keys().rev() {
+        let node = &nodes[id];
+        let own = node
+            .exit()
+            .filter(|exit| id == last || exit.chance >= NOTABLE)
+            .map(|_| node.earliest.max(crowding[id]));
+        let onward =
+            node.successors.iter().map(|to| nodes[to.node].deadline - distance(node, to, &nodes[to.node]));
+        nodes[id].deadline = onward.chain(own).min().unwrap_or(nodes[last].deadline);
+    }
+}
+
+/// For each exit, the first instruction that it can be in, if slots were all that mattered.
+fn crowding(trace: &Trace, problem: Problem) -> SecondaryMap<NodeId, Time> {
+    const UNITS: [Unit; 3] = [Unit::Alu, Unit::LoadStore, Unit::Control];
+    let mut counts: SecondaryMap<NodeId, [u32; UNITS.len()]> = SecondaryMap::new();
+    for node in trace.nodes.values() {
+        let unit = match node.task {
+            Task::Inst(inst) if problem.graph.insts[inst].alternative.is_some() => continue,
+            Task::Inst(inst) => problem.graph.insts[inst].op.opcode().row().unit,
+            Task::Put(..) => continue,
+            Task::Exit(_) => Unit::Control,
+        };
+        let unit = if unit.slot_kind() == SlotKind::Exu { Unit::Alu } else { unit };
+        if let Some(index) = UNITS.iter().position(|&counted| counted == unit) {
+            counts[node.needed_by][index] += 1;
+        }
+    }
+    let mut totals = [0; UNITS.len()];
+    let mut crowding = SecondaryMap::new();
+    for (exit, _) in trace.nodes.iter().filter(|(_, node)| node.exit().is_some()) {
+        for ((total, count), unit) in totals.iter_mut().zip(counts[exit]).zip(UNITS) {
+            *total += count;
+            crowding[exit] =
+                (total.div_ceil(problem.member.slots_with(unit).len()) as Time - 1).max(crowding[exit]);
+        }
+    }
+    crowding
+}

@@ -1,0 +1,108 @@
+//! Finds slots for the ops of one instruction.
+
+use millsim_members::encoding::slots_needed;
+use millsim_members::member::SlotSet;
+use millsim_members::ops::{Phase, SlotKind};
+use millsim_members::{Member, Op, Slot};
+use smallvec::SmallVec;
+
+/// How many placements a search tries. Giving up only moves an op to a later instruction.
+const SEARCH_BUDGET: u32 = 200;
+
+/// What an op asks of the slots, and the slot that it has.
+#[derive(Clone, Copy, Debug)]
+pub struct Seat {
+    pub kind: SlotKind,
+    pub slot: Slot,
+    starts: SlotSet,
+    length: u32,
+    /// Stores, calls and transfers each act in slot order, so each keeps the order in which it was added.
+    queue: Option<Phase>,
+}
+
+impl Seat {
+    pub fn for_op<V, L>(op: &Op<V, L>, member: &Member) -> Self {
+        let row = op.opcode().row();
+        let length = slots_needed(op, member);
+        let ordered = matches!(op, Op::Store { .. }) || matches!(row.phase, Phase::Call | Phase::Transfer);
+        Self {
+            kind: row.unit.slot_kind(),
+            slot: Slot(0),
+            starts: member.gang_starts(row.unit, length),
+            length,
+            queue: ordered.then_some(row.phase),
+        }
+    }
+
+    pub fn slots(&self) -> SlotSet {
+        SlotSet::gang(self.slot, self.length)
+    }
+
+    /// The places, lowest first, where the op would keep clear of `taken`.
+    pub fn openings(&self, taken: SlotSet) -> impl Iterator<Item = Slot> + use<> {
+        let length = self.length;
+        self.starts.iter().filter(move |&slot| SlotSet::gang(slot, length).intersection(taken).is_empty())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Seated {
+    InAFreeSlot,
+    /// Other ops moved, which can change the order of their drops.
+    ByMovingOthers,
+}
+
+pub type Seats = SmallVec<[Seat; 16]>;
+
+/// Finds a slot for `seats[index]`, the lowest if it can, since an op pays in bytes for the slots before it.
+/// After a failure, the slots of the others are as they were.
+pub fn seat(seats: &mut Seats, index: usize, member: &Member) -> Option<Seated> {
+    let kind = seats[index].kind;
+    let mut rivals: SmallVec<[usize; 8]> =
+        (0..seats.len()).filter(|&other| other != index && seats[other].kind == kind).collect();
+    let taken = rivals.iter().fold(SlotSet::default(), |taken, &other| taken.union(seats[other].slots()));
+    if taken.len() + seats[index].length > member.slot_count(kind) {
+        return None;
+    }
+    if let Some(slot) = seats[index].openings(taken).find(|&slot| keeps_order(seats, &rivals, index, slot)) {
+        seats[index].slot = slot;
+        return Some(Seated::InAFreeSlot);
+    }
+    rivals.push(index);
+    let wanted = seats[index].starts;
+    let confined = rivals.iter().filter(|&&other| seats[other].starts.without(wanted).is_empty()).count();
+    if confined > wanted.len() as usize {
+        return None;
+    }
+    rivals.sort_by_key(|&other| (seats[other].starts.len(), other));
+    let mut trial = seats.clone();
+    search(&mut trial, &rivals, 0, SlotSet::default(), &mut { SEARCH_BUDGET }).then(|| {
+        *seats = trial;
+        Seated::ByMovingOthers
+    })
+}
+
+fn keeps_order(seats: &[Seat], seated: &[usize], index: usize, slot: Slot) -> bool {
+    let queue = seats[index].queue;
+    queue.is_none()
+        || seated
+            .iter()
+            .all(|&other| seats[other].queue != queue || (other < index) == (seats[other].slot < slot))
+}
+
+fn search(seats: &mut [Seat], order: &[usize], done: usize, taken: SlotSet, budget: &mut u32) -> bool {
+    let Some(&index) = order.get(done) else { return true };
+    for slot in seats[index].openings(taken) {
+        if *budget == 0 {
+            return false;
+        }
+        *budget -= 1;
+        seats[index].slot = slot;
+        if keeps_order(seats, &order[..done], index, slot)
+            && search(seats, order, done + 1, taken.union(seats[index].slots()), budget)
+        {
+            return true;
+        }
+    }
+    false
+}
