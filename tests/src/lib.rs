@@ -1,1 +1,3 @@
 //! End-to-end and differential tests of millsim.
+
+pub mod random;
