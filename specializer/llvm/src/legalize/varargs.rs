@@ -10,8 +10,8 @@ use crate::ir::*;
 
 /// The C library's variadic functions, which read a Mill's tail whatever the caller was compiled for.
 const LIBRARY_VARIADICS: &[&str] = &[
-    "asprintf", "dprintf", "fcntl", "fprintf", "fscanf", "ioctl", "open", "open64", "printf", "scanf",
-    "snprintf", "sprintf", "sscanf", "syscall",
+    "asprintf", "dprintf", "fcntl", "fcntl64", "fprintf", "fscanf", "ioctl", "open", "open64", "printf",
+    "scanf", "snprintf", "sprintf", "sscanf", "syscall",
 ];
 
 /// Those that take a `va_list`. Each has a twin that takes x86-64's.
@@ -37,9 +37,10 @@ pub enum Flavor {
     Plain,
 }
 
-/// glibc's headers rename some functions by the standard that they follow.
+/// glibc's headers rename some functions, by the standard that they follow or to check their buffers.
 fn standard_name(name: &str) -> &str {
-    name.strip_prefix("__isoc99_").or(name.strip_prefix("__isoc23_")).unwrap_or(name)
+    let checked = name.strip_prefix("__").and_then(|name| name.strip_suffix("_chk"));
+    checked.or(name.strip_prefix("__isoc99_")).or(name.strip_prefix("__isoc23_")).unwrap_or(name)
 }
 
 impl Flavor {
@@ -114,7 +115,7 @@ pub fn redirect_list_readers(context: &mut Context) {
     }
     for global in context.globals.values_mut().filter(|global| !global.has_body) {
         if LIBRARY_LIST_READERS.contains(&standard_name(&global.name)) {
-            global.name = format!("__mill_x86_{}", standard_name(&global.name));
+            global.name = format!("__mill_x86_{}", global.name);
         }
     }
 }
