@@ -3,6 +3,7 @@
 //! It turns a linked load module into one member's code. It must not know LLVM or the simulator.
 
 mod analysis;
+pub mod check;
 pub mod code;
 mod emit;
 pub mod emulate;
@@ -105,7 +106,8 @@ impl<'a> Prepared<'a> {
         let (name, function) = self.function(id);
         let (graph, code) = self.schedule(id);
         if options.check {
-            //CHECK
+            check::check(&graph, &code, self.member)
+                .map_err(|error| Error::Check { function: name.into(), reason: error.to_string() })?;
         }
         Ok(emit::routine(id, name, function, &graph, code))
     }

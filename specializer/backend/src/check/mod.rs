@@ -1,0 +1,110 @@
+//! The checker: a proof that one function's bundles do what its graph says, on every path.
+//!
+//! It shares no analysis with the scheduler. A [`Claim`](crate::code::Claim) only says what to prove, so a
+//! false one is an error and never makes wrong code pass.
+//!
+//! # Why it is sound
+//!
+//! **The code follows the graph.** [`walk`] moves a cursor through the graph beside each EBB. The cursor
+//! passes a write only when the code performs that write, leaves a block only when the block's writes are
+//! done, and takes an edge only by a transfer with that edge's predicate, or by running on. It arrives where
+//! the target EBB says that it starts. So, if every operand is right, the code takes the graph's path and
+//! performs its writes in order. No two EBBs start at one place, so each place is at one point of the code.
+//!
+//! **Everything else is a function of roots.** The roots are block parameters, the results of writes, and
+//! the [`versions`] of memory, `fp` and `outp`, which are in single assignment form like the rest. A pure
+//! inst is a function of its operands, and a load one of its address and a version of memory. The *meaning*
+//! of a value at any moment is that function of the latest instance of each root. Where the graph uses a
+//! value, its meaning is what the graph computed: its roots dominate its definition, which dominates the
+//! use, so no root has had a new instance in between. This is why an inst may run early, late or twice.
+//!
+//! **A fact says that a place holds the meaning of a value.** [`run`] takes each EBB through the phases with
+//! a set of values in each belt position, result in flight and scratchpad cell. An op whose operands have
+//! the right facts makes a fact about its results; a load only if memory has the right version as it retires.
+//! Moving an operand moves its facts. An edge gives each parameter the places of its argument, and no others.
+//! Where ways meet, only the facts that all of them bring are kept, until nothing changes.
+//!
+//! **No fact outlives its roots.** A new instance of a root would make the facts that depend on it stale. But
+//! the root is defined at one point of the code, and some path comes there for the first time, with no such
+//! fact. What is kept holds on every path, that one included, so there is none to go stale.
+//!
+//! Losing a fact can only make a proof fail. So an error on the way to the fixpoint is an error at it, and
+//! [`lifetimes`] may drop whatever facts it likes. The one way into an EBB that is not a transfer, an unwind
+//! to a handler, is the matter of [`handlers`].
+
+mod error;
+mod facts;
+mod flight;
+mod handlers;
+mod lifetimes;
+mod run;
+mod scratch;
+mod slots;
+mod state;
+mod versions;
+mod walk;
+
+use cranelift_entity::SecondaryMap;
+pub use error::CheckError;
+use millsim_members::Member;
+use millsim_members::program::EbbId;
+
+use self::facts::Names;
+use self::handlers::Handlers;
+use self::lifetimes::Lifetimes;
+use self::state::State;
+use self::versions::Versions;
+use self::walk::Routes;
+use crate::code::Code;
+use crate::graph::Graph;
+
+/// What is being checked, and what is known of it before any path is followed.
+struct Subject<'a> {
+    graph: &'a Graph,
+    code: &'a Code,
+    member: &'a Member,
+    names: Names,
+    versions: Versions,
+}
+
+/// Proves that `code` does on `member` what `graph` says, or gives the first reason found why it may not.
+pub fn check(graph: &Graph, code: &Code, member: &Member) -> Result<(), CheckError> {
+    slots::check(graph, code, member)?;
+    let cfg = graph.cfg();
+    let subject =
+        Subject { graph, code, member, names: Names::new(graph), versions: Versions::new(graph, &cfg) };
+    let routes = walk::all(&subject, &cfg)?;
+    fixpoint(&subject, &routes)
+}
+
+/// Sweeps in reverse postorder, so that a loop with many ways back is run again once and not once for each.
+fn fixpoint(subject: &Subject, routes: &Routes) -> Result<(), CheckError> {
+    let lifetimes = Lifetimes::new(subject, routes);
+    let handlers = Handlers::new(subject, routes);
+    let mut entries: SecondaryMap<EbbId, Option<State>> = SecondaryMap::new();
+    let mut due: SecondaryMap<EbbId, bool> = SecondaryMap::new();
+    entries[EbbId::ENTRY] = Some(State::on_call(subject));
+    due[EbbId::ENTRY] = true;
+    while due.values().any(|&due| due) {
+        for &ebb in &lifetimes.order {
+            if !std::mem::take(&mut due[ebb]) {
+                continue;
+            }
+            let entry = entries[ebb].clone().expect("an EBB is due only once a way into it is known");
+            run::ebb(subject, &handlers, ebb, &routes[ebb], entry, |target, mut state| {
+                state.retain(|value| lifetimes.reaches(value, target));
+                due[target] |= match &mut entries[target] {
+                    Some(known) => known.meet(&state).map_err(|problem| {
+                        format!("it disagrees with another way into {target}: {problem}")
+                    })?,
+                    unknown => {
+                        *unknown = Some(state);
+                        true
+                    }
+                };
+                Ok(())
+            })?;
+        }
+    }
+    Ok(())
+}
