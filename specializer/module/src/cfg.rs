@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
-use crate::{Block, Function};
+use crate::{Block, BlockData, Function};
 
 pub type Blocks = SmallVec<[Block; 2]>;
 
@@ -52,6 +52,17 @@ impl Cfg {
     /// The block's index in [`Self::order`].
     pub fn rank(&self, block: Block) -> u32 {
         self.rank[block]
+    }
+}
+
+impl Function {
+    /// Leaves nothing in the blocks that cannot be reached, and gives the graph of the others.
+    pub fn empty_unreachable_blocks(&mut self) -> Cfg {
+        let cfg = Cfg::of(self);
+        for (_, data) in self.blocks.iter_mut().filter(|&(block, _)| !cfg.is_reachable(block)) {
+            *data = BlockData { name: data.name.take(), ..BlockData::default() };
+        }
+        cfg
     }
 }
 

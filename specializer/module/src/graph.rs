@@ -305,6 +305,12 @@ impl Function {
     pub fn signature(&self) -> Signature {
         Signature { parameters: self.types(self.parameters()), results: self.results.clone() }
     }
+
+    /// What a call passes and expects; `None` for any other op.
+    pub fn call_signature(&self, inst: &Inst) -> Option<Signature> {
+        let Operation::Call { arguments, .. } = &inst.operation else { return None };
+        Some(Signature { parameters: self.types(arguments), results: self.types(&inst.results) })
+    }
 }
 
 /// Declares `$name` over shared references and `$name_mut` over mutable ones from one body.

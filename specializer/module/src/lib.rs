@@ -6,10 +6,14 @@
 
 pub mod builder;
 pub mod cfg;
+pub mod file;
 pub mod genasm;
 pub mod graph;
+pub mod link;
 mod mnemonics;
+mod names;
 pub mod placement;
+pub mod source;
 pub mod symbols;
 pub mod types;
 pub mod verify;

@@ -87,6 +87,12 @@ impl From<Symbol> for Reference {
     }
 }
 
+impl Data {
+    pub fn references(&self) -> impl Iterator<Item = Reference> {
+        self.relocations.iter().flat_map(|relocation| [relocation.target].into_iter().chain(relocation.minus))
+    }
+}
+
 impl Module {
     /// A linear search: keep a map to look up many names.
     pub fn find(&self, name: &str) -> Option<Symbol> {

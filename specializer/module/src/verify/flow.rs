@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::{Check, Site, VerifyError, block_name, require, value_name};
 use crate::cfg::{Cfg, Dominators};
-use crate::{Block, Callee, Edge, Function, Operation, Signature, Terminator, Type, Value};
+use crate::{Block, Callee, Edge, Function, Operation, Terminator, Type, Value};
 
 /// The block of each value, and how many of its ops have run when the value exists.
 type Definitions = SecondaryMap<Value, Option<(Block, usize)>>;
@@ -122,11 +122,8 @@ fn windows(function: &Function, block: Block) -> Result<(), VerifyError> {
                     );
                 }
             }
-            Operation::Call { callee, arguments, .. } if open.is_some() => {
-                let call = Signature {
-                    parameters: function.types(arguments),
-                    results: function.types(&inst.results),
-                };
+            Operation::Call { callee, .. } if open.is_some() => {
+                let call = function.call_signature(inst).unwrap_or_default();
                 if matches!(callee, Callee::Indirect(_)) || !call.always_on_belt() {
                     return fail(
                         index,

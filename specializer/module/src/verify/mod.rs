@@ -10,9 +10,7 @@ mod symbols;
 use std::fmt;
 
 use crate::cfg::Cfg;
-use crate::{
-    Block, Callee, Definition, Function, Linkage, Module, Operation, Signature, Symbol, Type, Value,
-};
+use crate::{Block, Definition, Function, Linkage, Module, Symbol, Type, Value};
 
 /// The most parameters, results or arguments of one function or call.
 pub const LIST_LIMIT: usize = 4096;
@@ -141,13 +139,11 @@ pub(crate) fn definition(
 fn direct_calls(function: &Function, module: &Module) -> Result<(), VerifyError> {
     for block in Cfg::of(function).order {
         for (index, inst) in function.blocks[block].insts.iter().enumerate() {
-            let Operation::Call { callee: Callee::Direct(callee), arguments, .. } = &inst.operation else {
+            let (Some(callee), Some(call)) = (inst.operation.symbol(), function.call_signature(inst)) else {
                 continue;
             };
-            let call =
-                Signature { parameters: function.types(arguments), results: function.types(&inst.results) };
-            let name = &module.symbols[*callee].name;
-            let problem = match &module.symbols[*callee].definition {
+            let name = &module.symbols[callee].name;
+            let problem = match &module.symbols[callee].definition {
                 Definition::Data(_) => format!("`{name}` is data, and cannot be called"),
                 Definition::Function(callee) if !callee.signature().matches(&call) => format!(
                     "the call is {} -> {}, but `{name}` is {} -> {}",

@@ -156,6 +156,8 @@ impl Rules<'_> {
     ) -> Check {
         let varies =
             operands.iter().chain(&inst.results).any(|&value| self.function.ty(value).fixed().is_none());
+        // Wrong operands on any member are the cause, and are reported before wrong results.
+        let mut results = Ok(());
         for &bytes in &VECTOR_SIZES[..if varies { VECTOR_SIZES.len() } else { 1 }] {
             let shapes = |values: &[Value]| -> SmallVec<[Shape; 3]> {
                 values.iter().map(|&value| self.function.ty(value).shape(bytes)).collect()
@@ -170,16 +172,17 @@ impl Rules<'_> {
             let written = shapes(&inst.results);
             let given = rule(&shapes(operands), written.first().copied())
                 .map_err(|error| format!("{error}{}", member()))?;
-            require!(
-                given[..] == written[..],
-                "`{}` gives {}, but its results are {}{}",
-                inst.operation.mnemonic(),
-                list(&given.iter().map(|&shape| shape.into()).collect::<Vec<_>>()),
-                list(&self.function.types(&inst.results)),
-                member()
-            );
+            if given[..] != written[..] && results.is_ok() {
+                results = Err(format!(
+                    "`{}` gives {}, but its results are {}{}",
+                    inst.operation.mnemonic(),
+                    list(&given.iter().map(|&shape| shape.into()).collect::<Vec<_>>()),
+                    list(&self.function.types(&inst.results)),
+                    member()
+                ));
+            }
         }
-        Ok(())
+        results
     }
 
     fn have(&self, values: &[Value], types: impl ExactSizeIterator<Item = Type>) -> bool {

@@ -53,11 +53,7 @@ pub(super) fn check_data(data: &Data, symbol_count: usize) -> Check {
     for pair in extents.windows(2) {
         require!(pair[0].1 <= pair[1].0, "the addresses at offsets {} and {} overlap", pair[0].0, pair[1].0);
     }
-    references(data).try_for_each(|reference| exists(reference.symbol, symbol_count))
-}
-
-fn references(data: &Data) -> impl Iterator<Item = Reference> {
-    data.relocations.iter().flat_map(|relocation| [relocation.target].into_iter().chain(relocation.minus))
+    data.references().try_for_each(|reference| exists(reference.symbol, symbol_count))
 }
 
 fn check_symbol(module: &Module, entry: &SymbolData) -> Check {
@@ -71,7 +67,7 @@ fn check_symbol(module: &Module, entry: &SymbolData) -> Check {
         (Definition::Undefined, Linkage::Private) => Err("a private symbol needs a definition".into()),
         (Definition::Data(data), Linkage::Common) if is_zeroed(data) => Ok(()),
         (_, Linkage::Common) => Err("only zeroed, writable data can be `common`".into()),
-        (Definition::Data(data), _) => references(data).try_for_each(|Reference { symbol, block }| {
+        (Definition::Data(data), _) => data.references().try_for_each(|Reference { symbol, block }| {
             let Some(block) = block else { return Ok(()) };
             let name = &module.symbols[symbol].name;
             let blocks = module.function(symbol).map_or(0, |function| function.blocks.len());

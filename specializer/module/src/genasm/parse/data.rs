@@ -89,9 +89,9 @@ impl<'a> Parser<'a> {
     fn append(&self, content: &mut Content, bytes: &[u8]) -> Parsed<()> {
         let start = content.data.size as usize;
         self.grow(content, bytes.len())?;
-        if bytes.iter().any(|&byte| byte != 0) {
+        if let Some(last) = bytes.iter().rposition(|&byte| byte != 0) {
             content.data.bytes.resize(start, 0);
-            content.data.bytes.extend(bytes);
+            content.data.bytes.extend(&bytes[..=last]);
         }
         Ok(())
     }

@@ -8,12 +8,9 @@ use millsim_members::Width;
 
 use super::body::Notes;
 use super::cursor::{Cursor, Parsed};
-use crate::cfg::Cfg;
 use crate::genasm::implied;
 use crate::verify::Site;
-use crate::{
-    Block, BlockData, Callee, Function, Inst, Operation, Signature, Symbol, Terminator, Type, Value,
-};
+use crate::{Block, Callee, Function, Inst, Operation, Signature, Symbol, Terminator, Type, Value};
 
 pub(super) fn types(
     function: &mut Function,
@@ -21,16 +18,10 @@ pub(super) fn types(
     signatures: &SecondaryMap<Symbol, Option<Signature>>,
     cursor: &Cursor,
 ) -> Parsed<()> {
-    let cfg = Cfg::of(function);
-    let mut inference = Inference { function, notes, signatures, cursor };
-    for &block in &cfg.order {
-        inference.block(block)?;
-    }
     // Types cannot be worked out where nothing leads, and nothing there matters.
-    for (_, data) in function.blocks.iter_mut().filter(|&(block, _)| !cfg.is_reachable(block)) {
-        *data = BlockData { name: data.name.take(), ..BlockData::default() };
-    }
-    Ok(())
+    let cfg = function.empty_unreachable_blocks();
+    let mut inference = Inference { function, notes, signatures, cursor };
+    cfg.order.into_iter().try_for_each(|block| inference.block(block))
 }
 
 struct Inference<'i, 'a> {

@@ -17,11 +17,7 @@ pub fn print(module: &Module) -> String {
     let mut pointed_to: SecondaryMap<Symbol, Vec<Block>> = SecondaryMap::new();
     for entry in module.symbols.values() {
         let Definition::Data(data) = &entry.definition else { continue };
-        for relocation in &data.relocations {
-            for reference in [relocation.target].into_iter().chain(relocation.minus) {
-                pointed_to[reference.symbol].extend(reference.block);
-            }
-        }
+        data.references().for_each(|reference| pointed_to[reference.symbol].extend(reference.block));
     }
     let mut labels: SecondaryMap<Symbol, Labels> = SecondaryMap::new();
     for (symbol, function) in module.functions() {

@@ -1,28 +1,11 @@
 //! Gives the blocks and values of a function names that differ and that can be read back.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashMap;
 
 use crate::cfg::Cfg;
 use crate::genasm::lex::{is_serial, spell, spell_label};
+use crate::names::Names;
 use crate::{Block, Function, Operation, Type, Value};
-
-/// Each name taken, with the last suffix that was tried after it.
-#[derive(Default)]
-struct Taken(FxHashMap<String, u32>);
-
-impl Taken {
-    fn claim(&mut self, wanted: &str) -> String {
-        let mut name = wanted.to_owned();
-        while self.0.contains_key(&name) {
-            let suffix = self.0.entry(wanted.to_owned()).or_default();
-            *suffix += 1;
-            name = format!("{wanted}.{suffix}");
-        }
-        self.0.insert(name.clone(), 0);
-        name
-    }
-}
 
 /// The blocks to print.
 #[derive(Clone, Default)]
@@ -46,7 +29,7 @@ impl Labels {
         addressed.dedup();
         let unlabelled = usize::from(addressed.first() != Some(&Block::ENTRY));
         addressed.retain(|&block| !cfg.is_reachable(block));
-        let (mut names, mut taken) = (SecondaryMap::new(), Taken::default());
+        let (mut names, mut taken) = (SecondaryMap::new(), Names::default());
         for (position, &block) in cfg.order.iter().chain(&addressed).enumerate().skip(unlabelled) {
             let name = function.blocks[block].name.as_deref().filter(|name| !is_serial(name));
             names[block] = spell_label(&taken.claim(name.unwrap_or(&format!("block{position}"))));
@@ -73,7 +56,7 @@ pub(super) fn spellings<'a>(function: &'a Function, blocks: &[Block]) -> Seconda
         data.insts.iter().for_each(|inst| inst.operation.each_operand(|&value| used[value] = true));
         data.terminator.each_operand(|&value| used[value] = true);
     }
-    let (mut taken, mut serials) = (Taken::default(), 0..);
+    let (mut taken, mut serials) = (Names::default(), 0..);
     let mut spellings = SecondaryMap::new();
     for data in blocks() {
         let results = data

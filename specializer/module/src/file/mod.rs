@@ -1,0 +1,188 @@
+//! The `.mill` file. `docs/module-format.md` specifies it.
+//!
+//! No number in a file comes from the order of an enum: ops, types and the like are spelt out once, in a
+//! table of words, and referred to by their place in that table.
+
+mod container;
+mod decode;
+mod encode;
+mod wire;
+
+use std::sync::Arc;
+
+use cranelift_entity::PrimaryMap;
+
+pub use self::container::{Section, VERSION};
+use self::wire::{Reader, Writer};
+use crate::source::{Heading, Source};
+use crate::symbols::Hook;
+use crate::{Definition, Module, Symbol, SymbolData, VerifyError, verify};
+
+const WORDS: &str = "words";
+const STRINGS: &str = "strings";
+const SYMBOLS: &str = "symbols";
+const HOOKS: &str = "hooks";
+const IMAGE: &str = "image";
+
+/// The messages read on from a file's name and a colon.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum FileError {
+    #[error("this is {0}, not a load module; make one with `millsim cc`")]
+    Foreign(&'static str),
+    #[error("the load module is truncated after {found} bytes; copy or build it again")]
+    Truncated { found: usize },
+    #[error("the load module is corrupted ({0}); copy or build it again")]
+    Corrupted(&'static str),
+    #[error("the load module is from a newer millsim (format {0}; this one reads {VERSION}); update millsim")]
+    Newer(u32),
+    #[error("the load module is from a newer millsim, as this one does not know `{0}`; update millsim")]
+    UnknownWord(Arc<str>),
+    #[error("the load module is not valid: {0}")]
+    Invalid(#[from] VerifyError),
+}
+
+/// What a stored image was made for. It may be used only if all three are the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ImageKey<'a> {
+    pub member: &'a str,
+    /// Of all that decides the image besides the module: the member's content and the options.
+    pub hash: &'a str,
+    pub tool_version: &'a str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StoredImage<'a> {
+    pub key: ImageKey<'a>,
+    /// Opaque here, and not to be trusted by whoever decodes them.
+    pub bytes: &'a [u8],
+}
+
+/// Whether the bytes start as a load module does.
+pub fn is_module(bytes: &[u8]) -> bool {
+    bytes.starts_with(container::MAGIC)
+}
+
+/// The same module always gives the same bytes.
+pub fn write(module: &Module) -> Vec<u8> {
+    write_with(module, &[])
+}
+
+/// Adds sections that this crate does not interpret.
+pub fn write_with(module: &Module, extra: &[Section]) -> Vec<u8> {
+    let own = encode::sections(module);
+    container::pack(own.iter().map(|(name, bytes)| Section { name, bytes }).chain(extra.iter().copied()))
+}
+
+/// Decodes and verifies a whole module.
+pub fn read(bytes: &[u8]) -> Result<Module, FileError> {
+    File::open(bytes)?.module()
+}
+
+/// A file whose checksum is right and whose symbols are listed. Definitions are decoded when asked for.
+pub struct File<'a> {
+    sections: Vec<Section<'a>>,
+    tables: decode::Tables,
+    symbols: PrimaryMap<Symbol, (Heading<'a>, &'a [u8])>,
+    constructors: Vec<Hook>,
+    destructors: Vec<Hook>,
+    images: Vec<StoredImage<'a>>,
+}
+
+impl<'a> File<'a> {
+    pub fn open(bytes: &'a [u8]) -> Result<Self, FileError> {
+        let sections = container::unpack(bytes)?;
+        let required = |name| {
+            let found = sections.iter().find(|section| section.name == name);
+            found.map(|section| section.bytes).ok_or(FileError::Corrupted("a section is missing"))
+        };
+        let tables = decode::Tables::new(required(WORDS)?, required(STRINGS)?)?;
+        let symbols = tables.symbols(required(SYMBOLS)?)?;
+        let [constructors, destructors] = decode::hooks(required(HOOKS)?, symbols.len())?;
+        let images = sections.iter().filter(|section| section.name == IMAGE);
+        let images = images.map(|section| StoredImage::decode(section.bytes)).collect::<Result<_, _>>()?;
+        Ok(Self { sections, tables, symbols, constructors, destructors, images })
+    }
+
+    pub fn module(&self) -> Result<Module, FileError> {
+        let symbols = self.symbols.values().map(|&(Heading { name, linkage, kind }, bytes)| {
+            Ok(SymbolData {
+                name: name.to_owned(),
+                linkage,
+                definition: self.tables.definition(kind, bytes)?,
+            })
+        });
+        let module = Module {
+            symbols: symbols.collect::<Result<_, FileError>>()?,
+            constructors: self.constructors.clone(),
+            destructors: self.destructors.clone(),
+        };
+        verify(&module)?;
+        Ok(module)
+    }
+
+    /// Every section, in the file's order, whether this version knows it or not.
+    pub fn sections(&self) -> &[Section<'a>] {
+        &self.sections
+    }
+
+    pub fn images(&self) -> &[StoredImage<'a>] {
+        &self.images
+    }
+
+    pub fn image(&self, key: ImageKey) -> Option<&'a [u8]> {
+        self.images.iter().find(|image| image.key == key).map(|image| image.bytes)
+    }
+
+    /// The file with this image in place of any for a member of the same name. All else is kept.
+    pub fn with_image(&self, image: StoredImage) -> Vec<u8> {
+        let is_replaced = |section: &Section| {
+            section.name == IMAGE
+                && StoredImage::decode(section.bytes).is_ok_and(|old| old.key.member == image.key.member)
+        };
+        let bytes = image.encode();
+        let kept = self.sections.iter().copied().filter(|section| !is_replaced(section));
+        container::pack(kept.chain([Section { name: IMAGE, bytes: &bytes }]))
+    }
+}
+
+impl Source for File<'_> {
+    fn symbol_count(&self) -> usize {
+        self.symbols.len()
+    }
+
+    fn heading(&self, symbol: Symbol) -> Heading<'_> {
+        self.symbols[symbol].0
+    }
+
+    fn definition(&self, symbol: Symbol) -> Result<Definition, FileError> {
+        let (heading, bytes) = self.symbols[symbol];
+        let definition = self.tables.definition(heading.kind, bytes)?;
+        verify::definition(symbol, heading.name, &definition, self.symbols.len())?;
+        Ok(definition)
+    }
+
+    fn constructors(&self) -> &[Hook] {
+        &self.constructors
+    }
+
+    fn destructors(&self) -> &[Hook] {
+        &self.destructors
+    }
+}
+
+impl<'a> StoredImage<'a> {
+    fn encode(&self) -> Vec<u8> {
+        let mut writer = Writer::default();
+        let ImageKey { member, hash, tool_version } = self.key;
+        for field in [member.as_bytes(), hash.as_bytes(), tool_version.as_bytes(), self.bytes] {
+            writer.blob(field);
+        }
+        writer.bytes
+    }
+
+    fn decode(bytes: &'a [u8]) -> Result<Self, FileError> {
+        let mut reader = Reader { rest: bytes };
+        let key = ImageKey { member: reader.text()?, hash: reader.text()?, tool_version: reader.text()? };
+        Ok(Self { key, bytes: reader.blob()? })
+    }
+}

@@ -1,0 +1,119 @@
+//! Finds what a program needs, copying each definition when it is first reached.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::bind::{Binder, Spot, Target, Unit};
+use super::gather::Gathering;
+use super::{LinkError, Missing, made};
+use crate::source::Kind;
+use crate::{Definition, Linkage, Symbol, SymbolData};
+
+#[derive(Default)]
+pub(super) struct Reached {
+    pub gathering: Gathering,
+    /// By the declaration that stands for each, which is kept as a weak one.
+    pub missing: BTreeMap<Spot, Missing>,
+}
+
+pub(super) enum Stop {
+    /// A library wants what a member of an archive defines, as start-up wants `main`.
+    NeedsMember(Unit),
+    Failed(LinkError),
+}
+
+impl From<LinkError> for Stop {
+    fn from(error: LinkError) -> Self {
+        Self::Failed(error)
+    }
+}
+
+pub(super) fn from(binder: &mut Binder, starts: &[Spot]) -> Result<Reached, Stop> {
+    let hooks = binder.hooks().concat().into_iter().map(|(_, function)| function);
+    let mut pending: VecDeque<(Spot, Option<Spot>)> =
+        starts.iter().copied().chain(hooks).map(|spot| (spot, None)).collect();
+    let mut reached = Reached::default();
+    let Gathering { kept, targets } = &mut reached.gathering;
+    while let Some((spot, user)) = pending.pop_front() {
+        if targets.contains_key(&spot) {
+            continue;
+        }
+        let (target, last) = through_aliases(binder, spot)?;
+        targets.insert(spot, target);
+        let home = target.home;
+        let heading = binder.heading(home);
+        let is_made = made::is_hook_caller(heading);
+        if heading.kind == Kind::Undefined && !is_made && binder.heading(last).linkage != Linkage::Weak {
+            reached.missing.entry(home).or_insert_with(|| Missing {
+                name: heading.name.to_owned(),
+                wanted_by: user
+                    .map(|user| (binder.heading(user).name.to_owned(), binder.input_name(user).to_owned())),
+                private_in: None,
+            });
+        }
+        if kept.contains_key(&home) {
+            continue;
+        }
+        let mut entry = match heading.kind == Kind::Undefined || is_made {
+            true => SymbolData {
+                name: heading.name.into(),
+                linkage: Linkage::Weak,
+                definition: Definition::Undefined,
+            },
+            false => binder.copy(home)?,
+        };
+        if let Definition::Function(function) = &mut entry.definition {
+            function.empty_unreachable_blocks();
+        }
+        each_symbol(&entry.definition, |symbol| pending.push_back((Spot { symbol, ..home }, Some(home))));
+        kept.insert(home, entry);
+    }
+    note_private_namesakes(binder, &mut reached.missing);
+    Ok(reached)
+}
+
+/// Gives the target, and the last symbol on the way, whose linkage says whether it may stay undefined.
+fn through_aliases(binder: &mut Binder, mut spot: Spot) -> Result<(Target, Spot), Stop> {
+    let mut passed = FxHashSet::default();
+    let mut total = 0i64;
+    loop {
+        if let Some(member) = binder.member_for(spot) {
+            return Err(Stop::NeedsMember(member));
+        }
+        let home = binder.home(spot);
+        let alias =
+            (binder.heading(home).kind == Kind::Alias).then(|| binder.definition(home)).transpose()?;
+        let Some(Definition::Alias { target, offset }) = alias else {
+            return Ok((Target { home, offset: total }, spot));
+        };
+        if !passed.insert(home) {
+            return Err(LinkError::AliasCycle(binder.heading(home).name.to_owned()).into());
+        }
+        (spot, total) = (Spot { symbol: target, ..home }, total.wrapping_add(offset));
+    }
+}
+
+fn each_symbol(definition: &Definition, visit: impl FnMut(Symbol)) {
+    match definition {
+        Definition::Function(function) => {
+            let insts = function.blocks.values().flat_map(|block| &block.insts);
+            insts.filter_map(|inst| inst.operation.symbol()).for_each(visit);
+        }
+        Definition::Data(data) => data.references().map(|reference| reference.symbol).for_each(visit),
+        Definition::Undefined | Definition::Alias { .. } => {}
+    }
+}
+
+fn note_private_namesakes(binder: &Binder, missing: &mut BTreeMap<Spot, Missing>) {
+    if missing.is_empty() {
+        return;
+    }
+    let private =
+        binder.program_symbols().into_iter().filter(|&spot| binder.heading(spot).linkage == Linkage::Private);
+    let inputs: FxHashMap<&str, &str> =
+        private.map(|spot| (binder.heading(spot).name, binder.input_name(spot))).collect();
+    for missing in missing.values_mut() {
+        missing.private_in = inputs.get(&*missing.name).map(|&input| input.to_owned());
+    }
+}
