@@ -7,6 +7,8 @@ mod ir;
 mod legalize;
 mod parse;
 mod select;
+#[cfg(test)]
+mod tests;
 
 use millsim_members::Diagnostic;
 use millsim_module::Module;

@@ -60,6 +60,11 @@ pub enum Constant {
         global: GlobalId,
         offset: i64,
     },
+    /// The address of a block. A function's labels are numbered from 1.
+    Label {
+        function: GlobalId,
+        number: u32,
+    },
     Members(Vec<ConstantId>),
     Bytes(Vec<u8>),
     Expression(Op, Vec<ConstantId>),

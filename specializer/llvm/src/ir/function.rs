@@ -202,6 +202,8 @@ pub enum ExitKind {
     Branch,
     /// The first edge is the default; the others go with these cases.
     Switch(Vec<ConstantId>),
+    /// A computed `goto`, with the number of each edge's label.
+    Indirect(Vec<u32>),
 }
 
 #[derive(Clone, Debug, Default)]

@@ -42,6 +42,18 @@ pub struct Global {
     pub linkage: Linkage,
     pub kind: GlobalKind,
     pub has_body: bool,
+    pub labels: Labels,
+}
+
+/// What stands for the address of a block in a function.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Labels {
+    /// Its label's number, so that a computed `goto` is a switch.
+    #[default]
+    Numbers,
+    /// The address of the block that has its label's number. The module lets only one jump lead to such a block,
+    /// and one is all that clang makes.
+    Blocks { count: u32 },
 }
 
 #[derive(Debug, Default)]

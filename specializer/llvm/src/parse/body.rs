@@ -5,8 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Kind, Parsed, Parser, Token, error_at, lexer, require};
 use crate::ir::{
-    Block, BlockId, ConstantId, Function, FunctionHints, GlobalId, GlobalKind, Local, LocalData, Passing,
-    TypeId, Value,
+    Block, BlockId, Function, FunctionHints, GlobalId, GlobalKind, Local, LocalData, Passing, TypeId, Value,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -223,11 +222,9 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Each block whose address is taken has a small number instead, so a computed `goto` is a switch.
-    pub(super) fn label_constant(&mut self, function: GlobalId, block: &'a str) -> ConstantId {
+    pub(super) fn label_number(&mut self, function: GlobalId, block: &'a str) -> u32 {
         let labels = self.labels.entry(function).or_default();
         let next = labels.len() as u32 + 1;
-        let number = *labels.entry(block).or_insert(next);
-        self.context.constants.integer(&self.context.types, TypeId::POINTER, number.into())
+        *labels.entry(block).or_insert(next)
     }
 }

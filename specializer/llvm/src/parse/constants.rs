@@ -109,7 +109,8 @@ impl Parser<'_> {
         self.expect(b',')?;
         let block = self.take(Kind::Local, "a label")?;
         self.expect(b')')?;
-        Ok(self.label_constant(function, block.text))
+        let number = self.label_number(function, block.text);
+        Ok(self.context.constants.intern(TypeId::POINTER, Constant::Label { function, number }))
     }
 
     fn constant_expression(&mut self) -> Parsed<ConstantId> {

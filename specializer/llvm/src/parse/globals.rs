@@ -2,7 +2,7 @@
 
 use super::attributes::linkage_named;
 use super::{Kind, Parsed, Parser, Token, error_at, lexer, require};
-use crate::ir::{DataLayout, GlobalId, GlobalKind, Linkage, TypeId, Variable};
+use crate::ir::{DataLayout, ExitKind, GlobalId, GlobalKind, Labels, Linkage, TypeId, Variable};
 
 pub(super) const NO_CPLUSPLUS: &str = "C++ is not supported: millsim runs C and Rust";
 
@@ -50,6 +50,14 @@ impl<'a> Parser<'a> {
             self.functions[function]
                 .hints
                 .merge(self.attribute_groups.get(group).copied().unwrap_or_default());
+        }
+        for function in &self.functions {
+            let Some(labels) = self.labels.get(&function.global) else { continue };
+            let jumps =
+                function.blocks.values().filter(|block| matches!(block.exit.kind, ExitKind::Indirect(_)));
+            if jumps.count() == 1 {
+                self.context.globals[function.global].labels = Labels::Blocks { count: labels.len() as u32 };
+            }
         }
         let undeclared = self
             .globals

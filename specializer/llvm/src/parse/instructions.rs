@@ -183,7 +183,7 @@ impl<'a> Parser<'a> {
             let label = parser.peek().text;
             let edge = parser.edge(body)?;
             if listed.insert(edge.target) {
-                cases.push(parser.label_constant(body.function.global, label));
+                cases.push(parser.label_number(body.function.global, label));
                 exit.edges.push(edge);
             }
             Ok(())
@@ -191,10 +191,8 @@ impl<'a> Parser<'a> {
         if cases.is_empty() {
             return Ok(ExitKind::Unreachable);
         }
-        // The first destination serves as the default.
-        cases.remove(0);
         exit.args.push(address);
-        Ok(ExitKind::Switch(cases))
+        Ok(ExitKind::Indirect(cases))
     }
 
     /// There is one thread, so orderings and scopes say nothing.

@@ -2,23 +2,26 @@
 
 use millsim_members::Width;
 use millsim_members::data::Relocation;
-use millsim_module::Data;
-use millsim_module::symbols::Mutability;
+use millsim_module::symbols::{Mutability, Reference};
+use millsim_module::{Block, Data};
 
 use super::Output;
-use crate::ir::{Binary, Cast, Constant, ConstantId, Context, GlobalId, Op, Sign};
+use crate::ir::{Binary, Cast, Constant, ConstantId, Context, GlobalId, Labels, Op, Sign};
+
+/// A global, or one of a function's labels.
+type Target = (GlobalId, Option<u32>);
 
 /// `plus - minus + addend`: all that a relocation can say.
 #[derive(Clone, Copy, Default)]
 struct Sum {
-    plus: Option<GlobalId>,
-    minus: Option<GlobalId>,
+    plus: Option<Target>,
+    minus: Option<Target>,
     addend: i128,
 }
 
 impl Sum {
     fn add(self, other: Sum) -> Option<Sum> {
-        let either = |a: Option<GlobalId>, b: Option<GlobalId>| a.and(b).is_none().then_some(a.or(b));
+        let either = |a: Option<Target>, b: Option<Target>| a.and(b).is_none().then_some(a.or(b));
         let (plus, minus) = (either(self.plus, other.plus)?, either(self.minus, other.minus)?);
         let addend = self.addend.wrapping_add(other.addend);
         Some(if plus == minus { Sum { addend, ..Sum::default() } } else { Sum { plus, minus, addend } })
@@ -41,7 +44,13 @@ fn evaluate(context: &Context, id: ConstantId) -> Option<Sum> {
         |id| 128u32.checked_sub(context.types.bits(context.constants.type_of(id))).filter(|&bits| bits < 128);
     let (op, args) = match &context.constants[id] {
         &Constant::Address { global, offset } => {
-            return Some(Sum { plus: Some(global), minus: None, addend: offset.into() });
+            return Some(Sum { plus: Some((global, None)), minus: None, addend: offset.into() });
+        }
+        &Constant::Label { function, number } => {
+            return Some(match context.globals[function].labels {
+                Labels::Blocks { .. } => Sum { plus: Some((function, Some(number))), ..Sum::default() },
+                Labels::Numbers => i128::from(number).into(),
+            });
         }
         Constant::Expression(op, args) => (op, args),
         _ => return context.constants.signed(&context.types, id).map(Sum::from),
@@ -74,7 +83,8 @@ fn evaluate(context: &Context, id: ConstantId) -> Option<Sum> {
 
 pub fn address(context: &Context, id: ConstantId) -> Option<(GlobalId, i64)> {
     let sum = evaluate(context, id).filter(|sum| sum.minus.is_none())?;
-    Some((sum.plus?, sum.addend as i64))
+    let (global, None) = sum.plus? else { return None };
+    Some((global, sum.addend as i64))
 }
 
 /// The members of an aggregate, or a scalar by itself.
@@ -134,16 +144,20 @@ fn write(context: &Context, output: &mut Output, data: &mut Data, offset: u64, i
                 write(context, output, data, offset + types.member(ty, index)?.1, member)?;
             }
         }
-        Constant::Address { .. } | Constant::Expression(..) => {
+        Constant::Address { .. } | Constant::Label { .. } | Constant::Expression(..) => {
+            let mut reference = |(global, label): Target| Reference {
+                symbol: output.symbol(context, global),
+                block: label.map(Block::from_u32),
+            };
             let (sum, size) = (evaluate(context, id)?, types.stored_size(ty));
             match sum.number() {
                 Some(number) => put(data, offset, &number.to_le_bytes()[..size as usize]),
                 None => data.relocations.push(Relocation {
                     offset: offset as u32,
                     width: Width::from_bytes(size as u32)?,
-                    target: output.symbol(context, sum.plus?).into(),
+                    target: reference(sum.plus?),
                     addend: sum.addend as i64,
-                    minus: sum.minus.map(|global| output.symbol(context, global).into()),
+                    minus: sum.minus.map(reference),
                 }),
             }
         }

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Output;
 use super::flags::{Flags, width_for};
-use crate::ir::{self, BlockId, Constant, Context, ExitKind, Local, NodeId, Sign, TypeId, Value};
+use crate::ir::{self, BlockId, Constant, Context, ExitKind, Labels, Local, NodeId, Sign, TypeId, Value};
 
 #[derive(Clone, Copy, Default)]
 pub(super) enum Binding {
@@ -65,6 +65,11 @@ pub fn select(context: &mut Context, output: &mut Output, source: &ir::Function)
         is_malformed: false,
     };
     selector.builder.function.results = source.results.iter().map(|&ty| selector.shape(ty)).collect();
+    if let Labels::Blocks { count } = selector.context.globals[source.global].labels {
+        for _ in 0..count {
+            selector.builder.function.add_block(&[]);
+        }
+    }
     order.iter().for_each(|&block| selector.declare(block));
     order.iter().for_each(|&block| selector.block(block));
     (!selector.is_malformed).then_some(function)
@@ -140,6 +145,16 @@ impl Selector<'_> {
                 let edges = [0, 1].map(|index| edge(self, index));
                 Terminator::Branch { test: Test::Either, predicate: self.value(exit.args[0]), edges }
             }
+            ExitKind::Indirect(labels) => {
+                let target = self.value(exit.args[0]);
+                if let Labels::Numbers = self.context.globals[self.source.global].labels {
+                    let cases =
+                        (1..labels.len()).map(|index| (labels[index].into(), edge(self, index))).collect();
+                    return Terminator::Switch { value: target, cases, default: edge(self, 0) };
+                }
+                let edges = labels.iter().zip(&exit.edges).map(|(&label, edge)| self.landing(label, edge));
+                Terminator::Jump { target, edges: edges.collect() }
+            }
             ExitKind::Switch(keys) => {
                 let mut seen = FxHashSet::default();
                 let keys: Vec<u128> =
@@ -149,6 +164,16 @@ impl Selector<'_> {
                 Terminator::Switch { value: self.value(exit.args[0]), cases, default: edge(self, 0) }
             }
         }
+    }
+
+    /// A jump passes no arguments, so it lands in the label's own block, which does.
+    fn landing(&mut self, label: u32, edge: &ir::Edge) -> mill::Edge {
+        let (origin, landing) = (self.builder.block, mill::Block::from_u32(label));
+        self.move_to(landing);
+        let onward = self.edge(edge);
+        self.builder.terminate(Terminator::Br(onward));
+        self.move_to(origin);
+        mill::Edge::new(landing, [])
     }
 
     fn edge(&mut self, edge: &ir::Edge) -> mill::Edge {
@@ -267,7 +292,14 @@ impl Selector<'_> {
                 let address = self.builder.value(Operation::Symbol { symbol, offset }, Type::Pointer);
                 self.resized(address, ty)
             }
-            _ => self.vector_constant(constant, ty),
+            (&Constant::Label { function, number }, _) => match self.context.globals[function].labels {
+                Labels::Blocks { .. } if function == self.source.global => {
+                    self.builder.value(Operation::Label(mill::Block::from_u32(number)), ty)
+                }
+                Labels::Blocks { .. } => self.loaded_constant(constant, ty),
+                Labels::Numbers => self.builder.con(ty, number.into()),
+            },
+            _ => self.loaded_constant(constant, ty),
         }
     }
 }

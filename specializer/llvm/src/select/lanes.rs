@@ -8,8 +8,8 @@ use super::function::Selector;
 use crate::ir::{Constant, ConstantId, TypeId, Value};
 
 impl Selector<'_> {
-    /// One whose lanes differ, so that it has to be loaded.
-    pub(super) fn vector_constant(&mut self, mut constant: ConstantId, ty: Type) -> mill::Value {
+    /// A constant that no op makes, such as a vector whose lanes differ.
+    pub(super) fn loaded_constant(&mut self, mut constant: ConstantId, ty: Type) -> mill::Value {
         if self.bits(Value::Constant(constant)) == 1 {
             let lanes = data::members(self.context, constant);
             let truths: Vec<u32> =

@@ -66,7 +66,7 @@ impl Output {
         if let Some(&symbol) = self.pool.get(&key).filter(|_| data.relocations.is_empty()) {
             return symbol;
         }
-        let symbol = self.named(&format!("__mill_vector.{}", self.module.symbols.len()), Linkage::Private);
+        let symbol = self.named(&format!("__mill_constant.{}", self.module.symbols.len()), Linkage::Private);
         if data.relocations.is_empty() {
             self.pool.insert(key, symbol);
         }
