@@ -15,6 +15,7 @@ mod names;
 pub mod placement;
 pub mod source;
 pub mod symbols;
+pub mod tidy;
 pub mod types;
 pub mod verify;
 

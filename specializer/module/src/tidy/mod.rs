@@ -1,0 +1,42 @@
+//! Clean-up that helps on every member: after importing, and again after emulation.
+//!
+//! A value keeps its None or NaR exactly, so `add x, 0` becomes `x` but `and x, 0` stays. No rewrite brings
+//! in a shape that the function did not have, or an op that a valid member could lack at that shape. Values
+//! and blocks keep their numbers.
+
+mod addresses;
+mod blocks;
+mod branches;
+mod dead;
+mod fold;
+mod identities;
+mod parameters;
+mod powers;
+mod predicates;
+mod rewriter;
+
+use crate::{Function, Module};
+
+/// Each round takes linear time, and a second or third seldom finds anything.
+const ROUNDS: usize = 5;
+
+/// The module must verify, and still does afterwards.
+pub fn module(module: &mut Module) {
+    module.functions_mut().for_each(function);
+}
+
+pub fn function(function: &mut Function) {
+    let mut cfg = function.empty_unreachable_blocks();
+    for _ in 0..ROUNDS {
+        let mut changed = parameters::remove_trivial(function, &cfg);
+        changed |= rewriter::run(function, &cfg);
+        cfg = function.empty_unreachable_blocks();
+        changed |= dead::remove(function, &cfg);
+        if blocks::merge(function, &cfg) | blocks::skip_empty(function, &cfg) {
+            cfg = function.empty_unreachable_blocks();
+        } else if !changed {
+            break;
+        }
+    }
+    dead::remove_locals(function);
+}
