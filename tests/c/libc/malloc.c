@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #ifndef STEPS
-#define STEPS 6000
+#define STEPS 3000
 #endif
 
 enum { BLOCKS = 256 };

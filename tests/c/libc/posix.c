@@ -40,6 +40,7 @@ static void descriptors(void) {
     SHOW(fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type == F_UNLCK);
 
     char *mapped = mmap(NULL, 10, PROT_READ, MAP_PRIVATE, fd, 0);
+    SHOW(madvise(mapped, 10, MADV_DONTNEED));
     puts(mapped);
     SHOW(munmap(mapped, 10));
 
@@ -70,6 +71,7 @@ static void mappings(void) {
         char *pages = mmap(NULL, 3 * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         SHOW((size_t)pages % 4096 + pages[0] + pages[3 * 4096 - 1]);
         memset(pages, 1, 3 * 4096);
+        SHOW(madvise(pages + 2 * 4096, 4096, MADV_DONTNEED) || pages[2 * 4096]);
         SHOW(munmap(pages, 4096));
         SHOW(pages[4096]);
         SHOW(munmap(pages + 4096, 2 * 4096));

@@ -47,12 +47,15 @@ static void flag_combinations(void) {
 
 int main(void) {
     flag_combinations();
-    printf("%d %i %u %ld %lu %lld %llX\n", INT_MIN, INT_MAX, UINT_MAX, LONG_MIN, ULONG_MAX, 4294967296LL, ULLONG_MAX);
-    printf("%hhd %hhu %hd %hu %zu %td %jd\n", (signed char)-3, (unsigned char)250, (short)-300, (unsigned short)65000,
-           sizeof(long), (ptrdiff_t)-8, INTMAX_C(1000000000000000000));
-    printf("%" PRId64 " %" PRIx32 " %" PRIu8 " %" PRIoPTR "\n", INT64_MAX, UINT32_MAX, (uint8_t)7, UINTPTR_MAX);
+    printf("%d %i %u %ld %lu %lld %llX\n", INT_MIN, INT_MAX, UINT_MAX, LONG_MIN, ULONG_MAX, 4294967296LL,
+           ULLONG_MAX);
+    printf("%hhd %hhu %hd %hu %zu %td %jd\n", (signed char)-3, (unsigned char)250, (short)-300,
+           (unsigned short)65000, sizeof(long), (ptrdiff_t)-8, INTMAX_C(1000000000000000000));
+    printf("%" PRId64 " %" PRIx32 " %" PRIu8 " %" PRIoPTR "\n", INT64_MAX, UINT32_MAX, (uint8_t)7,
+           UINTPTR_MAX);
     printf("[%*d] [%*d] [%.*d] [%.*s] [%.*s]\n", 5, 1, -5, 2, 3, 4, 2, "abc", -1, "abc");
-    printf("[%5c] [%-5c] [%5s] [%-5s] [%5.1s] [%%] [%p] [%8p]\n", 'a', 'b', "cd", "ef", "gh", (void *)0x1f, NULL);
+    printf("[%5c] [%-5c] [%5s] [%-5s] [%5.1s] [%%] [%p] [%8p]\n", 'a', 'b', "cd", "ef", "gh", (void *)0x1f,
+           NULL);
     printf("[%6ls] [%.2ls] [%lc]\n", L"wide", L"wide", (wint_t)'w');
     char unterminated[3] = {'x', 'y', 'z'};
     printf("%.3s\n", unterminated);

@@ -66,9 +66,10 @@ int main(void) {
     float narrow;
     long double wide;
     char *allocated;
-    int count = sscanf("-1 -2 -9000000000 0.1 2.5 heap", "%hhd %hd %lld %f %Lg %ms", tiny, small, &large, &narrow,
-                       &wide, &allocated);
-    printf("%d: %d %d %d %d %lld %a %Lg %s\n", count, tiny[0], tiny[1], small[0], small[1], large, narrow, wide, allocated);
+    int count = sscanf("-1 -2 -9000000000 0.1 2.5 heap", "%hhd %hd %lld %f %Lg %ms", tiny, small, &large,
+                       &narrow, &wide, &allocated);
+    printf("%d: %d %d %d %d %lld %a %Lg %s\n", count, tiny[0], tiny[1], small[0], small[1], large, narrow,
+           wide, allocated);
 
     // Numbers that straddle the ends of the stream's buffer.
     FILE *file = tmpfile();

@@ -16,11 +16,14 @@ int main(void) {
     setenv("TZ", "UTC", 1);
     tzset();
     char text[200];
-    static const time_t moments[] = {0, -1, 951782400, 951868799, 4107542400, 2147483648, -2208988800, 253402300799};
+    static const time_t moments[] = {0,          -1,         951782400,   951868799,
+                                     4107542400, 2147483648, -2208988800, 253402300799};
     for (size_t i = 0; i < sizeof moments / sizeof *moments; i++) {
         struct tm date = *gmtime(&moments[i]);
-        strftime(text, sizeof text, "%a %A %b %B|%c|%C %d %D %e %F %H %I %j %m %M %p %r %R %S %T %u %w %x %X %y %z %Z %% %-d %Ey",
-                 &date);
+        strftime(
+            text, sizeof text,
+            "%a %A %b %B|%c|%C %d %D %e %F %H %I %j %m %M %p %r %R %S %T %u %w %x %X %y %z %Z %% %-d %Ey",
+            &date);
         printf("%s\n%d %s", text, mktime(&date) == moments[i], ctime(&moments[i]));
     }
 
@@ -35,7 +38,8 @@ int main(void) {
         putchar('\n');
     }
 
-    struct tm date = {.tm_year = 124, .tm_mon = -11, .tm_mday = 400, .tm_hour = -30, .tm_min = 61, .tm_sec = -1};
+    struct tm date = {
+        .tm_year = 124, .tm_mon = -11, .tm_mday = 400, .tm_hour = -30, .tm_min = 61, .tm_sec = -1};
     printf("%ld ", (long)mktime(&date));
     printf("%d %s", date.tm_yday, asctime(&date));
     printf("%zu %zu %g\n", strftime(text, 4, "%Y", &date), strftime(text, 5, "%Y", &date), difftime(10, 70));

@@ -15,7 +15,7 @@ void __assert_fail(const char *condition, const char *file, unsigned line, const
     if (begin_write(stderr)) {
         for (size_t i = 0; i < COUNT(parts); i++)
             put_bytes(stderr, parts[i], strlen(parts[i]));
-        __stream_drain(stderr);
+        __stream_settle(stderr);
     }
     abort();
 }

@@ -49,7 +49,8 @@ static struct tm *break_down(time_t time, struct tm *date) {
 
 time_t mktime(struct tm *date) {
     long more_years = floor_divide(date->tm_mon, 12), year = 1900L + date->tm_year + more_years;
-    long days = start_of_year(year) + start_of_month(year, date->tm_mon - 12 * more_years) + date->tm_mday - 1;
+    long days =
+        start_of_year(year) + start_of_month(year, date->tm_mon - 12 * more_years) + date->tm_mday - 1;
     time_t time = ((days * 24 + date->tm_hour) * 60 + date->tm_min) * 60 + date->tm_sec;
     return break_down(time, date) ? time : -1;
 }

@@ -22,7 +22,8 @@ int ftruncate(int fd, off_t size) { return checked(__mill_outcall_truncate(fd, s
 enum direction { READING, WRITING };
 
 static long transfer(enum direction direction, int fd, void *buffer, size_t size) {
-    return direction == READING ? __mill_outcall_read(fd, buffer, size) : __mill_outcall_write(fd, buffer, size);
+    return direction == READING ? __mill_outcall_read(fd, buffer, size)
+                                : __mill_outcall_write(fd, buffer, size);
 }
 
 static ssize_t transfer_at(enum direction direction, int fd, void *buffer, size_t size, off_t offset) {
@@ -106,7 +107,9 @@ int fcntl(int fd, int command, ...) {
 int poll(struct pollfd *files, nfds_t count, int milliseconds) {
     int ready = 0;
     for (struct pollfd *file = files; file < files + count; file++) {
-        file->revents = file->fd < 0 ? 0 : check_open(file->fd) < 0 ? POLLNVAL : file->events & (POLLIN | POLLOUT);
+        file->revents = file->fd < 0               ? 0
+                        : check_open(file->fd) < 0 ? POLLNVAL
+                                                   : file->events & (POLLIN | POLLOUT);
         ready += file->revents != 0;
     }
     if (!ready && milliseconds > 0)

@@ -36,7 +36,8 @@ static void move_operands_back(char **argv) {
         first_operand = after_operands = optind;
     for (; after_operands < optind; first_operand++, after_operands++) {
         char *option = argv[after_operands];
-        memmove(argv + first_operand + 1, argv + first_operand, (after_operands - first_operand) * sizeof *argv);
+        memmove(argv + first_operand + 1, argv + first_operand,
+                (after_operands - first_operand) * sizeof *argv);
         argv[first_operand] = option;
     }
 }
@@ -84,12 +85,14 @@ static const struct option *find_long(const struct option *options, const char *
         }
         if (!found)
             found = option;
-        *ambiguous |= found->has_arg != option->has_arg || found->flag != option->flag || found->val != option->val;
+        *ambiguous |=
+            found->has_arg != option->has_arg || found->flag != option->flag || found->val != option->val;
     }
     return found;
 }
 
-static int parse_long(const struct command_line *line, char *word, const struct option *option, bool ambiguous) {
+static int parse_long(const struct command_line *line, char *word, const struct option *option,
+                      bool ambiguous) {
     const char *dashes = word[1] == '-' ? "--" : "-";
     char *equals = strchr(word, '=');
     optind++;
@@ -174,9 +177,12 @@ int getopt(int argc, char *const *argv, const char *letters) {
 }
 
 int getopt_long(int argc, char *const *argv, const char *letters, const struct option *options, int *index) {
-    return next_option((struct command_line){argc, (char **)argv, letters, options, index, .single_dash = false});
+    return next_option(
+        (struct command_line){argc, (char **)argv, letters, options, index, .single_dash = false});
 }
 
-int getopt_long_only(int argc, char *const *argv, const char *letters, const struct option *options, int *index) {
-    return next_option((struct command_line){argc, (char **)argv, letters, options, index, .single_dash = true});
+int getopt_long_only(int argc, char *const *argv, const char *letters, const struct option *options,
+                     int *index) {
+    return next_option(
+        (struct command_line){argc, (char **)argv, letters, options, index, .single_dash = true});
 }

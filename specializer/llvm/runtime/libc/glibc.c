@@ -133,10 +133,13 @@ CHECKED_COPY(void, mempcpy)
 CHECKED_COPY(char, strncpy)
 CHECKED_COPY(char, stpncpy)
 
-FORWARD(void *, __memset_chk, (void *to, int byte, size_t size, size_t room), memset(to, byte, fits(size, room)))
-FORWARD(char *, __strcpy_chk, (char *to, const char *from, size_t room), memcpy(to, from, fits(strlen(from) + 1, room)))
+FORWARD(void *, __memset_chk, (void *to, int byte, size_t size, size_t room),
+        memset(to, byte, fits(size, room)))
+FORWARD(char *, __strcpy_chk, (char *to, const char *from, size_t room),
+        memcpy(to, from, fits(strlen(from) + 1, room)))
 FORWARD(ssize_t, __read_chk, (int fd, void *to, size_t size, size_t room), read(fd, to, fits(size, room)))
-FORWARD(char *, __fgets_chk, (char *to, size_t room, int size, FILE *stream), fgets(to, fits(MAX(size, 0), room), stream))
+FORWARD(char *, __fgets_chk, (char *to, size_t room, int size, FILE *stream),
+        fgets(to, fits(MAX(size, 0), room), stream))
 FORWARD(char *, __getcwd_chk, (char *to, size_t size, size_t room), getcwd(to, fits(size, room)))
 FORWARD(int, __open_2, (const char *path, int flags), open(path, flags, 0))
 FORWARD(int, __open64_2, (const char *path, int flags), open(path, flags, 0))
@@ -151,7 +154,9 @@ char *__strncat_chk(char *to, const char *from, size_t limit, size_t room) {
     return strncat(to, from, limit);
 }
 
-char *__strcat_chk(char *to, const char *from, size_t room) { return __strncat_chk(to, from, SIZE_MAX, room); }
+char *__strcat_chk(char *to, const char *from, size_t room) {
+    return __strncat_chk(to, from, SIZE_MAX, room);
+}
 
 size_t __fread_chk(void *to, size_t room, size_t size, size_t count, FILE *stream) {
     fits(size * count, room);
@@ -186,4 +191,6 @@ int __asprintf_chk(char **result, int level, const char *format, ...) {
     RETURN_WITH_LIST(vasprintf(result, format, list));
 }
 
-int __dprintf_chk(int fd, int level, const char *format, ...) { RETURN_WITH_LIST(vdprintf(fd, format, list)); }
+int __dprintf_chk(int fd, int level, const char *format, ...) {
+    RETURN_WITH_LIST(vdprintf(fd, format, list));
+}

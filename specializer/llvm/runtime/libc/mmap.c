@@ -11,6 +11,7 @@ struct mapping {
     struct mapping *next;
     char *start;
     size_t size;
+    bool anonymous;
 };
 
 static struct mapping *mappings;
@@ -41,8 +42,9 @@ void *mmap(void *hint, size_t size, int protection, int flags, int fd, off_t off
     struct mapping *mapping = calloc(1, sizeof *mapping + PAGE_SIZE + size);
     if (!mapping)
         return MAP_FAILED;
-    *mapping = (struct mapping){mappings, (char *)whole_pages((uintptr_t)(mapping + 1)), size};
-    if (!(flags & MAP_ANONYMOUS) && !copy_file(fd, mapping->start, size, offset)) {
+    char *start = (char *)whole_pages((uintptr_t)(mapping + 1));
+    *mapping = (struct mapping){mappings, start, size, flags & MAP_ANONYMOUS};
+    if (!mapping->anonymous && !copy_file(fd, mapping->start, size, offset)) {
         free(mapping);
         return MAP_FAILED;
     }
@@ -77,9 +79,16 @@ int mprotect(void *address, size_t size, int protection) {
     return (uintptr_t)address & (PAGE_SIZE - 1) ? fail(EINVAL) : 0;
 }
 
+// Programs rely on reading zeros from anonymous pages that they have given up.
 int madvise(void *address, size_t size, int advice) {
-    if (advice == MADV_DONTNEED) // programs rely on reading zeros afterwards
-        memset(address, 0, size);
+    if (advice != MADV_DONTNEED)
+        return 0;
+    for (struct mapping *mapping = mappings; mapping; mapping = mapping->next) {
+        char *first = MAX((char *)address, mapping->start);
+        char *last = MIN((char *)address + whole_pages(size), mapping->start + mapping->size);
+        if (mapping->anonymous && first < last)
+            memset(first, 0, last - first);
+    }
     return 0;
 }
 

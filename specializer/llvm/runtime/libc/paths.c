@@ -61,7 +61,8 @@ char *realpath(const char *path, char *name) {
         return fail_null(ENAMETOOLONG);
     if (check_exists(path) < 0 || (!name && !(name = malloc(most))))
         return NULL;
-    size_t length = append_components(name, *path == '/' ? 0 : append_components(name, 0, current_directory), path);
+    size_t length =
+        append_components(name, *path == '/' ? 0 : append_components(name, 0, current_directory), path);
     strcpy(name + length, length ? "" : "/");
     return name;
 }
@@ -103,7 +104,9 @@ int truncate(const char *path, off_t size) {
 
 // The host follows links itself, and keeps permissions, owners and times to itself.
 int access(const char *path, int mode) { return check_exists(path); }
-ssize_t readlink(const char *path, char *buffer, size_t size) { return check_exists(path) < 0 ? -1 : fail(EINVAL); }
+ssize_t readlink(const char *path, char *buffer, size_t size) {
+    return check_exists(path) < 0 ? -1 : fail(EINVAL);
+}
 
 static int describe(const struct host_file *file, struct stat *status) {
     static const mode_t modes[] = {

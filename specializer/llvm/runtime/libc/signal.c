@@ -44,7 +44,9 @@ int raise(int number) {
     return 0;
 }
 
-int kill(pid_t process, int number) { return process == 0 || process == PROCESS_ID ? raise(number) : fail(ESRCH); }
+int kill(pid_t process, int number) {
+    return process == 0 || process == PROCESS_ID ? raise(number) : fail(ESRCH);
+}
 
 static bool can_catch(int number) { return is_signal(number) && number != SIGKILL && number != SIGSTOP; }
 

@@ -24,7 +24,8 @@ static void attach(FILE *stream, int fd, int open_flags) {
     int access = open_flags & O_ACCMODE;
     stream->fd = fd;
     stream->flags &= STREAM_ALLOCATED;
-    stream->flags |= (access != O_WRONLY ? STREAM_READABLE : 0) | (open_flags & O_APPEND ? STREAM_APPENDS : 0);
+    stream->flags |=
+        (access != O_WRONLY ? STREAM_READABLE : 0) | (open_flags & O_APPEND ? STREAM_APPENDS : 0);
     stream->flags |= access != O_RDONLY ? STREAM_WRITABLE | STREAM_MAY_BE_TERMINAL : 0;
     if (open_flags & O_APPEND && access == O_WRONLY)
         __mill_outcall_seek(fd, 0, SEEK_END);

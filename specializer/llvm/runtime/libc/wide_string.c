@@ -42,7 +42,9 @@ int wmemcmp(const wchar_t *left, const wchar_t *right, size_t count) {
 }
 
 size_t wcslen(const wchar_t *string) { return length_up_to(string, SIZE_MAX); }
-wchar_t *wcscpy(wchar_t *target, const wchar_t *source) { return wmemcpy(target, source, wcslen(source) + 1); }
+wchar_t *wcscpy(wchar_t *target, const wchar_t *source) {
+    return wmemcpy(target, source, wcslen(source) + 1);
+}
 wchar_t *wcscat(wchar_t *target, const wchar_t *source) { return wcsncat(target, source, SIZE_MAX); }
 
 wchar_t *wcsncpy(wchar_t *target, const wchar_t *source, size_t size) {

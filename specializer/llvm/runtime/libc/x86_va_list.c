@@ -17,7 +17,9 @@ int __mill_x86_vfprintf(FILE *stream, const char *format, x86_va_list list) {
     return __print_to_stream(stream, format, list->tail, X86_ARGUMENTS);
 }
 
-int __mill_x86_vprintf(const char *format, x86_va_list list) { return __mill_x86_vfprintf(stdout, format, list); }
+int __mill_x86_vprintf(const char *format, x86_va_list list) {
+    return __mill_x86_vfprintf(stdout, format, list);
+}
 
 int __mill_x86_vsnprintf(char *string, size_t size, const char *format, x86_va_list list) {
     return __print_to_string(string, size, format, list->tail, X86_ARGUMENTS);
