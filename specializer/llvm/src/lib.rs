@@ -46,6 +46,7 @@ fn legalize(context: &mut Context, function: &mut Function) {
     atomics::expand(context, function);
     let made_tuples = convention::apply(context, function);
     aggregates::flatten(context, function);
+    coerced::unpack(context, function);
     // After a `longjmp`, memory has its latest content and a value does not.
     if made_tuples && !function.insts().any(|inst| inst.op == Op::Intrinsic(Intrinsic::SetJump)) {
         let variables = scatter::small_allocas(context, function);

@@ -17,6 +17,7 @@ $pick = comdat any
 define range(i32 0, 9) i32 @pick(ptr noalias noundef captures(none) %from, i1 zeroext %wanted) #0 !dbg !1 {
 entry:
     #dbg_value(ptr %from, !9, !DIExpression(DW_OP_deref), !3)
+  call void @llvm.dbg.value(metadata <2 x i8> <i8 1, i8 2>, metadata !9, metadata !DIExpression())
   %field = getelementptr inbounds nuw i8, ptr %from, i64 4
   %loaded = load i32, ptr %field, align 4, !dbg !3, !tbaa !5
   br i1 %wanted, label %yes, label %no, !prof !4

@@ -3,6 +3,7 @@
 pub mod aggregates;
 pub mod assembly;
 pub mod atomics;
+pub mod coerced;
 pub mod compound;
 pub mod convention;
 mod editor;

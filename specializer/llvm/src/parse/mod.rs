@@ -170,8 +170,8 @@ impl<'a> Parser<'a> {
         let mut open = 0usize;
         loop {
             match self.token.kind {
-                Kind::Mark(b'(' | b'[' | b'{') => open += 1,
-                Kind::Mark(b')' | b']' | b'}') => open = open.saturating_sub(1),
+                Kind::Mark(b'(' | b'[' | b'{' | b'<') => open += 1,
+                Kind::Mark(b')' | b']' | b'}' | b'>') => open = open.saturating_sub(1),
                 Kind::End | Kind::UnclosedText => return self.expected("a closing bracket"),
                 _ => {}
             }

@@ -1,7 +1,8 @@
 //! Calls, `setjmp`, and the undefined `__mill_` functions that stand for ops.
 
 use millsim_members::bundle::{Register, Rights};
-use millsim_members::{Opcode, Service};
+use millsim_members::ops::check_pick;
+use millsim_members::{Opcode, Service, Shape};
 use millsim_module::builder::Values;
 use millsim_module::types::result_types;
 use millsim_module::{self as mill, Access, Address, Callee, Edge, Operation, Terminator, Type};
@@ -66,7 +67,9 @@ impl Selector<'_> {
                 let operands = self.plain_values(args);
                 let (&[selector, chosen], otherwise) =
                     operands.split_first_chunk().filter(|(_, rest)| rest.len() <= 1)?;
-                let fits = operands[1..].iter().all(|&data| self.builder.ty(data).matches(ty));
+                let shape = |value| self.builder.ty(value).shape(Shape::MAX_BYTES);
+                let fits = operands[1..].iter().all(|&data| self.builder.ty(data).matches(ty))
+                    && check_pick(shape(selector), shape(chosen), shape(chosen)).is_ok();
                 let pick = Operation::Pick { selector, chosen, otherwise: otherwise.first().copied() };
                 fits.then(|| self.builder.push(pick, types))
             }

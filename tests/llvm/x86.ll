@@ -30,3 +30,18 @@ define void @prints(ptr %format, ptr %list) {
   ret void
 }
 ; has: prints __mill_x86_vprintf
+
+define <2 x float> @swaps(<2 x float> %pair) {
+  %r = shufflevector <2 x float> %pair, <2 x float> poison, <2 x i32> <i32 1, i32 0>
+  ret <2 x float> %r
+}
+; A `float _Complex` is two arguments and two results.
+; run: swaps 1 2 = 2
+
+define i64 @calls_swaps(i64 %a) {
+  %pair = bitcast i64 %a to <2 x float>
+  %swapped = call <2 x float> @swaps(<2 x float> %pair)
+  %r = bitcast <2 x float> %swapped to i64
+  ret i64 %r
+}
+; run: calls_swaps 3 = 12884901888
