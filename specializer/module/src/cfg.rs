@@ -49,6 +49,11 @@ impl Cfg {
         self.rank[block] != UNREACHED
     }
 
+    /// Whether an edge that closes a loop leads to the block.
+    pub fn heads_loop(&self, block: Block) -> bool {
+        self.predecessors[block].iter().any(|&from| self.rank(from) >= self.rank(block))
+    }
+
     /// The block's index in [`Self::order`].
     pub fn rank(&self, block: Block) -> u32 {
         self.rank[block]

@@ -11,14 +11,13 @@ mod made;
 mod messages;
 mod reach;
 
+pub use millsim_members::image::START;
+
 use self::bind::{Binder, Target};
 use self::gather::Gathering;
 pub use self::messages::{LinkError, Missing, Warning};
 use crate::source::{Kind, Source};
 use crate::{Definition, Linkage, Module, Symbol, SymbolData, verify};
-
-/// Where a program starts.
-pub const START: &str = "__mill_start";
 
 /// A [`Module`] that verifies, or an open [`crate::file::File`].
 #[derive(Clone, Copy)]

@@ -26,13 +26,15 @@ pub(super) fn merge(function: &mut Function, cfg: &Cfg) -> bool {
 }
 
 pub(super) fn skip_empty(function: &mut Function, cfg: &Cfg) -> bool {
-    let needed_later = needed_later(function);
+    let mut stays = needed_later(function);
+    // Without its header, an outer loop would become a second way round the inner one.
+    cfg.order.iter().for_each(|&block| stays[block] |= cfg.heads_loop(block));
     let mut changed = false;
     // Later blocks first, so that one step takes an edge past a whole chain.
     for &block in cfg.order.iter().rev() {
         let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
         let mut shorten = |edge: &mut Edge| {
-            if let Some(shorter) = beyond(function, edge).filter(|_| !needed_later[edge.target]) {
+            if let Some(shorter) = beyond(function, edge).filter(|_| !stays[edge.target]) {
                 changed |= shorter.target != edge.target;
                 *edge = shorter;
             }

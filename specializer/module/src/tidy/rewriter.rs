@@ -67,7 +67,7 @@ pub(super) fn run(function: &mut Function, cfg: &Cfg) -> bool {
     let mut arrivals: SecondaryMap<Block, Arrivals> = SecondaryMap::new();
     arrivals[Block::ENTRY] = Arrivals::Several;
     for &block in &cfg.order {
-        let heads_loop = cfg.predecessors[block].iter().any(|&from| cfg.rank(from) >= cfg.rank(block));
+        let heads_loop = cfg.heads_loop(block);
         match std::mem::take(&mut arrivals[block]) {
             Arrivals::None if !heads_loop => continue,
             Arrivals::One(arguments) if !heads_loop => {

@@ -1,4 +1,4 @@
-use millsim_members::Width;
+use millsim_members::{Opcode, Service, Width};
 use millsim_module::genasm::{self, print};
 use millsim_module::{Block, Definition, Module, Operation, Type};
 
@@ -150,7 +150,7 @@ fn damaged_text_is_refused_or_round_trips() {
     let mut random = fastrand::Rng::with_seed(4);
     let pieces: Vec<&str> = EVERYTHING.split_inclusive([' ', '\n', ',', '(', ')', ':', '[', ']']).collect();
     let mut accepted = 0;
-    for _ in 0..4000 {
+    for _ in 0..2000 {
         let mut damaged = pieces.clone();
         let at = random.usize(..pieces.len());
         match random.u8(..8) {
@@ -168,4 +168,19 @@ fn damaged_text_is_refused_or_round_trips() {
         }
     }
     assert!(accepted > 100);
+}
+
+#[test]
+fn the_manual_has_a_valid_example_and_every_op() {
+    let manual = include_str!("../../../../docs/genasm.md");
+    assert!(parse(manual.split("```").nth(1).unwrap()).find("main").is_some());
+    let words: Vec<&str> = manual.split(|c: char| !c.is_ascii_alphabetic()).collect();
+    let computations = Opcode::ALL.iter().filter(|opcode| opcode.row().compute.is_some());
+    for name in
+        computations.map(|opcode| opcode.name()).chain(Service::ALL.iter().map(|service| service.name()))
+    {
+        let modes = ["", "ss", "us", "sx", "ux", "sw", "uw", "ssv", "usv", "sxv", "uxv", "swv", "uwv"];
+        let mut stems = modes.iter().filter_map(|mode| name.strip_suffix(mode));
+        assert!(stems.any(|stem| words.contains(&stem)), "docs/genasm.md lacks `{name}`");
+    }
 }

@@ -1,6 +1,9 @@
 //! Tests of the module crate, through its public interface.
 
+mod file;
 mod genasm;
+mod link;
+mod tidy;
 mod verify;
 
 use millsim_module::Module;
