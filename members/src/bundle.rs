@@ -337,6 +337,11 @@ impl<V, L> Op<V, L> {
         self.opcode().row().unit.slot_kind()
     }
 
+    /// Sorts the ops of an instruction as [`Bundle::new`] says.
+    pub(crate) fn turn(&self, slot: Slot) -> (Phase, bool, SlotKind, Slot) {
+        (self.phase(), matches!(self, Self::Rescue(_)), self.slot_kind(), slot)
+    }
+
     pub fn guard(&self) -> Option<&Guard<V>> {
         match self {
             Self::Store { guard, .. } | Self::Br { guard, .. } => guard.as_ref(),
@@ -466,9 +471,7 @@ impl<L, N> Bundle<L, N> {
     /// Puts the ops in the order in which they act: by phase, exu stream before flow stream, then by slot,
     /// except that `rescue` follows the rest of the writer phase.
     pub fn new(mut ops: Vec<Placed<L, N>>) -> Self {
-        ops.sort_by_key(|Placed { slot, op, .. }| {
-            (op.phase(), matches!(op, Op::Rescue(_)), op.slot_kind(), *slot)
-        });
+        ops.sort_by_key(|placed| placed.op.turn(placed.slot));
         Self { ops }
     }
 

@@ -5,6 +5,7 @@
 //! time.
 
 pub mod bundle;
+pub mod conasm;
 pub mod data;
 pub mod diagnostic;
 pub mod encoding;
@@ -16,6 +17,7 @@ pub mod program;
 pub mod service;
 pub mod shape;
 pub mod space;
+pub mod text;
 
 pub use bundle::{BeltPosition, Op, Slot};
 pub use diagnostic::Diagnostic;

@@ -1,5 +1,9 @@
 //! Tests of what the crate offers to the others.
 
+mod conasm;
+mod docs;
 mod encoding;
 mod files;
+mod meanings;
 mod random;
+mod sizes;

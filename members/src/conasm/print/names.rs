@@ -1,0 +1,121 @@
+//! Spells the names of a program so that no two are alike.
+
+use std::collections::BTreeSet;
+
+use cranelift_entity::PrimaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::Program;
+use crate::conasm::listing::Listing;
+use crate::conasm::position_named;
+use crate::data::DatumId;
+use crate::program::{EbbId, Label, Routine, RoutineId, ValueName};
+use crate::text::lex::{quote, spell, spell_label};
+
+/// What a label that the program lacks is printed as.
+const MISSING: &str = "@\"?\"";
+
+/// Gives a name that is taken a number.
+#[derive(Default)]
+struct Unique {
+    taken: FxHashSet<String>,
+    repeats: FxHashMap<String, u32>,
+}
+
+impl Unique {
+    fn claim(&mut self, wanted: &str) -> String {
+        let mut name = wanted.to_owned();
+        while !self.taken.insert(name.clone()) {
+            let count = self.repeats.entry(wanted.to_owned()).or_insert(1);
+            *count += 1;
+            name = format!("{wanted}.{count}");
+        }
+        name
+    }
+}
+
+pub(super) struct Symbols {
+    routines: PrimaryMap<RoutineId, (String, PrimaryMap<EbbId, String>)>,
+    data: PrimaryMap<DatumId, String>,
+}
+
+impl Symbols {
+    pub fn new(program: &Program) -> Self {
+        let mut globals = Unique::default();
+        let mut global = |name: &str| format!("@{}", spell(&globals.claim(name)));
+        let routines = program.routines.values().map(|routine| {
+            let mut labels = Unique::default();
+            let label =
+                |name: String| if position_named(&name).is_some() { quote(name) } else { spell_label(&name) };
+            (global(&routine.name), routine.ebbs.values().map(|ebb| label(labels.claim(&ebb.name))).collect())
+        });
+        Self {
+            routines: routines.collect(),
+            data: program.data.values().map(|datum| global(&datum.name)).collect(),
+        }
+    }
+
+    pub fn routine(&self, id: RoutineId) -> &str {
+        self.routines.get(id).map_or(MISSING, |(name, _)| name)
+    }
+
+    pub fn ebb(&self, routine: RoutineId, ebb: EbbId) -> &str {
+        self.routines.get(routine).and_then(|(_, ebbs)| ebbs.get(ebb)).map_or(MISSING, String::as_str)
+    }
+
+    /// Within a routine, its own EBBs go by their labels alone.
+    pub fn label(&self, label: Label, within: Option<RoutineId>) -> String {
+        match label {
+            Label::Data(id) => self.data.get(id).map_or(MISSING, String::as_str).to_owned(),
+            Label::Code(routine, EbbId::ENTRY) => self.routine(routine).to_owned(),
+            Label::Code(routine, ebb) if within == Some(routine) => self.ebb(routine, ebb).to_owned(),
+            Label::Code(routine, ebb) => format!("{}:{}", self.routine(routine), self.ebb(routine, ebb)),
+        }
+    }
+}
+
+/// The names of one routine's values and sources.
+pub(super) struct Locals {
+    values: FxHashMap<ValueName, String>,
+    sources: Vec<String>,
+}
+
+impl Locals {
+    pub fn new(routine: &Routine, listing: &Listing) -> Self {
+        let entries = listing.blocks.values().flat_map(|block| &block.entry);
+        let declared = entries.chain(listing.statements().flat_map(|statement| &statement.results));
+        let used: BTreeSet<ValueName> = declared
+            .filter_map(|value| value.name)
+            .chain(listing.reads.values().filter_map(|read| read.name))
+            .collect();
+        let (mut values, mut sources) = (Unique::default(), Unique::default());
+        let value = |value: ValueName| {
+            let name = routine.names.get(value.as_u32() as usize).filter(|name| !name.is_empty());
+            let name = name.map_or_else(|| value.as_u32().to_string(), |name| name.to_string());
+            (value, format!("%{}", spell(&values.claim(&name))))
+        };
+        Self {
+            values: used.into_iter().map(value).collect(),
+            sources: routine.scopes.iter().map(|scope| sources.claim(&file_word(&scope.file))).collect(),
+        }
+    }
+
+    pub fn value(&self, name: ValueName) -> &str {
+        &self.values[&name]
+    }
+
+    /// A short name for each of the routine's scopes.
+    pub fn sources(&self) -> &[String] {
+        &self.sources
+    }
+}
+
+/// A file's own name, made into a word.
+fn file_word(path: &str) -> String {
+    let name = path.rsplit(['/', '\\']).next().unwrap_or_default();
+    let start = if name.starts_with(|c: char| c.is_ascii_alphabetic()) { "" } else { "_" };
+    start
+        .chars()
+        .chain(name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '.' { c } else { '_' }))
+        .collect()
+}
