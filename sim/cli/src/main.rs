@@ -1,3 +1,45 @@
-//! The `millsim` command.
+//! The `millsim` command: arguments and printing. All the work is the `millsim` library's.
 
-fn main() {}
+mod arguments;
+mod cc_flags;
+mod commands;
+mod print;
+mod sorting;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches};
+
+use crate::arguments::{Cli, Command};
+use crate::print::Failure;
+
+/// The status of `run` when millsim itself cannot go on, which few programs use as their own.
+const CANNOT_RUN: u8 = 125;
+const FAILED: u8 = 1;
+const WRONG_USAGE: u8 = 2;
+
+fn main() -> ExitCode {
+    let mut grammar = Cli::command();
+    grammar.build();
+    let words = match sorting::sort(&grammar, std::env::args_os().collect()) {
+        Ok(words) => words,
+        Err(failure) => return fail(&failure, WRONG_USAGE),
+    };
+    let cli =
+        Cli::from_arg_matches(&grammar.get_matches_from(words.own)).unwrap_or_else(|error| error.exit());
+    let result = match cli.command {
+        Command::Run(run) => {
+            return commands::run(run, &words.cc).unwrap_or_else(|failure| fail(&failure, CANNOT_RUN));
+        }
+        Command::Cc(cc) => commands::cc(&cc, &words.cc),
+        Command::Specialize(specialize) => commands::specialize(&specialize, &words.cc),
+        Command::Members(members) => commands::members(&members),
+        Command::Examples(examples) => commands::examples(&examples),
+    };
+    result.map_or_else(|failure| fail(&failure, FAILED), |()| ExitCode::SUCCESS)
+}
+
+fn fail(failure: &Failure, status: u8) -> ExitCode {
+    print::remark(format_args!("error: {failure}"));
+    ExitCode::from(if matches!(failure, Failure::Usage(_)) { WRONG_USAGE } else { status })
+}

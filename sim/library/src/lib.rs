@@ -1,1 +1,44 @@
 //! A cycle-accurate simulator and specializer for the Mill CPU family.
+//!
+//! A [`Compiler`] turns sources into a [`Module`], which suits every member of the family. Specializing it
+//! for one [`Member`] gives an [`Image`], and a [`Run`] simulates that.
+//!
+//! ```
+//! use millsim::{Compiler, Ending, Member, Run, Specializer};
+//!
+//! let module = Compiler::new().link(&["hello"])?;
+//! let image = Specializer::new(Member::builtin("gold")?).image(&module)?;
+//! let outcome = Run::new("hello").arguments(["world"]).simulate(&image)?;
+//! assert_eq!(outcome.ending, Ending::Exit(0));
+//! assert_eq!(outcome.output, b"Hello, world!\n");
+//! println!("{}", outcome.statistics);
+//! # Ok::<(), millsim::Error>(())
+//! ```
+//!
+//! This crate prints nothing of its own, and must not know terminals.
+
+#![warn(missing_docs)]
+
+mod compiler;
+mod error;
+mod examples;
+mod files;
+mod inputs;
+mod member;
+mod module;
+mod run;
+mod specializer;
+mod statistics;
+
+pub use compiler::{Compiler, Warning};
+pub use error::{Error, Message};
+pub use examples::Example;
+pub use files::write_file;
+pub use member::{Member, MemberKey};
+pub use module::Module;
+pub use run::{Ending, Fault, Outcome, Run};
+pub use specializer::{Image, Specializer};
+pub use statistics::Statistics;
+
+/// The version of millsim.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

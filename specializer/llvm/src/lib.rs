@@ -3,9 +3,11 @@
 //! This crate reads LLVM's text, legalizes it and selects ops for the abstract Mill. It must not know any one
 //! member.
 
+pub mod driver;
 mod ir;
 mod legalize;
 mod parse;
+pub mod runtime;
 mod select;
 #[cfg(test)]
 mod tests;

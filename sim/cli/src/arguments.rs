@@ -1,0 +1,189 @@
+//! The commands and their own options. `cc`'s flags are in [`crate::cc_flags`].
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+
+const INPUTS: &str =
+    "A .c, .rs, .ll, .bc, .gen or .con file, a load module, an archive, or a built-in program";
+
+const CC_FLAGS: &str =
+    "It also takes cc's flags: -I, -D, -U, -O, -std, -W..., -f..., -include, -isystem, -L, -l and so on.";
+
+/// Runs compiled programs on simulated members of the Mill CPU family.
+#[derive(Parser)]
+#[command(name = "millsim", version, propagate_version = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Compile, specialize and simulate a program
+    #[command(after_help = format!("{CC_FLAGS}
+
+Examples:
+  millsim run hello
+  millsim run -m gold main.c util.c -- input.txt
+  millsim run --set belt=32 --stats sort.json sort 1000"))]
+    Run(Run),
+    /// Make a load module, as cc makes an executable
+    #[command(after_help = format!("{CC_FLAGS}
+
+Examples:
+  millsim cc main.c util.c -o program.mill
+  millsim cc -S main.c -o -
+  make CC='millsim cc'"))]
+    Cc(Cc),
+    /// Store a member's image in a load module, or print its conAsm
+    #[command(after_help = format!("{CC_FLAGS}
+
+Examples:
+  millsim specialize -m gold program.mill
+  millsim specialize -S -m tin main.c"))]
+    Specialize(Specialize),
+    /// List the built-in members, or print one as RON
+    Members(Members),
+    /// List the built-in programs, or print one's source
+    Examples(Examples),
+}
+
+#[derive(Args)]
+pub struct Tools {
+    /// The clang to compile C with [default: MILLSIM_CLANG, or the first on the PATH that can target wasm64]
+    #[arg(long, value_name = "PATH")]
+    pub clang: Option<PathBuf>,
+    /// The edition of Rust sources [default: 2021]
+    #[arg(long, value_name = "YEAR")]
+    pub edition: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Settings {
+    /// Change one field of the member, such as belt=32; `millsim members --keys` lists them
+    #[arg(long = "set", value_name = "KEY=VALUE", value_parser = setting)]
+    pub settings: Vec<(String, String)>,
+}
+
+#[derive(Args)]
+pub struct Target {
+    /// tin, copper, silver, gold, or a member file
+    #[arg(short, long, value_name = "NAME|FILE.ron", default_value = "silver")]
+    pub member: PathBuf,
+    #[command(flatten)]
+    pub settings: Settings,
+    /// Prove the specializer's output right with the independent checker
+    #[arg(long)]
+    pub check: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Engine {
+    /// Cycle-accurate, one instruction at a time
+    Step,
+    /// Runs the load module itself, with no member and no cycles
+    Abstract,
+    #[value(hide = true)]
+    Compiled,
+}
+
+#[derive(Args)]
+#[command(args_override_self = true)]
+pub struct Run {
+    #[arg(value_name = "INPUT", required = true, help = INPUTS)]
+    pub inputs: Vec<PathBuf>,
+    /// The program's arguments. After a module or a built-in program they need no `--`
+    #[arg(value_name = "ARG", last = true)]
+    pub arguments: Vec<OsString>,
+    #[command(flatten)]
+    pub target: Target,
+    #[arg(long, default_value = "step", help = "What runs the program")]
+    pub engine: Engine,
+    /// Stop with status 124 after so many cycles, or operations of the abstract engine
+    #[arg(long, value_name = "N")]
+    pub max_cycles: Option<u64>,
+    /// Print no summary
+    #[arg(short, long)]
+    pub quiet: bool,
+    /// Write the statistics as JSON
+    #[arg(long, value_name = "FILE")]
+    pub stats: Option<PathBuf>,
+    /// Let the program use files below DIR, as it may below the current directory
+    #[arg(long = "dir", value_name = "DIR")]
+    pub directories: Vec<PathBuf>,
+    /// Give the program a variable; NAME alone passes on millsim's own
+    #[arg(long = "env", value_name = "NAME[=VALUE]")]
+    pub environment: Vec<String>,
+    /// Cycles in a second of the program's clock
+    #[arg(long, value_name = "HZ", default_value = "1000000000", value_parser = value_parser!(u64).range(1..))]
+    pub clock_hz: u64,
+    #[command(flatten)]
+    pub tools: Tools,
+}
+
+#[derive(Args)]
+#[command(args_override_self = true)]
+pub struct Cc {
+    /// A .c, .rs, .ll, .bc or .gen file, a load module, an archive, or a built-in program
+    #[arg(value_name = "INPUT", required = true)]
+    pub inputs: Vec<PathBuf>,
+    /// Where to write; `-` is standard output [default: a.out, NAME.o with -c, NAME.gen with -S]
+    #[arg(short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Do not link
+    #[arg(short = 'c')]
+    pub compile_only: bool,
+    /// Do not link, and write genAsm
+    #[arg(short = 'S')]
+    pub genasm: bool,
+    /// Only preprocess
+    #[arg(short = 'E')]
+    pub preprocess: bool,
+    #[command(flatten)]
+    pub tools: Tools,
+}
+
+#[derive(Args)]
+#[command(args_override_self = true)]
+pub struct Specialize {
+    #[arg(value_name = "INPUT", required = true, help = INPUTS)]
+    pub inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    pub target: Target,
+    /// Print conAsm, and store nothing
+    #[arg(short = 'S')]
+    pub conasm: bool,
+    /// Where to write [default: the module itself, or standard output with -S]
+    #[arg(short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub tools: Tools,
+}
+
+#[derive(Args)]
+pub struct Members {
+    /// tin, copper, silver, gold, or a member file
+    #[arg(value_name = "NAME|FILE.ron")]
+    pub member: Option<PathBuf>,
+    /// List the keys that --set takes
+    #[arg(long, conflicts_with_all = ["member", "settings"])]
+    pub keys: bool,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(Args)]
+pub struct Examples {
+    /// The program whose source to print
+    pub name: Option<String>,
+    /// Write the source to a file instead
+    #[arg(short, value_name = "FILE", requires = "name")]
+    pub output: Option<PathBuf>,
+}
+
+fn setting(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("a setting is KEY=VALUE, such as belt=32")?;
+    Ok((key.to_owned(), value.to_owned()))
+}

@@ -1,0 +1,188 @@
+//! Each command, as calls of the library.
+
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::{env, slice};
+
+use millsim::{Compiler, Ending, Example, Member, Module, Specializer};
+
+use crate::arguments::{Cc, Engine, Examples, Members, Run, Settings, Specialize, Target, Tools};
+use crate::cc_flags::CcFlags;
+use crate::print::{self, Failure};
+
+const STANDARD_OUTPUT: &str = "-";
+
+pub fn run(arguments: Run, flags: &CcFlags) -> Result<ExitCode, Failure> {
+    let Run { inputs, target, tools, .. } = &arguments;
+    if let Some(path) = &arguments.stats {
+        protect(inputs.iter().chain([&target.member]), path)?;
+    }
+    let (compiler, member) = (compiler(tools, flags), member(&target.member, &target.settings)?);
+    let run = conditions(&arguments);
+    let outcome = match arguments.engine {
+        Engine::Step => {
+            run.simulate(&compiler.image(inputs, &Specializer::new(member).check(target.check))?)?
+        }
+        Engine::Abstract => run.interpret(&compiler.link(inputs)?, &member)?,
+        Engine::Compiled => {
+            return Err(Failure::Usage(
+                "there is no compiled engine yet; `step` gives the same cycles".into(),
+            ));
+        }
+    };
+    match &outcome.ending {
+        Ending::Abort(story) | Ending::Fault(story) => print::remark(format_args!("fault: {story}")),
+        Ending::Limit => print::remark("stopped at the limit set by --max-cycles"),
+        _ => {}
+    }
+    if !arguments.quiet {
+        print::remark(&outcome.statistics);
+    }
+    if let Some(path) = &arguments.stats {
+        write(path, outcome.statistics.to_json())?;
+    }
+    Ok(outcome.ending.status().into())
+}
+
+fn conditions(arguments: &Run) -> millsim::Run {
+    // The stem, so that cycles do not depend on where the program lies, or on whether it is source.
+    let mut run = millsim::Run::new(arguments.inputs[0].file_stem().unwrap_or_default())
+        .arguments(&arguments.arguments)
+        .process_streams()
+        .current_directory(".")
+        .directories(&arguments.directories)
+        .clock_hz(arguments.clock_hz)
+        .on_note(|note| print::remark(format_args!("note: {note}")));
+    if let Some(cycles) = arguments.max_cycles {
+        run = run.max_cycles(cycles);
+    }
+    arguments.environment.iter().fold(run, |run, entry| match (entry.split_once('='), env::var_os(entry)) {
+        (Some((name, value)), _) => run.variable(name, value),
+        (None, Some(value)) => run.variable(entry, value),
+        (None, None) => run,
+    })
+}
+
+pub fn cc(arguments: &Cc, flags: &CcFlags) -> Result<(), Failure> {
+    let Cc { inputs, output, tools, .. } = arguments;
+    let compiler = compiler(tools, flags);
+    if arguments.preprocess || flags.lists_dependencies() {
+        let output = output.as_deref().unwrap_or(Path::new(STANDARD_OUTPUT));
+        protect(inputs, output)?;
+        let preprocess = |input: &PathBuf| {
+            compiler.clone().flags(flags.dependency_defaults(&renamed(input, "o"))).preprocess(input)
+        };
+        return write(output, inputs.iter().map(preprocess).collect::<Result<Vec<_>, _>>()?.concat());
+    }
+    let build = |inputs: &[PathBuf], output: &Path| {
+        protect(inputs, output)?;
+        let compiler = compiler.clone().flags(flags.dependency_defaults(output));
+        match (arguments.genasm, arguments.compile_only) {
+            (true, _) => write(output, compiler.compile(inputs)?.to_genasm()),
+            (false, true) => write(output, compiler.compile(inputs)?.to_bytes()),
+            (false, false) => write(output, compiler.link(inputs)?.to_bytes()),
+        }
+    };
+    match output {
+        Some(output) => build(inputs, output),
+        None if arguments.genasm || arguments.compile_only => {
+            let extension = if arguments.genasm { "gen" } else { "o" };
+            inputs.iter().try_for_each(|input| build(slice::from_ref(input), &renamed(input, extension)))
+        }
+        None => build(inputs, Path::new("a.out")),
+    }
+}
+
+pub fn specialize(arguments: &Specialize, flags: &CcFlags) -> Result<(), Failure> {
+    let Specialize { inputs, target: Target { member: name, settings, check }, output, tools, .. } =
+        arguments;
+    let specializer = Specializer::new(member(name, settings)?).check(*check);
+    let linked = || compiler(tools, flags).link_functions(inputs);
+    match (output, &inputs[..]) {
+        _ if arguments.conasm => {
+            let output = output.as_deref().unwrap_or(Path::new(STANDARD_OUTPUT));
+            protect(inputs, output)?;
+            write(output, specializer.conasm(&linked()?)?)
+        }
+        (Some(output), _) if protect(inputs, output).is_ok() => {
+            write(output, specializer.store(&linked()?)?.to_bytes())
+        }
+        (_, [module]) if module.is_file() && !crate::sorting::is_source(module.as_os_str()) => {
+            Ok(specializer.store(&Module::open(module)?)?.save(module)?)
+        }
+        _ => {
+            linked()?;
+            let advice =
+                "an image is stored in a load module: name a new one with `-o`, or print conAsm with `-S`";
+            Err(Failure::Usage(advice.into()))
+        }
+    }
+}
+
+pub fn members(arguments: &Members) -> Result<(), Failure> {
+    if arguments.keys {
+        let rows = Member::keys().map(|key| (key.name, format!("{} ({})", key.summary, key.values)));
+        return print::table(&rows.collect::<Vec<_>>());
+    }
+    if let Some(name) = &arguments.member {
+        return print::output(member(name, &arguments.settings)?.to_ron());
+    }
+    let row = |name| Ok((name, member(Path::new(name), &arguments.settings)?.summary()));
+    print::table(&Member::BUILTIN.iter().copied().map(row).collect::<Result<Vec<_>, Failure>>()?)
+}
+
+pub fn examples(arguments: &Examples) -> Result<(), Failure> {
+    let Some(name) = &arguments.name else {
+        let language = |example: Example| example.file_name().rsplit('.').next().unwrap_or_default();
+        let row =
+            |example: Example| (example.name(), format!("{:3}  {}", language(example), example.summary()));
+        return print::table(&Example::all().map(row).collect::<Vec<_>>());
+    };
+    write(arguments.output.as_deref().unwrap_or(Path::new(STANDARD_OUTPUT)), Example::named(name)?.source())
+}
+
+fn compiler(tools: &Tools, flags: &CcFlags) -> Compiler {
+    let colour = io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none();
+    let mut compiler = Compiler::new()
+        .flags(colour.then_some("-fcolor-diagnostics"))
+        .flags(&flags.for_clang)
+        .libraries(&flags.libraries)
+        .library_folders(&flags.library_folders)
+        .on_warning(print::remark);
+    if let Some(clang) = &tools.clang {
+        compiler = compiler.clang(clang);
+    }
+    if let Some(edition) = &tools.edition {
+        compiler = compiler.edition(edition);
+    }
+    compiler
+}
+
+fn member(name: &Path, Settings { settings }: &Settings) -> Result<Member, Failure> {
+    let member = Member::find(name)?;
+    Ok(if settings.is_empty() { member } else { member.with_settings(settings)? })
+}
+
+/// What `cc` calls the output for `input`: it lies in the current directory.
+fn renamed(input: &Path, extension: &str) -> PathBuf {
+    Path::new(input.file_name().unwrap_or_default()).with_extension(extension)
+}
+
+fn protect<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>, output: &Path) -> Result<(), Failure> {
+    let Some(target) = output.canonicalize().ok().filter(|target| target.is_file()) else { return Ok(()) };
+    match inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
+        true => {
+            Err(Failure::Usage(format!("`{}` is an input, so it cannot be the output", output.display())))
+        }
+        false => Ok(()),
+    }
+}
+
+fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
+    if path == Path::new(STANDARD_OUTPUT) {
+        print::output(bytes)
+    } else {
+        Ok(millsim::write_file(path, bytes)?)
+    }
+}

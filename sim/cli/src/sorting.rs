@@ -1,0 +1,141 @@
+//! Sorts the words of a command line into millsim's own, `cc`'s flags, and the program's arguments.
+
+use std::ffi::{OsStr, OsString};
+use std::path::Path;
+
+use clap::{Arg, Command};
+use millsim::Member;
+
+use crate::cc_flags::CcFlags;
+use crate::print::Failure;
+
+const SOURCES: &[&str] = &["c", "i", "rs", "ll", "bc", "gen", "con", "cc", "cpp", "cxx"];
+const PARTS: &[&str] = &["o", "a"];
+
+pub struct Words {
+    /// For clap, with a `--` before the program's arguments.
+    pub own: Vec<OsString>,
+    pub cc: CcFlags,
+}
+
+/// How far `run` has got, on a command line that has no `--`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    /// There is no input yet, or the line has a `--`, so no word is the program's.
+    Open,
+    /// A word that is neither a flag nor named like an input is the program's first.
+    AfterSource,
+    /// So are `cc`'s flags and sources, which a whole program has no use for.
+    AfterProgram,
+}
+
+pub fn sort(grammar: &Command, words: Vec<OsString>) -> Result<Words, Failure> {
+    let compiles = |command: &&Command| command.get_arguments().any(|arg| arg.get_id() == "clang");
+    let Some(command) = words.get(1).and_then(|name| grammar.find_subcommand(name)).filter(compiles) else {
+        return Ok(Words { own: words, cc: CcFlags::default() });
+    };
+    let guessing = command.get_name() == "run" && !words.iter().any(|word| word == "--");
+    let mut rest = words.into_iter();
+    let mut own: Vec<OsString> = rest.by_ref().take(2).collect();
+    let mut cc = CcFlags::default();
+    let mut stage = Stage::Open;
+    while let Some(word) = rest.next() {
+        let text = word.to_string_lossy();
+        if text == "--" {
+            own.push(word);
+            break;
+        }
+        if let Some(value_follows) = own_option(command, &text) {
+            own.push(word);
+            own.extend(value_follows.then(|| rest.next()).flatten());
+            continue;
+        }
+        if stage != Stage::AfterProgram && cc.take(&word, &mut rest)? {
+            continue;
+        }
+        let part = has_extension(&word, PARTS);
+        let (module, source) = (part || has_extension(&word, &["mill"]), is_source(&word));
+        let flag = text.starts_with('-');
+        match stage {
+            Stage::Open if guessing && !flag => {
+                stage = if source || part { Stage::AfterSource } else { Stage::AfterProgram };
+            }
+            Stage::Open => {}
+            Stage::AfterSource if module || source || flag => {}
+            Stage::AfterProgram if module && !flag => {}
+            Stage::AfterSource | Stage::AfterProgram => {
+                own.extend(["--".into(), word]);
+                break;
+            }
+        }
+        own.push(word);
+    }
+    own.extend(rest);
+    Ok(Words { own, cc })
+}
+
+pub fn is_source(word: &OsStr) -> bool {
+    has_extension(word, SOURCES)
+}
+
+fn has_extension(word: &OsStr, extensions: &[&str]) -> bool {
+    Path::new(word).extension().and_then(OsStr::to_str).is_some_and(|found| extensions.contains(&found))
+}
+
+/// If `word` is one of the command's options, whether the next word is its value.
+fn own_option(command: &Command, word: &str) -> Option<bool> {
+    let takes_value = |arg: &Arg| arg.get_action().takes_values();
+    if let Some(long) = word.strip_prefix("--") {
+        let name = long.split('=').next();
+        let arg = command.get_arguments().find(|arg| arg.get_long() == name)?;
+        return Some(takes_value(arg) && name == Some(long));
+    }
+    let mut letters = word.strip_prefix('-')?.chars();
+    let short = letters.next()?;
+    let arg = command.get_arguments().find(|arg| arg.get_short() == Some(short))?;
+    match letters.as_str() {
+        "" => Some(takes_value(arg)),
+        // `-mgold` is ours, and `-msimd128` is clang's.
+        joined if short == 'm' => Member::builtin(joined.trim_start_matches('=')).is_ok().then_some(false),
+        _ => takes_value(arg).then_some(false),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+    use crate::arguments::Cli;
+
+    /// Our words, then clang's.
+    fn sorted(line: &str) -> String {
+        let mut grammar = Cli::command();
+        grammar.build();
+        let words = ["millsim"].into_iter().chain(line.split(' ')).map(OsString::from).collect();
+        let Ok(Words { own, cc }) = sort(&grammar, words) else { return "refused".into() };
+        let join = |words: &[OsString]| words.join(OsStr::new(" ")).into_string().unwrap();
+        format!("{} | {}", join(&own[1..]), join(&cc.for_clang))
+    }
+
+    #[test]
+    fn the_arguments_of_a_module_need_no_separator() {
+        assert_eq!(sorted("run ./coremark.exe 0x0 -q"), "run ./coremark.exe -- 0x0 -q | ");
+        assert_eq!(sorted("run lua.mill -m gold -l x.c"), "run lua.mill -m gold -- -l x.c | ");
+        assert_eq!(sorted("run lexer input.c"), "run lexer -- input.c | ");
+        assert_eq!(sorted("run a.c -O1 b.o 10 c.c"), "run a.c b.o -- 10 c.c | -O1");
+    }
+
+    #[test]
+    fn a_separator_leaves_nothing_to_guess() {
+        assert_eq!(sorted("run part main.c -DX -- -DY"), "run part main.c -- -DY | -DX");
+    }
+
+    #[test]
+    fn flags_are_joined_or_separate() {
+        assert_eq!(sorted("cc -I a -Ib -D X=1 -o -x a.c -oy"), "cc -o -x a.c -oy | -I a -Ib -D X=1");
+        assert_eq!(sorted("cc -lm -L x -static -Wl,-z -Wall -g -std=c99 a.c"), "cc a.c | -Wall -std=c99");
+        assert_eq!(sorted("run -mgold -msimd128 -march=native a.c"), "run -mgold a.c | -msimd128");
+        assert_eq!(sorted("cc a.c -I"), "refused");
+    }
+}

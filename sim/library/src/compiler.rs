@@ -1,0 +1,258 @@
+//! From sources, modules and archives to one load module.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use millsim_llvm::driver::{Driver, Made};
+use millsim_llvm::runtime;
+use millsim_module::Definition;
+use millsim_module::file::{self, File};
+use millsim_module::link::{self, Library, Roots, Undefined, archive};
+
+use crate::inputs::{self, Input};
+use crate::module::unreadable;
+use crate::{Error, Image, Message, Module, Specializer};
+
+/// Something that a [`Compiler`] has to say, and that does not stop it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Warning {
+    /// What clang or rustc printed, as it printed it.
+    Tool(Message),
+    /// Code that will fault if it is reached.
+    Link(Message),
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tool(message) => message.fmt(f),
+            Self::Link(message) => write!(f, "warning: {message}"),
+        }
+    }
+}
+
+type WarningSink = Arc<dyn Fn(Warning) + Send + Sync>;
+
+/// Compiles and links.
+///
+/// An *input* is the path of a `.c`, `.rs`, `.ll`, `.bc` or `.gen` file, of a load module under any name, or of
+/// an `ar` archive of load modules; or it is the name of an [`Example`](crate::Example).
+#[derive(Clone, Default)]
+pub struct Compiler {
+    driver: Driver,
+    libraries: Vec<String>,
+    library_folders: Vec<PathBuf>,
+    warnings: Option<WarningSink>,
+}
+
+/// Inputs that have been read, each with its name.
+#[derive(Default)]
+struct Parts {
+    modules: Vec<(String, Module)>,
+    archives: Vec<(String, Vec<u8>)>,
+}
+
+impl Compiler {
+    /// A compiler for `-O2` with source lines, which looks for clang when it first needs one.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Uses this clang, in place of `MILLSIM_CLANG` or a search.
+    #[must_use]
+    pub fn clang(mut self, path: impl Into<PathBuf>) -> Self {
+        self.driver.clang = Some(path.into());
+        self
+    }
+
+    /// Adds flags for clang, such as `-O1` or `-DSIZE=8`. rustc heeds `-O`, `-w` and `-msimd128`.
+    #[must_use]
+    pub fn flags(mut self, flags: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        self.driver.flags.extend(flags.into_iter().map(Into::into));
+        self
+    }
+
+    /// Compiles Rust in this edition, in place of 2021.
+    #[must_use]
+    pub fn edition(mut self, edition: impl Into<String>) -> Self {
+        self.driver.edition = Some(edition.into());
+        self
+    }
+
+    /// Links with `libNAME.a` for each name, as `-l` does.
+    #[must_use]
+    pub fn libraries(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.libraries.extend(names.into_iter().map(Into::into));
+        self
+    }
+
+    /// Looks for libraries in these folders, as `-L` does.
+    #[must_use]
+    pub fn library_folders(mut self, folders: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        self.library_folders.extend(folders.into_iter().map(Into::into));
+        self
+    }
+
+    /// Hands warnings to `sink`. Without one, they are dropped.
+    #[must_use]
+    pub fn on_warning(mut self, sink: impl Fn(Warning) + Send + Sync + 'static) -> Self {
+        self.warnings = Some(Arc::new(sink));
+        self
+    }
+
+    /// What the C preprocessor makes of a file, or of standard input for `-`.
+    pub fn preprocess(&self, path: impl AsRef<Path>) -> Result<Vec<u8>, Error> {
+        self.driver.preprocess(path.as_ref()).map(|made| self.accept(made)).map_err(Error::from_driver)
+    }
+
+    /// One module with all that the inputs hold, not linked, as `cc -c` makes.
+    pub fn compile(&self, inputs: &[impl AsRef<Path>]) -> Result<Module, Error> {
+        let Parts { modules, archives } = self.read(inputs)?;
+        if let Some((name, _)) = archives.first() {
+            return Err(unreadable(name, "an archive is of use only when linking"));
+        }
+        match &modules[..] {
+            [(_, only)] => Ok(only.clone()),
+            _ => Ok(self.made(link::merge(&link_inputs(&modules)).map_err(not_linked)?)),
+        }
+    }
+
+    /// A program: what `main` reaches of the inputs, the libraries and the C library.
+    ///
+    /// A single input that is a program already stays as it is, with its stored images.
+    pub fn link(&self, inputs: &[impl AsRef<Path>]) -> Result<Module, Error> {
+        self.link_parts(self.read(inputs)?, &Roots::default())
+    }
+
+    /// Like [`Self::link`], for modules that are at hand. Each has a name, for messages.
+    pub fn link_modules(&self, modules: &[(&str, &Module)]) -> Result<Module, Error> {
+        let modules = modules.iter().map(|&(name, module)| (name.to_owned(), module.clone())).collect();
+        self.link_parts(Parts { modules, archives: Vec::new() }, &Roots::default())
+    }
+
+    /// Like [`Self::link`], but inputs with no `main` are not an error. The module then has each of their public
+    /// functions, and a call of an undefined one faults.
+    pub fn link_functions(&self, inputs: &[impl AsRef<Path>]) -> Result<Module, Error> {
+        let parts = self.read(inputs)?;
+        let mut symbols = parts.modules.iter().flat_map(|(_, module)| module.graph.symbols.values());
+        let starts = symbols.any(|symbol| {
+            ["main", link::START].contains(&symbol.name.as_str())
+                && symbol.definition != Definition::Undefined
+        });
+        let functions = Roots { names: Vec::new(), all_public: true, undefined: Undefined::Fault };
+        self.link_parts(parts, &if starts { Roots::default() } else { functions })
+    }
+
+    /// Links and specializes, or assembles if the one input is conAsm (`.con`).
+    pub fn image(&self, inputs: &[impl AsRef<Path>], specializer: &Specializer) -> Result<Image, Error> {
+        let found = find(inputs)?;
+        match &found[..] {
+            [(path, Input::ConAsm(text))] => specializer.assemble(text, &path.to_string_lossy()),
+            _ => specializer.image(&self.link_parts(self.load(found)?, &Roots::default())?),
+        }
+    }
+
+    fn read(&self, inputs: &[impl AsRef<Path>]) -> Result<Parts, Error> {
+        self.load(find(inputs)?)
+    }
+
+    fn load(&self, inputs: Vec<(&Path, Input)>) -> Result<Parts, Error> {
+        let mut parts = Parts::default();
+        for (path, input) in inputs {
+            let name = path.display().to_string();
+            let module = match input {
+                Input::Source(language) => {
+                    self.made(self.accept(self.driver.compile(path, language).map_err(Error::from_driver)?))
+                }
+                Input::Module(bytes) => Module::from_bytes(&bytes, &name)?,
+                Input::GenAsm(program) => Module::from_genasm(program.source, program.file_name)?,
+                Input::Archive(bytes) => {
+                    parts.archives.push((name, bytes));
+                    continue;
+                }
+                Input::ConAsm(_) => {
+                    let reason = "conAsm is one member's code, so it can only be run alone, on a cycle-accurate engine";
+                    return Err(unreadable(&name, reason));
+                }
+            };
+            parts.modules.push((name, module));
+        }
+        Ok(parts)
+    }
+
+    fn link_parts(&self, mut parts: Parts, roots: &Roots) -> Result<Module, Error> {
+        if let ([(_, only)], []) = (&parts.modules[..], &parts.archives[..])
+            && only.file.is_some()
+            && only.is_program()
+        {
+            return Ok(only.clone());
+        }
+        for name in &self.libraries {
+            if let Some(path) = inputs::find_library(name, &self.library_folders)? {
+                parts.archives.push((path.display().to_string(), crate::files::read(&path)?));
+            }
+        }
+        let mut members = Vec::new();
+        for (name, bytes) in &parts.archives {
+            members.extend(archive_members(name, bytes)?);
+        }
+        let members: Vec<_> = members.iter().map(|(name, file)| link::Input::new(name, file)).collect();
+        let libraries = [Library::Archive(&members), runtime::library()];
+        let linked = link::program(&link_inputs(&parts.modules), &libraries, roots).map_err(not_linked)?;
+        linked.warnings.iter().for_each(|warning| self.warn(Warning::Link(Message::of(warning))));
+        Ok(self.made(linked.module))
+    }
+
+    fn made(&self, graph: millsim_module::Module) -> Module {
+        let flags = self.driver.flags.iter().map(|flag| flag.to_string_lossy().into_owned());
+        Module { flags: flags.collect(), ..Module::new(graph) }
+    }
+
+    fn accept<T>(&self, made: Made<T>) -> T {
+        if !made.warnings.is_empty() {
+            self.warn(Warning::Tool(Message::of(made.warnings)));
+        }
+        made.product
+    }
+
+    fn warn(&self, warning: Warning) {
+        if let Some(sink) = &self.warnings {
+            sink(warning);
+        }
+    }
+}
+
+fn find(inputs: &[impl AsRef<Path>]) -> Result<Vec<(&Path, Input)>, Error> {
+    inputs.iter().map(|path| Ok((path.as_ref(), Input::find(path.as_ref())?))).collect()
+}
+
+fn link_inputs(modules: &[(String, Module)]) -> Vec<link::Input<'_>> {
+    modules.iter().map(|(name, module)| link::Input::new(name, &*module.graph)).collect()
+}
+
+/// Files that are not load modules are passed over, as other linkers do, unless there is nothing else.
+fn archive_members<'a>(name: &str, bytes: &'a [u8]) -> Result<Vec<(String, File<'a>)>, Error> {
+    let mut entries = archive::entries(bytes).map_err(|error| unreadable(name, error))?;
+    if entries.iter().any(|entry| file::is_module(entry.bytes)) {
+        entries.retain(|entry| file::is_module(entry.bytes));
+    }
+    let open = |entry: archive::Entry<'a>| {
+        let name = format!("{name}({})", entry.name);
+        let file = File::open(entry.bytes).map_err(|error| unreadable(&name, error))?;
+        Ok((name, file))
+    };
+    entries.into_iter().map(open).collect()
+}
+
+fn not_linked(error: link::LinkError) -> Error {
+    Error::Link(Message::of(error))
+}
+
+impl fmt::Debug for Compiler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Compiler").field("flags", &self.driver.flags).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,230 @@
+//! Running a program.
+
+use std::ffi::OsStr;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use millsim_host::{Capture, DirectoryError, Host, Options, Streams};
+use millsim_interpreter::Interpreter;
+use millsim_machine::Machine;
+
+use crate::statistics::{Conditions, Counts};
+use crate::{Error, Image, Member, Message, Module, Statistics};
+
+/// What a program is given. Runs with the same settings, input and files take the same cycles.
+#[derive(Clone)]
+pub struct Run {
+    /// Its streams are made afresh for each run.
+    options: Options,
+    /// `None` for the process's own streams.
+    input: Option<Vec<u8>>,
+    max_cycles: Option<u64>,
+}
+
+/// How a run went.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// How it ended.
+    pub ending: Ending,
+    /// What it counted.
+    pub statistics: Statistics,
+    /// Its standard output, unless it had [the process's](Run::process_streams).
+    pub output: Vec<u8>,
+    /// Its standard error, likewise.
+    pub error: Vec<u8>,
+}
+
+/// How a run ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ending {
+    /// The program exited with this status.
+    Exit(i32),
+    /// It called `abort`.
+    Abort(Fault),
+    /// It did something that the machine refuses.
+    Fault(Fault),
+    /// It reached [`Run::max_cycles`].
+    Limit,
+}
+
+/// What stopped a program. It prints as a story: what, where, where a NaR was made, and the callers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault(Box<millsim_host::Fault>);
+
+impl Run {
+    /// A run of the program `name` (its `argv[0]`), with no arguments, environment, input or files.
+    pub fn new(name: impl AsRef<OsStr>) -> Self {
+        Self { options: Options::default(), input: Some(Vec::new()), max_cycles: None }.arguments([name])
+    }
+
+    /// Adds arguments.
+    #[must_use]
+    pub fn arguments(mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.options
+            .arguments
+            .extend(arguments.into_iter().map(|word| word.as_ref().as_encoded_bytes().to_vec()));
+        self
+    }
+
+    /// Sets a variable of the environment.
+    #[must_use]
+    pub fn variable(mut self, name: impl AsRef<OsStr>, value: impl AsRef<OsStr>) -> Self {
+        let start = [name.as_ref().as_encoded_bytes(), b"="].concat();
+        self.options.environment.retain(|entry| !entry.starts_with(&start));
+        self.options.environment.push([&start, value.as_ref().as_encoded_bytes()].concat());
+        self
+    }
+
+    /// Gives the program this standard input, and collects its output in the [`Outcome`].
+    #[must_use]
+    pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
+        self.input = Some(input.into());
+        self
+    }
+
+    /// Gives the program this process's standard input, output and error.
+    #[must_use]
+    pub fn process_streams(mut self) -> Self {
+        self.input = None;
+        self
+    }
+
+    /// Starts relative paths at this directory, and lets the program use the files below it.
+    #[must_use]
+    pub fn current_directory(mut self, path: impl Into<PathBuf>) -> Self {
+        self.options.current_directory = Some(path.into());
+        self
+    }
+
+    /// Lets the program use the files below these directories too.
+    #[must_use]
+    pub fn directories(mut self, paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
+        self.options.directories.extend(paths.into_iter().map(Into::into));
+        self
+    }
+
+    /// Sets the cycles in a second of the program's clock, in place of a thousand million.
+    #[must_use]
+    pub fn clock_hz(mut self, hz: u64) -> Self {
+        self.options.clock_hz = hz;
+        self
+    }
+
+    /// Ends the run after so many cycles, or operations of the abstract interpreter.
+    #[must_use]
+    pub fn max_cycles(mut self, cycles: u64) -> Self {
+        self.max_cycles = Some(cycles);
+        self
+    }
+
+    /// Hands remarks, such as why the program was refused a file, to `sink`.
+    #[must_use]
+    pub fn on_note(mut self, sink: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        self.options.notes = Some(Arc::new(sink));
+        self
+    }
+
+    /// Runs an image on its member, cycle by cycle.
+    pub fn simulate(&self, image: &Image) -> Result<Outcome, Error> {
+        self.on_host(&image.member, image.module.as_ref(), |host, limit| {
+            let mut machine = Machine::new(&image.content, &image.member.0, host);
+            machine.set_max_cycles(limit);
+            let ending = machine.start();
+            Ok((
+                ending,
+                Counts::Timed { counters: Box::new(machine.counters()), code_bytes: image.code_bytes() },
+            ))
+        })
+    }
+
+    /// Runs a linked module itself, and counts no cycles. `member` gives only the size of its vectors.
+    pub fn interpret(&self, module: &Module, member: &Member) -> Result<Outcome, Error> {
+        module.check_linked()?;
+        self.on_host(member, Some(module), |host, limit| {
+            let interpreter = Interpreter::new(&module.graph, host, member.0.widest_operand);
+            let mut interpreter = interpreter.map_err(|error| Error::Link(Message::of(error)))?;
+            interpreter.set_step_limit(limit);
+            Ok((interpreter.start(), Counts::Abstract { ops: interpreter.steps() }))
+        })
+    }
+
+    fn on_host(
+        &self,
+        member: &Member,
+        module: Option<&Module>,
+        engine: impl FnOnce(Host, u64) -> Result<(millsim_host::Ending, Counts), Error>,
+    ) -> Result<Outcome, Error> {
+        let capture = Capture::with_input(self.input.clone().unwrap_or_default());
+        let streams =
+            if self.input.is_some() { Streams::Captured(capture.clone()) } else { Streams::Process };
+        let host = Host::new(Options { streams, ..self.options.clone() })
+            .map_err(|DirectoryError { path, source }| Error::Read { path, source })?;
+        let (ending, counts) = engine(host, self.max_cycles.unwrap_or(u64::MAX))?;
+        let ending = match ending {
+            millsim_host::Ending::Exit(status) => Ending::Exit(status),
+            millsim_host::Ending::Abort(fault) => Ending::Abort(Fault(fault)),
+            millsim_host::Ending::Fault(fault) => Ending::Fault(Fault(fault)),
+            millsim_host::Ending::Limit => Ending::Limit,
+        };
+        let conditions = Conditions {
+            member: member.clone(),
+            module: module.cloned(),
+            arguments: strings(&self.options.arguments),
+            environment: strings(&self.options.environment),
+            clock_hz: self.options.clock_hz,
+            max_cycles: self.max_cycles,
+        };
+        let statistics = Statistics { counts, ending: ending.clone(), conditions };
+        Ok(Outcome { ending, statistics, output: capture.output(), error: capture.error() })
+    }
+}
+
+fn strings(list: &[Vec<u8>]) -> Vec<String> {
+    list.iter().map(|bytes| String::from_utf8_lossy(bytes).into_owned()).collect()
+}
+
+impl fmt::Debug for Run {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Run").field("arguments", &strings(&self.options.arguments)).finish_non_exhaustive()
+    }
+}
+
+impl Ending {
+    /// The status that a shell would see: the low byte of the program's own, 134 for a fault or an abort, and
+    /// 124 at the limit.
+    pub fn status(&self) -> u8 {
+        match self {
+            Self::Exit(status) => *status as u8,
+            Self::Abort(_) | Self::Fault(_) => 134,
+            Self::Limit => 124,
+        }
+    }
+}
+
+impl Fault {
+    /// What happened, such as `stored a NaR (overflow)`.
+    pub fn what(&self) -> &str {
+        &self.0.what
+    }
+
+    /// The source function that it happened in.
+    pub fn function(&self) -> Option<&str> {
+        Some(&self.0.location.as_ref()?.function)
+    }
+
+    /// The source file and line.
+    pub fn line(&self) -> Option<(&str, u32)> {
+        self.0.location.as_ref()?.line.as_ref().map(|(file, line)| (&**file, *line))
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl std::error::Error for Fault {}

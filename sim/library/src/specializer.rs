@@ -1,0 +1,119 @@
+//! From a load module, or from conAsm, to one member's image.
+
+use std::fmt;
+use std::sync::Arc;
+
+use millsim_llvm::runtime;
+use millsim_members::{Program, encoding};
+use millsim_module::file::{File, ImageKey, StoredImage};
+use sha2::{Digest, Sha256};
+
+use crate::{Error, Member, Message, Module, VERSION};
+
+/// Makes code for one member.
+#[derive(Clone, Debug)]
+pub struct Specializer {
+    member: Member,
+    check: bool,
+}
+
+/// The bytes that one member runs, with its data. Clones are cheap.
+#[derive(Clone)]
+pub struct Image {
+    pub(crate) content: Arc<millsim_members::Image>,
+    pub(crate) member: Member,
+    /// `None` if it was assembled.
+    pub(crate) module: Option<Module>,
+}
+
+fn failed(error: impl fmt::Display) -> Error {
+    Error::Specialize(Message::of(error))
+}
+
+impl Specializer {
+    /// A specializer for `member`, with the checker off.
+    pub fn new(member: Member) -> Self {
+        Self { member, check: false }
+    }
+
+    /// Whether the independent checker proves each function's code. If so, no stored image is used.
+    #[must_use]
+    pub fn check(mut self, check: bool) -> Self {
+        self.check = check;
+        self
+    }
+
+    /// The image of a linked module. One that is stored in the module is used if this version of millsim made
+    /// it for this very member.
+    pub fn image(&self, module: &Module) -> Result<Image, Error> {
+        let content = match self.stored(module) {
+            Some(stored) => stored,
+            None => encoding::link(&self.program(module)?, &self.member.0).map_err(failed)?,
+        };
+        Ok(Image { content: Arc::new(content), member: self.member.clone(), module: Some(module.clone()) })
+    }
+
+    /// A linked module with its image stored in it, in place of any for a member of the same name.
+    pub fn store(&self, module: &Module) -> Result<Module, Error> {
+        let bytes = postcard::to_stdvec(&*self.image(module)?.content).map_err(failed)?;
+        let (before, hash) = (module.to_bytes(), self.hash());
+        let image = StoredImage { key: self.key(&hash), bytes: &bytes };
+        let after = File::open(&before).map_err(failed)?.with_image(image);
+        Ok(Module { file: Some(after.into()), ..module.clone() })
+    }
+
+    /// The code of a linked module, as text that [`Self::assemble`] takes.
+    pub fn conasm(&self, module: &Module) -> Result<String, Error> {
+        self.program(module)?;
+        Err(failed("this build cannot print conAsm"))
+    }
+
+    /// The image of a program that was scheduled by hand. `file_name` is for messages.
+    pub fn assemble(&self, text: &str, file_name: &str) -> Result<Image, Error> {
+        Err(failed(format!("{file_name}: this build cannot assemble conAsm ({} bytes)", text.len())))
+    }
+
+    fn program(&self, module: &Module) -> Result<Program, Error> {
+        module.check_linked()?;
+        let options = millsim_specializer::Options { check: self.check };
+        millsim_specializer::specialize(&module.graph, &self.member.0, runtime::emulation(), &options)
+            .map_err(failed)
+    }
+
+    /// Stored images are a cache, so one that cannot be read is simply made again.
+    fn stored(&self, module: &Module) -> Option<millsim_members::Image> {
+        let file = module.opened().filter(|file| !self.check && !file.images().is_empty())?;
+        postcard::from_bytes(file.image(self.key(&self.hash()))?).ok()
+    }
+
+    fn key<'a>(&'a self, hash: &'a str) -> ImageKey<'a> {
+        ImageKey { member: self.member.name(), hash, tool_version: VERSION }
+    }
+
+    fn hash(&self) -> String {
+        let hash = Sha256::new().chain_update(self.member.0.to_ron()).chain_update(runtime::EMULATION_FILE);
+        format!("{:x}", hash.finalize())
+    }
+}
+
+impl Image {
+    /// The member that it is for.
+    pub fn member(&self) -> &Member {
+        &self.member
+    }
+
+    /// The size of both instruction streams, the library's part included.
+    pub fn code_bytes(&self) -> u64 {
+        self.content.code.len() as u64
+    }
+}
+
+impl fmt::Debug for Image {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Image");
+        fields
+            .field("member", &self.member.name())
+            .field("code_bytes", &self.code_bytes())
+            .finish_non_exhaustive()
+    }
+}

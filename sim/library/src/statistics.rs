@@ -1,0 +1,140 @@
+//! What a run counted, for programs, for people and as JSON.
+
+use std::fmt;
+
+use millsim_host::with_commas;
+use millsim_machine::Counters;
+use serde::Serialize;
+
+use crate::{Ending, Member, Module, VERSION};
+
+/// The counts of one run. It prints as a short summary.
+#[derive(Clone, Debug)]
+pub struct Statistics {
+    pub(crate) counts: Counts,
+    pub(crate) ending: Ending,
+    pub(crate) conditions: Conditions,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "engine")]
+pub(crate) enum Counts {
+    #[serde(rename = "step")]
+    Timed {
+        #[serde(flatten)]
+        counters: Box<Counters>,
+        code_bytes: u64,
+    },
+    #[serde(rename = "abstract")]
+    Abstract { ops: u64 },
+}
+
+/// What is needed to repeat the run.
+#[derive(Clone, Debug)]
+pub(crate) struct Conditions {
+    pub member: Member,
+    pub module: Option<Module>,
+    pub arguments: Vec<String>,
+    pub environment: Vec<String>,
+    pub clock_hz: u64,
+    pub max_cycles: Option<u64>,
+}
+
+/// The JSON, whose fields keep this order.
+#[derive(Serialize)]
+struct Report<'a> {
+    member: &'a str,
+    #[serde(flatten)]
+    counts: &'a Counts,
+    ending: &'static str,
+    status: u8,
+    versions: Versions,
+    flags: &'a [String],
+    arguments: &'a [String],
+    environment: &'a [String],
+    clock_hz: u64,
+    max_cycles: Option<u64>,
+    module_hash: Option<String>,
+    member_definition: &'a millsim_members::Member,
+}
+
+#[derive(Serialize)]
+struct Versions {
+    millsim: &'static str,
+    module_format: u32,
+}
+
+impl Statistics {
+    fn counters(&self) -> Option<&Counters> {
+        match &self.counts {
+            Counts::Timed { counters, .. } => Some(counters),
+            Counts::Abstract { .. } => None,
+        }
+    }
+
+    /// The instructions and the stalls together. The abstract interpreter has none.
+    pub fn cycles(&self) -> Option<u64> {
+        Some(self.counters()?.cycles)
+    }
+
+    /// The instructions issued, empty ones included. The abstract interpreter has none.
+    pub fn instructions(&self) -> Option<u64> {
+        Some(self.counters()?.instructions)
+    }
+
+    /// The ops issued, without no-ops and gang continuations; or the operations interpreted.
+    pub fn ops(&self) -> u64 {
+        match &self.counts {
+            Counts::Timed { counters, .. } => counters.ops,
+            Counts::Abstract { ops } => *ops,
+        }
+    }
+
+    /// The cycles in which no instruction issued, by cause, such as `("load", 300)`.
+    pub fn stalls(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        self.counters().into_iter().flat_map(|counters| counters.stalls.by_cause())
+    }
+
+    /// Every count, and what is needed to repeat the run. `docs/command-line.md` lists the fields.
+    pub fn to_json(&self) -> String {
+        let Conditions { member, module, arguments, environment, clock_hz, max_cycles } = &self.conditions;
+        let report = Report {
+            member: member.name(),
+            counts: &self.counts,
+            ending: match self.ending {
+                Ending::Exit(_) => "exit",
+                Ending::Abort(_) => "abort",
+                Ending::Fault(_) => "fault",
+                Ending::Limit => "limit",
+            },
+            status: self.ending.status(),
+            versions: Versions { millsim: VERSION, module_format: millsim_module::file::VERSION },
+            flags: module.as_ref().map_or(&[], |module| &module.flags),
+            arguments,
+            environment,
+            clock_hz: *clock_hz,
+            max_cycles: *max_cycles,
+            module_hash: module.as_ref().map(Module::hash),
+            member_definition: &member.0,
+        };
+        serde_json::to_string_pretty(&report).expect("numbers and strings under string keys are JSON") + "\n"
+    }
+}
+
+impl fmt::Display for Statistics {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Counts::Timed { counters, code_bytes } = &self.counts else {
+            return write!(f, "abstract: {} operations", with_commas(self.ops()));
+        };
+        let rate = counters.ops as f64 / counters.cycles.max(1) as f64;
+        let [cycles, instructions, ops, code_bytes] =
+            [counters.cycles, counters.instructions, counters.ops, *code_bytes].map(with_commas);
+        let member = self.conditions.member.name();
+        write!(f, "{member}: {cycles} cycles, {instructions} instructions, {ops} ops ({rate:.2} a cycle), ")?;
+        write!(f, "{code_bytes} bytes of code")?;
+        for (index, (cause, cycles)) in self.stalls().filter(|&(_, cycles)| cycles > 0).enumerate() {
+            write!(f, "{}{cause} {}", if index == 0 { "\n  stalls: " } else { ", " }, with_commas(cycles))?;
+        }
+        Ok(())
+    }
+}

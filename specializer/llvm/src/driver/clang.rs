@@ -1,0 +1,135 @@
+//! Finding clang, and running it.
+
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use super::headers::Unpacked;
+use super::{Driver, Error, Made, bitcode, finish, not_a_flag};
+
+/// The version that the C library is built with. It is tried before other versioned names.
+pub(super) const USUAL_CLANG: u32 = 19;
+const VERSIONS: RangeInclusive<u32> = 14..=22;
+const HOMEBREW: [&str; 2] = ["/opt/homebrew/opt/llvm/bin/clang", "/usr/local/opt/llvm/bin/clang"];
+
+const TARGET: &str = "--target=wasm64";
+/// We borrow the target for its ABI alone, so programs must not take us for WebAssembly.
+const WASM_MACROS: &[&str] = &[
+    "__wasm",
+    "__wasm__",
+    "__wasm64",
+    "__wasm64__",
+    "__wasm_bulk_memory__",
+    "__wasm_bulk_memory_opt__",
+    "__wasm_multivalue__",
+    "__wasm_mutable_globals__",
+    "__wasm_nontrapping_fptoint__",
+    "__wasm_reference_types__",
+    "__wasm_sign_ext__",
+    "__wasm_simd128__",
+];
+
+impl Driver {
+    /// What the preprocessor makes of a file, or of standard input for `-`.
+    pub fn preprocess(&self, path: &Path) -> Result<Made<Vec<u8>>, Error> {
+        self.run_on_c(path, &["-E"])
+    }
+
+    pub(super) fn c_to_ir(&self, path: &Path) -> Result<Made<Vec<u8>>, Error> {
+        self.run_on_c(path, &["-S", "-emit-llvm"])
+    }
+
+    /// With no `-O`, clang only changes the form.
+    pub(super) fn bitcode_to_ir(&self, path: &Path, bytes: &[u8]) -> Result<Made<Vec<u8>>, Error> {
+        let reason = match bitcode::is_bitcode(bytes) {
+            true => "is damaged bitcode, or names no target",
+            false => "is not LLVM bitcode",
+        };
+        let triple = bitcode::triple(bytes).ok_or_else(|| Error::Refused { path: path.into(), reason })?;
+        let target = format!("--target={triple}");
+        let flags = [&target, "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-w", "-x", "ir"];
+        let flags = flags.into_iter().chain(["-fno-discard-value-names"]);
+        self.run_clang(flags.map(OsString::from).collect(), path)
+    }
+
+    fn run_on_c(&self, path: &Path, action: &[&str]) -> Result<Made<Vec<u8>>, Error> {
+        let headers = Unpacked::new().map_err(Error::Scratch)?;
+        // A later `-O` would turn the vectorizers on again, so the level comes before the defaults.
+        let level = OsString::from(format!("-O{}", self.level()));
+        let mut flags: Vec<OsString> = vec![TARGET.into(), level];
+        let defaults = ["-nostdlibinc", "-D__mill__", "-gline-tables-only", "-fno-discard-value-names"];
+        flags.extend(
+            defaults.into_iter().chain(["-fno-unroll-loops", "-ffp-contract=off"]).map(OsString::from),
+        );
+        if !self.flags.iter().any(|flag| flag == "-msimd128") {
+            flags.extend(["-fno-vectorize", "-fno-slp-vectorize"].map(OsString::from));
+        }
+        flags.extend(WASM_MACROS.iter().map(|name| format!("-U{name}").into()));
+        // Modules then hold no path of this machine.
+        let hidden = [OsStr::new("-ffile-prefix-map="), headers.path().as_os_str(), OsStr::new("=include")];
+        flags.extend([hidden.into_iter().collect(), "-fdebug-compilation-dir=.".into()]);
+        flags.extend(self.flags.iter().filter(|flag| !flag.as_encoded_bytes().starts_with(b"-O")).cloned());
+        flags.extend(["-isystem".into(), headers.path().into()]);
+        flags.extend(action.iter().chain(&["-x", "c"]).map(OsString::from));
+        self.run_clang(flags, path)
+    }
+
+    /// Starting clang takes longer than a small compile, so a candidate is examined only once it has failed.
+    fn run_clang(&self, flags: Vec<OsString>, input: &Path) -> Result<Made<Vec<u8>>, Error> {
+        let mut unfit = Vec::new();
+        for clang in self.candidates() {
+            let mut command = self.command(&clang);
+            command.args(&flags).args(["-o", "-"]);
+            if input == Path::new("-") {
+                command.arg(input).stdin(Stdio::inherit());
+            } else {
+                command.arg(not_a_flag(input));
+            }
+            match command.output().map(|output| finish("clang", input, output)) {
+                Ok(Ok(made)) => return Ok(made),
+                Ok(Err(error)) => match shortcoming(&clang) {
+                    None => return Err(error),
+                    Some(reason) => unfit.push(format!("`{}` {reason}", clang.display())),
+                },
+                Err(error) => unfit.push(format!("`{}` cannot be run: {error}", clang.display())),
+            }
+        }
+        Err(Error::NoClang { unfit })
+    }
+
+    /// A clang that the user names is the only one tried.
+    fn candidates(&self) -> Box<dyn Iterator<Item = PathBuf>> {
+        let variable = || env::var_os("MILLSIM_CLANG").filter(|name| !name.is_empty()).map(PathBuf::from);
+        if let Some(named) = self.clang.clone().or_else(variable) {
+            return Box::new([named].into_iter());
+        }
+        let versions =
+            [USUAL_CLANG].into_iter().chain(VERSIONS.rev().filter(|&version| version != USUAL_CLANG));
+        let names =
+            ["clang".to_owned()].into_iter().chain(versions.map(|version| format!("clang-{version}")));
+        let homebrew = HOMEBREW.into_iter().map(PathBuf::from).filter(|path| path.is_file());
+        Box::new(names.filter_map(|name| on_path(&name)).chain(homebrew))
+    }
+}
+
+fn on_path(name: &str) -> Option<PathBuf> {
+    let file = format!("{name}{}", env::consts::EXE_SUFFIX);
+    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(&file)).find(|path| path.is_file())
+}
+
+/// Why `clang` is of no use to us, if it is not.
+fn shortcoming(clang: &Path) -> Option<String> {
+    let probe = Command::new(clang).args([TARGET, "-dM", "-E", "-x", "c", "-"]).output();
+    let macros = probe.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
+    let version =
+        macros.lines().find_map(|line| line.strip_prefix("#define __clang_major__ ")?.parse::<u32>().ok());
+    match version {
+        None => Some("cannot target wasm64".to_owned()),
+        Some(version) if version < *VERSIONS.start() => {
+            Some(format!("is version {version}, which is too old"))
+        }
+        Some(_) => None,
+    }
+}

@@ -1,0 +1,148 @@
+//! From a source file to a load module: runs clang or rustc, and imports what they make.
+
+mod bitcode;
+mod clang;
+mod headers;
+mod recipe;
+mod rustc;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::{fs, io};
+
+use millsim_members::Diagnostic;
+use millsim_module::{Module, genasm, tidy, verify};
+pub use recipe::{REBUILD, Recipe};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read `{}`: {source}", path.display())]
+    Read { path: PathBuf, source: io::Error },
+    #[error("cannot use a temporary folder: {0}")]
+    Scratch(io::Error),
+    #[error("`{}` {reason}", path.display())]
+    Refused { path: PathBuf, reason: &'static str },
+    #[error(
+        "found no clang that can target wasm64{}\n  install clang 14 or later (`apt install clang`, `brew install \
+         llvm`), or name one with `--clang` or MILLSIM_CLANG",
+        unfit.iter().map(|reason| format!("\n  {reason}")).collect::<String>()
+    )]
+    NoClang { unfit: Vec<String> },
+    #[error("cannot run `{}`: {source}\n  install Rust, or name its compiler with RUSTC", rustc.display())]
+    NoRustc { rustc: PathBuf, source: io::Error },
+    #[error("{tool} could not compile `{}`\n{messages}", path.display())]
+    Failed { tool: &'static str, path: PathBuf, messages: String },
+    #[error(transparent)]
+    Text(#[from] Diagnostic),
+    #[error("`{}` was imported wrongly, which is a bug in millsim: {problem}", path.display())]
+    Imported { path: PathBuf, problem: String },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    C,
+    Rust,
+    LlvmText,
+    LlvmBitcode,
+    GenAsm,
+}
+
+impl Language {
+    /// Goes by the file's extension. `None` if that is no source language's.
+    pub fn of(path: &Path) -> Result<Option<Self>, Error> {
+        let reason = match path.extension().and_then(|extension| extension.to_str()) {
+            Some("c" | "i") => return Ok(Some(Self::C)),
+            Some("rs") => return Ok(Some(Self::Rust)),
+            Some("ll") => return Ok(Some(Self::LlvmText)),
+            Some("bc") => return Ok(Some(Self::LlvmBitcode)),
+            Some("gen") => return Ok(Some(Self::GenAsm)),
+            Some("C" | "cc" | "cp" | "cpp" | "CPP" | "cxx" | "c++" | "ii" | "hpp" | "mm") => {
+                "is C++, which is not supported: millsim has no C++ library and no exceptions"
+            }
+            Some("s" | "S" | "asm") => {
+                "is another machine's assembly; the Mill's are genAsm (.gen) and conAsm (.con)"
+            }
+            _ => return Ok(None),
+        };
+        Err(Error::Refused { path: path.into(), reason })
+    }
+}
+
+/// What a tool made, and what it printed on the way.
+pub struct Made<T> {
+    pub product: T,
+    pub warnings: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Driver {
+    /// In place of the search for one.
+    pub clang: Option<PathBuf>,
+    /// As `cc` takes them. rustc heeds `-O`, `-w` and `-msimd128`.
+    pub flags: Vec<OsString>,
+    pub rustc_flags: Vec<OsString>,
+    /// Rust's edition; 2021 if there is none.
+    pub edition: Option<String>,
+    /// Where relative paths start, if not in the current directory.
+    pub directory: Option<PathBuf>,
+}
+
+impl Driver {
+    /// Gives a verified module that is not yet linked.
+    pub fn compile(&self, path: &Path, language: Language) -> Result<Made<Module>, Error> {
+        let whole = self.directory.as_deref().unwrap_or(Path::new("")).join(path);
+        let source = fs::read(whole).map_err(|source| Error::Read { path: path.into(), source })?;
+        let Made { product, warnings } = match language {
+            Language::C => self.c_to_ir(path)?,
+            Language::Rust => self.rust_to_ir(path, &source)?,
+            Language::LlvmBitcode => self.bitcode_to_ir(path, &source)?,
+            Language::LlvmText | Language::GenAsm => Made { product: source, warnings: String::new() },
+        };
+        let text = String::from_utf8_lossy(&product);
+        let name = path.display();
+        let product = match language {
+            Language::GenAsm => genasm::parse_as_source(&text, &name.to_string())?,
+            Language::LlvmText => import(&text, &name.to_string(), path)?,
+            _ => import(&text, &format!("{name} (as LLVM IR)"), path)?,
+        };
+        Ok(Made { product, warnings })
+    }
+
+    /// What follows the last `-O`.
+    fn level(&self) -> &str {
+        self.flags.iter().rev().find_map(|flag| flag.to_str()?.strip_prefix("-O")).unwrap_or("2")
+    }
+
+    fn command(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        if let Some(directory) = &self.directory {
+            command.current_dir(directory);
+        }
+        command
+    }
+}
+
+fn import(text: &str, name: &str, path: &Path) -> Result<Module, Error> {
+    let mut module = crate::import(text, name)?;
+    verify(&module).map_err(|error| Error::Imported { path: path.into(), problem: error.to_string() })?;
+    tidy::module(&mut module);
+    Ok(module)
+}
+
+fn finish(tool: &'static str, path: &Path, output: Output) -> Result<Made<Vec<u8>>, Error> {
+    let messages = String::from_utf8_lossy(&output.stderr).trim_end().to_owned();
+    if output.status.success() {
+        return Ok(Made { product: output.stdout, warnings: messages });
+    }
+    let messages = if messages.is_empty() { format!("  it ended with {}", output.status) } else { messages };
+    Err(Error::Failed { tool, path: path.into(), messages })
+}
+
+/// Keeps a tool from reading a file's name as a flag, or as a file of flags.
+fn not_a_flag(path: &Path) -> PathBuf {
+    match path.as_os_str().as_encoded_bytes() {
+        [b'-' | b'@', ..] => Path::new(".").join(path),
+        _ => path.into(),
+    }
+}
