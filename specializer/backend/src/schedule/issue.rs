@@ -70,7 +70,7 @@ impl Packer<'_, '_> {
             self.trace.nodes[self.trace.nodes[node].needed_by].earliest
                 > self.now + self.problem.member.latency.spill as Time
         };
-        let is_first = node.as_u32() as usize == self.first_unplaced;
+        let is_first = node == self.first_unplaced();
         (self.evicted_by(cell, value).is_none() || is_first || !early()) && self.spill(cell, value)
     }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use millsim_members::bundle::{Bundle, List, Placed};
 use millsim_members::member::SlotSet;
 use millsim_module::Value;
@@ -50,8 +50,12 @@ pub struct Packer<'a, 'b> {
     /// Nodes within the lookahead whose predecessors are all placed, nearest deadline first between
     /// instructions.
     pub ready: Vec<NodeId>,
-    pub first_unplaced: usize,
+    /// The nodes by the exit that needs them, and then in program order. No dependence leads backward.
+    order: Vec<NodeId>,
+    /// How much of the order is placed without a gap, and how much is within the lookahead.
+    done: usize,
     admitted: usize,
+    is_admitted: SecondaryMap<NodeId, bool>,
     /// The exits to joins that are not placed, last first.
     joining: Vec<NodeId>,
 }
@@ -67,6 +71,8 @@ impl<'a, 'b> Packer<'a, 'b> {
                 _ => {}
             }
         }
+        let mut order: Vec<NodeId> = trace.nodes.keys().collect();
+        order.sort_by_key(|&node| trace.nodes[node].needed_by);
         let mut packer = Self {
             problem,
             shared,
@@ -81,8 +87,10 @@ impl<'a, 'b> Packer<'a, 'b> {
             pinned: List::new(),
             reserved,
             ready: Vec::new(),
-            first_unplaced: 0,
+            order,
+            done: 0,
             admitted: 0,
+            is_admitted: SecondaryMap::new(),
             joining,
         };
         arrival
@@ -154,14 +162,20 @@ impl<'a, 'b> Packer<'a, 'b> {
         any
     }
 
-    pub fn admit(&mut self) {
+    fn admit(&mut self) {
         let nodes = &self.trace.nodes;
-        while nodes.get(NodeId::new(self.first_unplaced)).is_some_and(|node| node.placed) {
-            self.first_unplaced += 1;
+        self.done += self.order[self.done..].iter().take_while(|&&node| nodes[node].placed).count();
+        let end = nodes.len().min(self.done + LOOKAHEAD_BELTS * self.belt_length());
+        for &node in &self.order[self.admitted..end] {
+            self.is_admitted[node] = true;
+            self.ready.extend((nodes[node].waiting == 0).then_some(node));
         }
-        let end = nodes.len().min(self.first_unplaced + LOOKAHEAD_BELTS * self.belt_length());
-        self.ready.extend((self.admitted..end).map(NodeId::new).filter(|&node| nodes[node].waiting == 0));
         self.admitted = end;
+    }
+
+    /// A node that waits for no other, and that the next exit needs.
+    pub fn first_unplaced(&self) -> NodeId {
+        self.order[self.done]
     }
 
     /// Whether a node that has time to spare would add a value to a belt that is already full.
@@ -192,7 +206,7 @@ impl<'a, 'b> Packer<'a, 'b> {
             next.allowed[dependence.to as usize] = time.max(next.allowed[dependence.to as usize]);
             next.earliest = next.earliest.max(time - next.offset(dependence.to));
             next.waiting -= 1;
-            if next.waiting == 0 && dependence.node.index() < self.admitted {
+            if next.waiting == 0 && self.is_admitted[dependence.node] {
                 self.ready.push(dependence.node);
             }
         }

@@ -1,9 +1,6 @@
 //! The way of scheduling that cannot fail: one op at a time, with everything else out of the way.
 
-use cranelift_entity::EntityRef;
-
 use super::packer::Packer;
-use super::trace::NodeId;
 
 impl Packer<'_, '_> {
     /// Whether the instruction is empty though there is nothing to wait for.
@@ -16,7 +13,7 @@ impl Packer<'_, '_> {
 
     /// Takes one step toward placing the first node in program order, and gives whether it is placed.
     pub fn force_first_node(&mut self) -> bool {
-        let node = NodeId::new(self.first_unplaced);
+        let node = self.first_unplaced();
         let wanted = self.wants(node);
         self.pinned.retain(|value| wanted.contains(value));
         let placed = self.trace.nodes[node].earliest <= self.now && self.issue(node);
