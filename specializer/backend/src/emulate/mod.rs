@@ -22,7 +22,7 @@ mod vectors;
 
 use millsim_members::ops::Unit;
 use millsim_members::{Member, Width};
-use millsim_module::{Function, Inst, Module, Operation, Type};
+use millsim_module::{Definition, Function, Inst, Module, Operation, Type, tidy};
 pub use routines::MissingRoutine;
 use routines::Routines;
 
@@ -37,7 +37,7 @@ pub fn missing_ops(module: &Module, member: &Member, routines: &Module) -> Resul
         emulate(function, member, &mut routines);
     }
     while let Some(symbol) = routines.copy_next(&mut emulated)? {
-        if let millsim_module::Definition::Function(function) = &mut emulated.symbols[symbol].definition {
+        if let Definition::Function(function) = &mut emulated.symbols[symbol].definition {
             emulate(function, member, &mut routines);
         }
     }
@@ -45,15 +45,20 @@ pub fn missing_ops(module: &Module, member: &Member, routines: &Module) -> Resul
 }
 
 fn emulate(function: &mut Function, member: &Member, routines: &mut Routines) {
+    let mut changed = false;
     if any_type(function, |ty| !ty.is_scalar()) || any_inst(function, vectors::asks_length) {
-        vectors::fit(function, member);
+        changed |= vectors::fit(function, member);
     }
     if any_inst(function, |inst| may_replace(function, member, inst)) {
-        operations::replace(function, member, routines);
+        changed |= operations::replace(function, member, routines);
     }
     if lacks(member, Width::Q) && any_type(function, |ty| ty == Type::Q) {
-        halves::split(function, member);
+        changed |= halves::split(function, member);
     }
+    if changed {
+        tidy::function(function);
+    }
+    // Last, since tidying would fold these constants together again.
     if any_inst(function, |inst| constants::is_too_large(function, inst)) {
         constants::build(function, member);
     }
