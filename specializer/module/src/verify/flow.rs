@@ -114,13 +114,15 @@ fn windows(function: &Function, block: Block) -> Result<(), VerifyError> {
                 return fail(index, "this ends the window of an earlier `args` before its call");
             }
             Operation::Args(_) => open = Some((index, inst.results.first().copied())),
-            Operation::Call { window: window @ Some(_), .. } => {
-                if open.take().is_none_or(|(_, address)| address != *window) {
-                    return fail(
-                        index,
-                        "a call's window must come from the latest `args` in its block, and serve no other call",
-                    );
-                }
+            Operation::Call { window: window @ Some(_), .. }
+                if open.is_some_and(|open| open.1 == *window) =>
+            {
+                open = None;
+            }
+            Operation::Call { window: Some(_), .. } => {
+                let problem =
+                    "a window must come from the latest `args` in the block, and serve no other call";
+                return fail(index, problem);
             }
             Operation::Call { callee, .. } if open.is_some() => {
                 let call = function.call_signature(inst).unwrap_or_default();
