@@ -113,8 +113,8 @@ impl Assembler<'_> {
             Complaint::FellOff(offset) => (
                 "has fallen off the belt".into(),
                 match offset {
-                    0 => "keep it with `rescue` or `spill`".into(),
-                    _ => format!(
+                    None => "keep it with `rescue` or `spill`".into(),
+                    Some(offset) => format!(
                         "it fell off in the instruction at line {}; keep it with `rescue` or `spill`",
                         line(offset)
                     ),

@@ -31,8 +31,8 @@ pub(super) enum Complaint {
     InFlight(u32),
     /// It drops in that phase of the same instruction.
     LaterPhase(Phase),
-    /// In the instruction that starts at this offset of the text.
-    FellOff(usize),
+    /// In the instruction that starts at this offset of the text, or else in an empty one.
+    FellOff(Option<usize>),
     /// The `rescue` at this offset left it out.
     NotRescued(usize),
     Lost(Doubt),
@@ -139,7 +139,7 @@ impl Walk<'_> {
         }
         let mut exits = Vec::new();
         for instruction in &block.instructions {
-            let start = instruction.iter().map(|statement| statement.span.start).min().unwrap_or(0);
+            let start = instruction.iter().map(|statement| statement.span.start).min();
             let mut rest = &instruction[..];
             for &phase in Phase::ALL {
                 let count = rest.partition_point(|statement| statement.op.phase() == phase);
@@ -217,7 +217,7 @@ impl Walk<'_> {
         Belt::listing(self.frame.belt.held.len(), list.iter().map(|&id| self.operand(id)))
     }
 
-    fn drop(&mut self, held: Held, start: usize) {
+    fn drop(&mut self, held: Held, start: Option<usize>) {
         if let Some(name) = self.frame.belt.drop(held).known_name() {
             self.gone.insert(name, Complaint::FellOff(start));
         }
@@ -229,7 +229,13 @@ impl Walk<'_> {
     }
 
     /// Runs ops that number the belt alike.
-    fn act(&mut self, phase: Phase, statements: &[Statement], start: usize, exits: &mut Vec<(usize, Frame)>) {
+    fn act(
+        &mut self,
+        phase: Phase,
+        statements: &[Statement],
+        start: Option<usize>,
+        exits: &mut Vec<(usize, Frame)>,
+    ) {
         let mut drops = SmallVec::<[Held; 8]>::new();
         for statement in statements {
             match phase {
@@ -354,7 +360,7 @@ impl Walk<'_> {
         }
     }
 
-    fn end_op_phase(&mut self, statements: &[Statement], start: usize) {
+    fn end_op_phase(&mut self, statements: &[Statement], start: Option<usize>) {
         let steady = statements.iter().find_map(|statement| match &statement.op {
             Op::Retire(shapes) => Some(shapes),
             _ => None,

@@ -23,11 +23,9 @@ impl Flaw {
             "belt" => "a belt position has to fill a whole number of bits",
             "widest_scalar" | "widest_operand" => "an operand has to hold a pointer, which has 8 bytes",
             "exu.slots" | "flow.slots" => "a gang needs two adjacent slots",
-            _ => "",
+            _ => key.summary,
         };
-        let summary = key.summary.trim_end_matches('.');
-        let advice = if reason.is_empty() { format!("this sets: {summary}") } else { reason.to_owned() };
-        Self::new(&[key.name], format!("`{}` must be {}", key.name, key.limit), advice)
+        Self::new(&[key.name], format!("`{}` must be {}", key.name, key.limit), reason)
     }
 }
 
