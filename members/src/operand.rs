@@ -69,6 +69,7 @@ impl fmt::Debug for Nar {
 pub type Lane = Result<u128, Nar>;
 
 const MAX_BYTES: usize = Shape::MAX_BYTES as usize;
+const INLINE_BYTES: usize = size_of::<u128>();
 
 #[derive(PartialEq, Eq)]
 struct Lanes {
@@ -77,7 +78,8 @@ struct Lanes {
     nars: [Option<Nar>; MAX_BYTES],
 }
 
-/// What lies at one belt position. Scalars are inline, so that moving them is cheap.
+/// What lies at one belt position. Scalars are inline, so that making and moving them is cheap, and so are
+/// vectors that are no larger and have no NaR.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Operand {
     low: u64,
@@ -115,24 +117,27 @@ impl Operand {
             return Self::from_lane(shape.width(), lane(0));
         }
         let size = shape.width().bytes() as usize;
-        let mut lanes = Lanes { bytes: [0; MAX_BYTES], nars: [None; MAX_BYTES] };
+        // Each lane is written as the widest, and the next overwrites what was too much.
+        let mut bytes = [0; MAX_BYTES + INLINE_BYTES];
+        let mut nars = None;
         for index in 0..shape.lanes() as usize {
-            match lane(index as u32) {
-                Ok(bits) => {
-                    let bytes = bits.to_le_bytes();
-                    lanes.bytes[index * size..][..size]
-                        .iter_mut()
-                        .zip(bytes)
-                        .for_each(|(to, from)| *to = from);
-                }
-                Err(nar) => lanes.nars[index] = Some(nar),
-            }
+            let bits = lane(index as u32).unwrap_or_else(|nar| {
+                nars.get_or_insert([None; MAX_BYTES])[index] = Some(nar);
+                0
+            });
+            bytes[index * size..][..INLINE_BYTES].copy_from_slice(&bits.to_le_bytes());
         }
-        Self::vector(shape, lanes)
+        Self::vector(shape, &bytes, nars.as_ref())
     }
 
-    fn vector(shape: Shape, lanes: Lanes) -> Self {
-        let nar = lanes.nars[..shape.lanes() as usize].iter().copied().fold(None, Nar::survivor);
+    fn vector(shape: Shape, bytes: &[u8], nars: Option<&[Option<Nar>; MAX_BYTES]>) -> Self {
+        let size = shape.bytes() as usize;
+        if let (None, Some(width)) = (nars, Width::from_bytes(shape.bytes())) {
+            return Self { shape, ..Self::scalar(width, read(width, bytes)) };
+        }
+        let mut lanes = Lanes { bytes: [0; MAX_BYTES], nars: nars.copied().unwrap_or([None; MAX_BYTES]) };
+        lanes.bytes[..size].copy_from_slice(&bytes[..size]);
+        let nar = nars.and_then(|nars| nars[..shape.lanes() as usize].iter().copied().fold(None, Nar::survivor));
         Self { low: 0, high: 0, nar, shape, vector: Some(Arc::new(lanes)) }
     }
 
@@ -152,23 +157,20 @@ impl Operand {
         if shape.is_scalar() {
             return Self::scalar(shape.width(), read(shape.width(), bytes));
         }
-        let size = shape.bytes() as usize;
-        let mut lanes = Lanes { bytes: [0; MAX_BYTES], nars: [None; MAX_BYTES] };
-        lanes.bytes[..size].copy_from_slice(&bytes[..size]);
-        Self { nar: None, shape, vector: Some(Arc::new(lanes)), ..Self::pointer(0) }
+        Self::vector(shape, bytes, None)
     }
 
     /// Writes `shape().bytes()` little-endian bytes, with zero for a NaR lane.
     #[inline]
     pub fn write_bytes(&self, to: &mut [u8]) {
         let size = self.shape.bytes() as usize;
-        match (&self.vector, self.shape.width()) {
+        match (&self.vector, size) {
             (Some(lanes), _) => to[..size].copy_from_slice(&lanes.bytes[..size]),
-            (None, Width::B) => to[0] = self.low as u8,
-            (None, Width::H) => to[..2].copy_from_slice(&(self.low as u16).to_le_bytes()),
-            (None, Width::W) => to[..4].copy_from_slice(&(self.low as u32).to_le_bytes()),
-            (None, Width::D) => to[..8].copy_from_slice(&self.low.to_le_bytes()),
-            (None, Width::Q) => to[..16].copy_from_slice(&self.bits().to_le_bytes()),
+            (None, 1) => to[0] = self.low as u8,
+            (None, 2) => to[..2].copy_from_slice(&(self.low as u16).to_le_bytes()),
+            (None, 4) => to[..4].copy_from_slice(&(self.low as u32).to_le_bytes()),
+            (None, 8) => to[..8].copy_from_slice(&self.low.to_le_bytes()),
+            (None, _) => to[..16].copy_from_slice(&self.bits().to_le_bytes()),
         }
     }
 
@@ -198,14 +200,13 @@ impl Operand {
     /// Lane `index`. A scalar answers for every index, as a shift count or a pick's selector does.
     #[inline]
     pub fn lane(&self, index: u32) -> Lane {
+        let width = self.shape.width();
         match &self.vector {
-            None => self.nar.map_or(Ok(self.bits()), Err),
+            None if self.shape.is_scalar() => self.nar.map_or(Ok(self.bits()), Err),
+            None => Ok(self.bits() >> (index * width.bits()) & width.mask()),
             Some(lanes) => match lanes.nars[index as usize] {
                 Some(nar) => Err(nar),
-                None => {
-                    let width = self.shape.width();
-                    Ok(read(width, &lanes.bytes[(index * width.bytes()) as usize..]))
-                }
+                None => Ok(read(width, &lanes.bytes[(index * width.bytes()) as usize..])),
             },
         }
     }

@@ -16,8 +16,9 @@ pub struct Cache<T> {
 }
 
 impl<T: Copy + Default> Cache<T> {
+    /// In a valid member, the number of sets is a power of two.
     pub fn new(kib: u32, associativity: u32, line: u32) -> Self {
-        let sets = (u64::from(kib) * 1024 / (u64::from(associativity) * u64::from(line))).max(1);
+        let sets = kib * 1024 / (associativity * line);
         let associativity = associativity as usize;
         Self {
             starts: vec![0; sets as usize],
@@ -28,8 +29,7 @@ impl<T: Copy + Default> Cache<T> {
 
     #[inline]
     fn set_of(&self, line: LineNumber) -> usize {
-        let sets = self.starts.len() as u64;
-        (if sets & (sets - 1) == 0 { line & (sets - 1) } else { line % sets }) as usize
+        line as usize & (self.starts.len() - 1)
     }
 
     #[inline]

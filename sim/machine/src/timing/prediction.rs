@@ -101,12 +101,12 @@ pub struct Predictor {
 
 impl Predictor {
     pub fn new(prediction: &Prediction) -> Self {
-        let history = prediction.history.min(u64::BITS);
+        let history = prediction.history;
         let path_step = u64::BITS.checked_div(history).map_or(0, |bits| bits.min(16));
         Self {
             rows: vec![u32::MAX; prediction.exits as usize],
             entries: Vec::new(),
-            index_bits: prediction.exits.next_power_of_two().ilog2().max(1),
+            index_bits: prediction.exits.ilog2().max(1),
             path_step,
             path_mask: u64::MAX.unbounded_shr(u64::BITS - path_step * history),
             current: Key { arrival: Arrival(0), path: 0 },
@@ -128,14 +128,14 @@ impl Predictor {
     #[inline]
     fn row(&self, key: Key) -> usize {
         let Arrival(place) = key.arrival;
-        let (bits, rows) = (self.index_bits, self.rows.len() as u64);
+        let bits = self.index_bits;
         let address = u64::from(place as u32);
         let mut hash = address ^ address >> bits ^ place >> 32;
         if key.path != 0 {
             // Shifted, so that the last arrival does not cancel this one when a loop comes back to itself.
             hash ^= fold(key.path.rotate_left(1), bits);
         }
-        (if rows & (rows - 1) == 0 { hash & (rows - 1) } else { hash % rows }) as usize
+        hash as usize & (self.rows.len() - 1)
     }
 
     #[inline]
