@@ -137,7 +137,8 @@ impl Operand {
         }
         let mut lanes = Lanes { bytes: [0; MAX_BYTES], nars: nars.copied().unwrap_or([None; MAX_BYTES]) };
         lanes.bytes[..size].copy_from_slice(&bytes[..size]);
-        let nar = nars.and_then(|nars| nars[..shape.lanes() as usize].iter().copied().fold(None, Nar::survivor));
+        let nar =
+            nars.and_then(|nars| nars[..shape.lanes() as usize].iter().copied().fold(None, Nar::survivor));
         Self { low: 0, high: 0, nar, shape, vector: Some(Arc::new(lanes)) }
     }
 
