@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use millsim_llvm::runtime;
-use millsim_members::{Program, encoding};
+use millsim_members::{Program, conasm, encoding};
 use millsim_module::file::{File, ImageKey, StoredImage};
 use sha2::{Digest, Sha256};
 
@@ -64,13 +64,15 @@ impl Specializer {
 
     /// The code of a linked module, as text that [`Self::assemble`] takes.
     pub fn conasm(&self, module: &Module) -> Result<String, Error> {
-        self.program(module)?;
-        Err(failed("this build cannot print conAsm"))
+        Ok(conasm::print(&self.program(module)?, &self.member.0))
     }
 
     /// The image of a program that was scheduled by hand. `file_name` is for messages.
     pub fn assemble(&self, text: &str, file_name: &str) -> Result<Image, Error> {
-        Err(failed(format!("{file_name}: this build cannot assemble conAsm ({} bytes)", text.len())))
+        let refused = |error: &dyn fmt::Display| Error::Compile(Message::of(error));
+        let program = conasm::assemble(text, file_name, &self.member.0).map_err(|error| refused(&error))?;
+        let content = encoding::link(&program, &self.member.0).map_err(|error| refused(&error))?;
+        Ok(Image { content: Arc::new(content), member: self.member.clone(), module: None })
     }
 
     fn program(&self, module: &Module) -> Result<Program, Error> {
