@@ -6,6 +6,7 @@ use std::sync::Arc;
 use millsim_llvm::runtime;
 use millsim_members::{Program, conasm, encoding};
 use millsim_module::file::{File, ImageKey, StoredImage};
+use millsim_module::link::{self, LinkError, Roots};
 use sha2::{Digest, Sha256};
 
 use crate::{Error, Member, Message, Module, VERSION};
@@ -68,9 +69,18 @@ impl Specializer {
     }
 
     /// The image of a program that was scheduled by hand. `file_name` is for messages.
+    ///
+    /// The program starts at `main`, and the C library gives it the names that it does not define.
     pub fn assemble(&self, text: &str, file_name: &str) -> Result<Image, Error> {
         let refused = |error: &dyn fmt::Display| Error::Compile(Message::of(error));
-        let program = conasm::assemble(text, file_name, &self.member.0).map_err(|error| refused(&error))?;
+        let part = conasm::assemble_part(text, file_name, &self.member.0).map_err(|error| refused(&error))?;
+        let program = if part.defines_routine(link::START) && part.undefined().next().is_none() {
+            part.into_program()
+        } else {
+            let library = self.program(&library_for(&part, file_name)?)?;
+            part.join(library, &["main"])
+        };
+        let program = program.map_err(|error| refused(&error))?;
         let content = encoding::link(&program, &self.member.0).map_err(|error| refused(&error))?;
         Ok(Image { content: Arc::new(content), member: self.member.clone(), module: None })
     }
@@ -96,6 +106,25 @@ impl Specializer {
         let hash = Sha256::new().chain_update(self.member.0.to_ron()).chain_update(runtime::EMULATION_FILE);
         format!("{:x}", hash.finalize())
     }
+}
+
+/// What conAsm needs of the C library, with a `main` whose place the real one is to take.
+fn library_for(part: &conasm::Part, file_name: &str) -> Result<Module, Error> {
+    const STAND_IN: &str = "func @main(%argc: w, %argv: p, %envp: p) -> w noinline {\n retn %argc\n}";
+    let main = Module::from_genasm(if part.defines_routine("main") { STAND_IN } else { "" }, file_name)?;
+    let start = (!part.defines_routine(link::START)).then_some(link::START);
+    let mut roots =
+        Roots { names: part.undefined().chain(start).map(str::to_owned).collect(), ..Roots::default() };
+    let attempt = |roots: &Roots| {
+        link::program(&[link::Input::new(file_name, &*main.graph)], &[runtime::library()], roots)
+    };
+    let mut linked = attempt(&roots);
+    // The assembler reports a name that the library lacks, because it knows the line.
+    if let Err(LinkError::Undefined(missing)) = &linked {
+        roots.names.retain(|name| missing.iter().all(|missing| missing.name != *name));
+        linked = attempt(&roots);
+    }
+    linked.map(|linked| Module::new(linked.module)).map_err(|error| Error::Link(Message::of(error)))
 }
 
 impl Image {

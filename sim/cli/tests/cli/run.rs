@@ -145,3 +145,16 @@ fn rust_runs_from_its_source() {
     let expected = millsim::Example::named("bare").unwrap().expected_output();
     assert_eq!(folder.ok("run my-bare.rs").as_bytes(), expected);
 }
+
+#[test]
+fn hand_written_conasm_starts_at_main_and_calls_the_library() {
+    let text = r#"constant @text { "hi\0" }
+routine @main() {
+    con(d, @text) %text, call(@puts, %text) %written;
+    con(w, 7) %status, retn(%status);
+}"#;
+    let folder = Folder::with(&[("hi.con", text), ("wrong.con", &text.replace("@puts", "@putz"))]);
+    let ran = folder.millsim("run hi.con -m gold");
+    assert_eq!((ran.status, &*ran.output), (7, "hi\n"), "{ran:?}");
+    folder.fails("run wrong.con -m gold", 125, "wrong.con:3");
+}

@@ -125,6 +125,10 @@ impl Driver {
 
 fn import(text: &str, name: &str, path: &Path) -> Result<Module, Error> {
     let mut module = crate::import(text, name)?;
+    // For wasm64, clang renames a `main` that has parameters.
+    if let (Some(renamed), None) = (module.find("__main_argc_argv"), module.find("main")) {
+        module.symbols[renamed].name = "main".to_owned();
+    }
     verify(&module).map_err(|error| Error::Imported { path: path.into(), problem: error.to_string() })?;
     tidy::module(&mut module);
     Ok(module)
