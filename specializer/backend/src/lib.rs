@@ -102,6 +102,12 @@ impl<'a> Prepared<'a> {
         (graph, code)
     }
 
+    /// The routine for code that need not be the scheduler's.
+    pub fn emit(&self, id: RoutineId, graph: &Graph, code: Code) -> Routine {
+        let (name, function) = self.function(id);
+        emit::routine(id, name, function, graph, code).0
+    }
+
     fn routine(&self, id: RoutineId, options: &Options) -> Result<(Routine, BlockAddresses), Error> {
         let (name, function) = self.function(id);
         let (graph, code) = self.schedule(id);

@@ -41,6 +41,8 @@ mod run;
 mod scratch;
 mod slots;
 mod state;
+#[cfg(test)]
+mod tests;
 mod versions;
 mod walk;
 
