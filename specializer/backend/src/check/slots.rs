@@ -118,7 +118,7 @@ fn computation(graph: &Graph, placed: &ClaimedOp, member: &Member) -> Proof {
     require!(!shapes.is_empty(), "it has no operand");
     if immediate.is_some() {
         require!(computation.opcode.takes_immediate(), "it takes no immediate");
-        shapes.push(computation.immediate_shape(shapes[0]));
+        shapes.insert(1, computation.immediate_shape(shapes[0]));
     }
     require!(member.runs(computation, &shapes), "{} does not run it on the shapes {shapes:?}", member.name);
     Ok(())
