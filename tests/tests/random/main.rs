@@ -1,0 +1,49 @@
+//! Differential tests on random modules, and on every op that a member may lack.
+//!
+//! `MILLSIM_SEED=7` runs one seed; `MILLSIM_SEEDS=5000` or `MILLSIM_SEEDS=5000..9000` runs more of them.
+
+mod emulation;
+mod passes;
+mod specializer;
+
+use millsim_interpreter::Interpreter;
+use millsim_llvm::runtime::emulation as routines;
+use millsim_members::Member;
+use millsim_module::{Module, genasm};
+use millsim_tests::random::{self, Outcome};
+
+/// Far more steps, or cycles, than any random module takes.
+const LIMIT: u64 = 50_000_000;
+
+fn builtin(name: &str) -> Member {
+    Member::builtin(name).expect("the member is built in")
+}
+
+/// Every other seed has a built-in member.
+fn member(seed: u64) -> Member {
+    match seed % 2 {
+        0 => builtin(Member::BUILTIN[(seed / 2) as usize % Member::BUILTIN.len()]),
+        _ => Member::random(seed),
+    }
+}
+
+fn interpret(module: &Module, seed: u64, vector_bytes: u32) -> Outcome {
+    random::observe(|host| {
+        let mut interpreter = Interpreter::new(module, host, vector_bytes).expect("the data is small");
+        interpreter.set_step_limit(LIMIT);
+        interpreter.call(random::ENTRY, &random::arguments(seed))
+    })
+}
+
+/// Checks the module and the member of each seed. `check` is given the module's outcome in the interpreter.
+fn for_each_module(count: u64, check: impl Fn(u64, &Module, &Member, &Outcome) -> Result<(), String>) {
+    let check = |seed| {
+        let (module, member) = (random::module(seed), member(seed));
+        check(seed, &module, &member, &interpret(&module, seed, member.widest_operand))
+    };
+    let describe = |seed| {
+        let (member, module) = (member(seed).to_ron(), genasm::print(&random::module(seed)));
+        format!("{member}\n{module}\n`{}` is called with {:?}", random::ENTRY, random::arguments(seed))
+    };
+    random::for_each_seed(count, check, describe);
+}
