@@ -3,6 +3,7 @@
 //! `MILLSIM_SEED=7` runs one seed; `MILLSIM_SEEDS=5000` or `MILLSIM_SEEDS=5000..9000` runs more of them.
 
 mod emulation;
+mod mutants;
 mod passes;
 mod specializer;
 

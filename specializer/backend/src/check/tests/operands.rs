@@ -1,6 +1,12 @@
 //! The belt, the phases, slots and the scratchpad.
 
-use super::Case;
+use millsim_members::bundle::Bundle;
+use millsim_members::program::EbbId;
+use millsim_members::{Op, Shape};
+use millsim_module::Value;
+
+use super::{Case, check, notation};
+use crate::graph::InstId;
 
 #[test]
 fn latencies_are_exposed_and_the_longest_drops_last() {
@@ -47,6 +53,35 @@ fn ops_need_their_units_and_room_for_their_gangs() {
     case.refuses(&[("+3", "+2")], "its delay is 2, but must be from 3 to 20");
     case.refuses(&[("+3", "+21")], "its delay is 21");
     case.refuses(&[("; 0 retn block0", "")], "it does not end in an unpredicated transfer");
+}
+
+#[test]
+fn an_immediate_is_the_second_operand_and_one_morsel() {
+    let case = Case::new(
+        "block0 %0 %1
+         %2 = inject %0 %1
+         retn
+         ---
+         ebb0 block0
+         0 retn block0",
+    );
+    let with_immediate = |immediate| {
+        let text = case.text.replace("0 retn", "0 inject b0 b1; 0 retn");
+        let (mut graph, mut code) = notation::parse(&text);
+        graph.values[Value::from_u32(0)].shape = Shape::from_name("d2").expect("it is a shape");
+        graph.values[Value::from_u32(2)].shape = graph.values[Value::from_u32(0)].shape;
+        let bundles = &mut code.ebbs[EbbId::ENTRY].bundles;
+        let mut ops = bundles.remove(0).into_ops();
+        if let (Op::Compute { immediate: wanted, .. }, Op::Compute { immediate: given, .. }) =
+            (&mut graph.insts[InstId::from_u32(0)].op, &mut ops[0].op)
+        {
+            (*wanted, *given) = (Some(immediate), Some(immediate));
+        }
+        bundles.push(Bundle::new(ops));
+        check(&graph, &code, &case.member).map_err(|error| error.problem)
+    };
+    assert_eq!(with_immediate(1), Ok(()));
+    assert_eq!(with_immediate(16), Err("its immediate is 16, but a morsel holds 0 to 15".into()));
 }
 
 #[test]
