@@ -4,10 +4,11 @@ use std::ops::Index;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use millsim_host::{Location, Maker};
-use millsim_members::Origin;
 use millsim_members::data::{InitialMemory, Layout, TooMuchData};
+use millsim_members::ops::ScalarForm;
 use millsim_members::program::{Label, RoutineId};
 use millsim_members::space::CODE;
+use millsim_members::{Opcode, Origin};
 use millsim_module::placement::Placement;
 use millsim_module::{Block, Function, Local, Module, Operation, Symbol};
 
@@ -35,6 +36,8 @@ pub(crate) struct Code<'m> {
     pub module: &'m Module,
     /// Data is at its address in the first turf.
     pub symbols: PrimaryMap<Symbol, u64>,
+    /// By opcode, for the computations whose result's shape follows from their operands.
+    pub scalar_forms: Vec<Option<ScalarForm>>,
     routines: PrimaryMap<RoutineId, Routine<'m>>,
     /// In the order of their addresses and of their origins.
     blocks: Vec<(RoutineId, Block)>,
@@ -82,7 +85,12 @@ impl<'m> Code<'m> {
         };
         let symbols = placement.labels.values().map(|label| label.map_or(0, address)).collect();
         let memory = layout.memory(&placement.data, address);
-        Ok((Self { module, symbols, routines, blocks }, memory))
+        let scalar_form = |&opcode: &Opcode| {
+            let row = opcode.row().compute.as_ref()?;
+            (!row.signature.makes_shape()).then(|| ScalarForm::new(&opcode.into(), |_, _| true))
+        };
+        let scalar_forms = Opcode::ALL.iter().map(scalar_form).collect();
+        Ok((Self { module, symbols, scalar_forms, routines, blocks }, memory))
     }
 
     pub fn named(&self, name: &str) -> Option<RoutineId> {

@@ -2,9 +2,9 @@
 
 use millsim_host::{Cause, Stop};
 use millsim_members::bundle::{BaseRegister, Guard, Register};
-use millsim_members::ops::{Computation, effective_address, pick};
+use millsim_members::ops::{Computation, Second, effective_address, pick};
 use millsim_members::space::{Segment, Turf};
-use millsim_members::{Nar, Operand, Origin, Shape};
+use millsim_members::{Nar, Opcode, Operand, Origin, Shape};
 use millsim_module::{Address, Function, Inst, Operation, Symbol, Value};
 use smallvec::SmallVec;
 
@@ -39,7 +39,12 @@ impl Interpreter<'_> {
                 Register::Cycle => self.steps,
                 Register::Turf => self.host.turf().0.into(),
             }),
-            Operation::Compute { opcode, condition, ref operands } => {
+            Operation::Compute { opcode, condition, ref operands } => 'computed: {
+                if condition.is_none()
+                    && let Some(result) = self.compute_scalar(now, opcode, operands, origin)
+                {
+                    break 'computed result;
+                }
                 let mut computation = Computation { opcode, shape: None, condition };
                 computation.shape = computation.row().signature.makes_shape().then(shape);
                 let get = |value| self.get(now, value);
@@ -123,6 +128,25 @@ impl Interpreter<'_> {
         };
         self.set(now, inst.results[0], result);
         Ok(Flow::Next)
+    }
+
+    /// The common case of a computation, which needs no look at its shape rule.
+    #[inline(always)]
+    fn compute_scalar(
+        &self,
+        now: &Activation,
+        opcode: Opcode,
+        operands: &[Value],
+        origin: Origin,
+    ) -> Option<Operand> {
+        let (first, second) = match *operands {
+            [first] => (first, Second::Immediate(0)),
+            [first, second] => (first, Second::Operand(self.get(now, second))),
+            _ => return None,
+        };
+        let (width, lane) =
+            self.code.scalar_forms[opcode as usize]?.evaluate(self.get(now, first), second, origin)?;
+        Some(Operand::from_lane(width, lane))
     }
 
     /// Each turf has its own copy of the data.

@@ -158,3 +158,11 @@ routine @main() {
     assert_eq!((ran.status, &*ran.output), (7, "hi\n"), "{ran:?}");
     folder.fails("run wrong.con -m gold", 125, "wrong.con:3");
 }
+
+#[test]
+fn a_built_in_rust_program_reads_standard_input_through_std() {
+    let example = millsim::Example::named("wordfreq").unwrap();
+    let input = str::from_utf8(example.input()).unwrap();
+    let ran = finish(&mut Folder::with(&[]).command("run -q --engine abstract wordfreq"), input);
+    assert_eq!((ran.output.as_bytes(), &*ran.error), (example.expected_output(), ""));
+}

@@ -1,5 +1,6 @@
 //! From a source file to a load module: runs clang or rustc, and imports what they make.
 
+mod backtraces;
 mod bitcode;
 mod clang;
 mod headers;
@@ -130,6 +131,7 @@ fn import(text: &str, name: &str, path: &Path) -> Result<Module, Error> {
         module.symbols[renamed].name = "main".to_owned();
     }
     verify(&module).map_err(|error| Error::Imported { path: path.into(), problem: error.to_string() })?;
+    backtraces::remove(&mut module);
     tidy::module(&mut module);
     Ok(module)
 }

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-use millsim_module::{file, link};
+use millsim_module::{Module, file, link};
 use sha2::{Digest, Sha256};
 
 use super::clang::USUAL_CLANG;
@@ -46,7 +46,10 @@ impl Recipe {
         let (mut modules, mut warnings) = (Vec::new(), String::new());
         for path in self.files()? {
             if let Some(language) = Language::of(&path)? {
-                let made = driver.compile(&path, language)?;
+                let mut made = driver.compile(&path, language)?;
+                if language == Language::Rust {
+                    forget_names(&mut made.product);
+                }
                 warnings += &made.warnings;
                 modules.push((path.display().to_string(), made.product));
             }
@@ -88,6 +91,14 @@ impl Recipe {
             HEADERS.iter().for_each(|(name, text)| add(name, text));
         }
         Ok(format!("{:x}", hash.finalize()))
+    }
+}
+
+/// The names that rustc's inlining leaves on values and blocks are long, and tell a reader nothing.
+fn forget_names(module: &mut Module) {
+    for function in module.functions_mut() {
+        function.values.values_mut().for_each(|value| value.name = None);
+        function.blocks.values_mut().for_each(|block| block.name = None);
     }
 }
 
