@@ -385,6 +385,10 @@ impl TraceBuilder<'_, '_> {
         if let Some(exit) = if exclusive { self.last_exit } else { relying.flatten() } {
             self.depend(exit, Moment::Issue, 1, node, Moment::Issue);
         }
+        // A call may unwind to a handler that wants the old value, and every call is a write.
+        if let Some(write) = self.last_write.filter(|_| exclusive) {
+            self.depend(write, Moment::Retire, 0, node, Moment::Issue);
+        }
         // The old value can be saved if it has to be, but it is cheaper to be done with it first.
         let readers = evicted.map(|evicted| self.shared.ledger.track(evicted).readers.clone());
         for reader in readers.into_iter().flatten().rev().take(4) {
