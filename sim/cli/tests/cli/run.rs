@@ -116,7 +116,7 @@ int main(void) {
 fn a_closed_pipe_is_an_error_to_the_program() {
     let source = "#include <errno.h>\n#include <unistd.h>\nint main(void) { while (write(1, \"y\", 1) == 1); return errno; }";
     let folder = Folder::with(&[("yes.c", source)]);
-    let mut child = folder.command("run -q yes.c").stdout(Stdio::piped()).spawn().unwrap();
+    let mut child = folder.command("run -q -w yes.c").stdout(Stdio::piped()).spawn().unwrap();
     drop(child.stdout.take());
     assert_eq!(child.wait().unwrap().code(), Some(32));
 }
