@@ -80,13 +80,33 @@ struct Lanes {
 
 /// What lies at one belt position. Scalars are inline, so that making and moving them is cheap, and so are
 /// vectors that are no larger and have no NaR.
-#[derive(Clone, PartialEq, Eq)]
+///
+/// An engine's hot paths overwrite operands in place, with `clone_from` and the `set_` methods. Moving a whole
+/// operand just after its fields were written makes a wide load wait for narrow stores, which costs the host
+/// more than most ops do. The order of the fields keeps the compiler from merging their copies into such loads.
+#[derive(PartialEq, Eq)]
+#[repr(C)]
 pub struct Operand {
     low: u64,
+    vector: Option<Arc<Lanes>>,
     high: u64,
     nar: Option<Nar>,
     shape: Shape,
-    vector: Option<Arc<Lanes>>,
+}
+
+impl Clone for Operand {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { vector: self.vector.clone(), ..*self }
+    }
+
+    #[inline(always)]
+    fn clone_from(&mut self, source: &Self) {
+        (self.low, self.high, self.nar, self.shape) = (source.low, source.high, source.nar, source.shape);
+        if self.vector.is_some() || source.vector.is_some() {
+            self.set_vector(source.vector.as_ref());
+        }
+    }
 }
 
 impl Operand {
@@ -108,6 +128,33 @@ impl Operand {
             Ok(bits) => Self::scalar(width, bits),
             Err(nar) => Self { nar: Some(nar), ..Self::scalar(width, 0) },
         }
+    }
+
+    /// [`Self::from_lane`], in place.
+    #[inline(always)]
+    pub fn set_lane(&mut self, width: Width, lane: Lane) {
+        let bits = lane.unwrap_or(0) & width.mask();
+        (self.low, self.high, self.nar, self.shape) =
+            (bits as u64, (bits >> 64) as u64, lane.err(), width.into());
+        if self.vector.is_some() {
+            self.set_vector(None);
+        }
+    }
+
+    /// [`Self::from_bytes`], in place.
+    #[inline(always)]
+    pub fn set_bytes(&mut self, shape: Shape, bytes: &[u8]) {
+        if shape.is_scalar() {
+            self.set_lane(shape.width(), Ok(read(shape.width(), bytes)));
+        } else {
+            *self = Self::vector(shape, bytes, None);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn set_vector(&mut self, lanes: Option<&Arc<Lanes>>) {
+        self.vector = lanes.cloned();
     }
 
     /// Asks `lane` for each lane in order.

@@ -190,9 +190,7 @@ pub fn pick(
     origin: Origin,
 ) -> Result<Operand, ShapeError> {
     check_pick(selector.shape(), chosen.shape(), otherwise.unwrap_or(chosen).shape())?;
-    if selector.is_scalar_value()
-        && let Some(whole) = if selector.bits() & 1 == 1 { Some(chosen) } else { otherwise }
-    {
+    if let Some(whole) = pick_whole(selector, chosen, otherwise) {
         return Ok(whole.clone());
     }
     Ok(Operand::from_lanes(chosen.shape(), |index| match (selector.lane(index)? & 1, otherwise) {
@@ -202,24 +200,53 @@ pub fn pick(
     }))
 }
 
+/// The common case of [`pick`]: a scalar value chooses one operand whole.
+#[inline(always)]
+pub fn pick_whole<'a>(
+    selector: &Operand,
+    chosen: &'a Operand,
+    otherwise: Option<&'a Operand>,
+) -> Option<&'a Operand> {
+    let fits =
+        selector.is_scalar_value() && otherwise.is_none_or(|otherwise| otherwise.shape() == chosen.shape());
+    std::hint::select_unpredictable(selector.bits() & 1 == 1, Some(chosen), otherwise).filter(|_| fits)
+}
+
 /// base + index x scale + offset, modulo 2^64, or the NaR that survives.
-#[inline]
+#[inline(always)]
 pub fn effective_address(
     base: &Operand,
     index: Option<(&Operand, Width)>,
     offset: i32,
 ) -> Result<Result<u64, Nar>, ShapeError> {
-    let (scaled, index_nar, index_shape) = match index {
-        Some((index, scale)) => ((index.bits() as u64) << scale as u32, index.nar(), index.shape()),
-        None => (0, None, Shape::POINTER),
-    };
-    if base.shape() != Shape::POINTER || !index_shape.is_scalar() {
-        let shapes = [base.shape(), index_shape];
-        let rule = "an address made of a base of shape d and a scalar index";
-        return Err(ShapeError::new("lea", rule, &shapes[..1 + usize::from(index.is_some())], None));
+    if base.shape() != Shape::POINTER {
+        return Err(address_error(base.shape(), index));
     }
-    let address = (base.bits() as u64).wrapping_add(scaled).wrapping_add_signed(offset.into());
-    Ok(Nar::survivor(base.nar(), index_nar).map_or(Ok(address), Err))
+    offset_address(base.nar().map_or(Ok(base.bits() as u64), Err), index, offset)
+}
+
+/// [`effective_address`] for a base that is known to be a pointer, as a register is.
+#[inline(always)]
+pub fn offset_address(
+    base: Result<u64, Nar>,
+    index: Option<(&Operand, Width)>,
+    offset: i32,
+) -> Result<Result<u64, Nar>, ShapeError> {
+    let (scaled, index_nar) = match index {
+        Some((index, scale)) if index.shape().is_scalar() => {
+            ((index.bits() as u64) << scale as u32, index.nar())
+        }
+        Some(_) => return Err(address_error(Shape::POINTER, index)),
+        None => (0, None),
+    };
+    let address = base.unwrap_or(0).wrapping_add(scaled).wrapping_add_signed(offset.into());
+    Ok(Nar::survivor(base.err(), index_nar).map_or(Ok(address), Err))
+}
+
+#[cold]
+fn address_error(base: Shape, index: Option<(&Operand, Width)>) -> ShapeError {
+    let shapes: Vec<Shape> = [base].into_iter().chain(index.map(|(index, _)| index.shape())).collect();
+    ShapeError::new("lea", "an address made of a base of shape d and a scalar index", &shapes, None)
 }
 
 /// The operands of an op that looks across lanes, already checked, and its first result's shape.

@@ -5,7 +5,9 @@ mod lane;
 mod signature;
 mod table;
 
-pub use evaluate::{Computation, Results, ScalarForm, Second, effective_address, pick};
+pub use evaluate::{
+    Computation, Results, ScalarForm, Second, effective_address, offset_address, pick, pick_whole,
+};
 pub use lane::{Arithmetic, LaneInputs};
 pub use signature::{Domain, ShapeError, Shapes, Signature, check_pick};
 pub use table::Opcode;

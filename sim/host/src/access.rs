@@ -7,11 +7,10 @@ use millsim_members::{Nar, NarKind, Operand, Origin, Shape};
 use crate::{Cause, Host, Reach};
 
 impl Host {
-    /// Whether the turf may read all of an operand's bytes.
+    /// An operand's bytes, in the common case: they lie in a well-known region, and finding that needs no search.
     #[inline]
-    pub fn may_read(&self, address: u64, bytes: u32) -> bool {
-        self.memory.open_for_reading(address, bytes).is_some()
-            || self.reach(address, bytes.into(), Rights::Read).is_some()
+    pub fn open_bytes(&self, address: u64, bytes: u32) -> Option<&[u8]> {
+        self.memory.open_for_reading(address, bytes)
     }
 
     /// A lane that the turf may not read is a NaR that remembers `origin`.

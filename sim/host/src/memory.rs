@@ -105,8 +105,7 @@ impl Memory {
 
     /// The turf and the segment that `address` would be in, if that turf exists.
     pub fn owner(&self, address: u64) -> Option<(Turf, Segment)> {
-        let index = area_of(address).checked_sub(1).filter(|index| index + 1 < self.areas.len())?;
-        Some((Turf((index / Segment::ALL.len()) as u32), Segment::ALL[index % Segment::ALL.len()]))
+        Turf::owning(address).filter(|_| area_of(address) < self.areas.len())
     }
 
     pub fn constants(&self) -> Range<u64> {

@@ -25,6 +25,10 @@ pub type Numbered<T> = (Origin, T);
 pub struct Instruction {
     /// The I$1 lines that the instructions before this one in its EBB did not reach.
     pub lines: Lines,
+    /// Whether there are any such lines.
+    pub fetches: bool,
+    /// Whether there are ops after the op phase.
+    pub has_later_phases: bool,
     pub ops: u32,
     pub readers: Box<[Numbered<Reader>]>,
     pub computes: Box<[Compute]>,

@@ -3,7 +3,7 @@
 use millsim_host::Cause;
 use millsim_members::bundle::{self, Deferral, MachineOp, Placed, Popular, Returns};
 use millsim_members::encoding::{Decoded, DecodedEbb};
-use millsim_members::ops::{Computation, ScalarForm};
+use millsim_members::ops::{Computation, Phase, ScalarForm};
 use millsim_members::{BeltPosition, Member, Op, Operand, Origin, Shape, Slot, Width};
 
 use super::form::*;
@@ -45,6 +45,8 @@ pub fn ebb(
         built.flow.sort_by_key(|(_, op)| matches!(op, Flow::Load { deferral: Deferral::Tagged(_), .. }));
         built.lines =
             Lines { flow: before.flow.end..reached.flow.end, exu: reached.exu.start..before.exu.start };
+        built.fetches = !built.lines.is_empty();
+        built.has_later_phases = bundle.ops().iter().any(|placed| placed.op.phase() > Phase::Op);
         built.ops = bundle.ops().len() as u32;
         instructions.push(built);
     }

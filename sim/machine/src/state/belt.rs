@@ -4,8 +4,9 @@ use millsim_members::{BeltPosition, Nar, NarKind, Operand, Origin, Shape};
 
 use crate::code::NO_OP;
 
-/// How many dead operands may lie under a belt before it is moved down over them.
-const SLACK: usize = 96;
+/// How many dead operands may lie under a belt before it is moved down over them. The stack grows by as
+/// much, which is more than any list.
+const SLACK: usize = 256;
 /// Above this height no dead operands stay under a waiting belt, so that deep recursion takes little memory.
 const DEEP: usize = 1 << 12;
 
@@ -26,6 +27,26 @@ pub struct Belt {
     invalid: Operand,
 }
 
+/// The belt as the current phase sees it.
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    /// Oldest first.
+    filled: &'a [Operand],
+    invalid: &'a Operand,
+}
+
+impl<'a> View<'a> {
+    #[inline(always)]
+    fn filled(self, position: BeltPosition) -> Option<&'a Operand> {
+        self.filled.get(self.filled.len().wrapping_sub(1 + usize::from(position.0)))
+    }
+
+    #[inline(always)]
+    pub fn get(self, position: BeltPosition) -> &'a Operand {
+        self.filled(position).unwrap_or(self.invalid)
+    }
+}
+
 /// A belt that waits.
 #[derive(Clone, Copy)]
 pub struct BeltMark {
@@ -35,10 +56,12 @@ pub struct BeltMark {
 }
 
 /// Whether an operand came from an empty position, and so takes any shape that an op needs.
+#[inline]
 pub fn is_shapeless(operand: &Operand) -> bool {
     operand.shape() == Shape::POINTER && operand.nar().is_some_and(|nar| nar.kind() == NarKind::InvalidBelt)
 }
 
+#[cold]
 fn invalid(reader: Origin) -> Operand {
     Operand::splat(Shape::POINTER, Err(Nar::new(NarKind::InvalidBelt, reader)))
 }
@@ -49,6 +72,11 @@ impl Belt {
         Self { stack: Vec::new(), base: 0, floor: 0, front: 0, top: 0, length, invalid: invalid(NO_OP) }
     }
 
+    #[inline(always)]
+    pub fn view(&self) -> View<'_> {
+        View { filled: &self.stack[self.floor..self.front], invalid: &self.invalid }
+    }
+
     /// The position as the current phase sees it. The NaR of an empty one has no origin.
     #[inline(always)]
     pub fn get(&self, position: BeltPosition) -> &Operand {
@@ -57,24 +85,40 @@ impl Belt {
     }
 
     /// The position, for the op `reader` to pass on.
-    #[inline(always)]
     pub fn copy(&self, position: BeltPosition, reader: Origin) -> Operand {
-        let depth = usize::from(position.0);
-        if depth < self.front - self.floor {
-            self.stack[self.front - 1 - depth].clone()
-        } else {
-            invalid(reader)
-        }
+        self.view().filled(position).map_or_else(|| invalid(reader), Operand::clone)
     }
 
     /// Drops an operand, which [`Self::get`] does not see before [`Self::end_phase`].
-    #[inline(always)]
     pub fn drop(&mut self, operand: Operand) {
+        *self.next_drop() = operand;
+    }
+
+    /// Drops whatever the caller writes here.
+    #[inline(always)]
+    pub fn next_drop(&mut self) -> &mut Operand {
+        let top = self.top;
+        self.top += 1;
+        if top >= self.stack.len() {
+            self.grow();
+        }
+        &mut self.stack[top]
+    }
+
+    /// Drops a copy of the operand that `choose` finds on the belt, and says whether it found one.
+    #[inline(always)]
+    pub fn drop_chosen(&mut self, choose: impl FnOnce(View) -> Option<&Operand>) -> bool {
         if self.top >= self.stack.len() {
             self.grow();
         }
-        self.stack[self.top] = operand;
+        let (below, above) = self.stack.split_at_mut(self.top);
+        let Some(chosen) = choose(View { filled: &below[self.floor..self.front], invalid: &self.invalid })
+        else {
+            return false;
+        };
+        above[0].clone_from(chosen);
         self.top += 1;
+        true
     }
 
     #[cold]
@@ -101,9 +145,18 @@ impl Belt {
     /// Makes the list the whole belt.
     #[inline]
     pub fn replace(&mut self, list: &[BeltPosition], reader: Origin) {
-        for &position in list.iter().rev() {
-            self.drop(self.copy(position, reader));
+        if self.top + list.len() > self.stack.len() {
+            self.grow();
         }
+        let (below, above) = self.stack.split_at_mut(self.top);
+        let view = View { filled: &below[self.floor..self.front], invalid: &self.invalid };
+        for (place, &position) in above.iter_mut().zip(list.iter().rev()) {
+            match view.filled(position) {
+                Some(operand) => place.clone_from(operand),
+                None => *place = invalid(reader),
+            }
+        }
+        self.top += list.len();
         (self.floor, self.front) = (self.front, self.top);
     }
 
@@ -119,8 +172,11 @@ impl Belt {
     #[inline]
     fn settle(&mut self, count: usize) {
         let from = self.top - count;
-        for index in 0..count {
-            self.stack.swap(self.base + index, from + index);
+        if from > self.base {
+            for index in 0..count {
+                let (below, above) = self.stack.split_at_mut(from + index);
+                below[self.base + index].clone_from(&above[0]);
+            }
         }
         self.top = self.base + count;
         (self.floor, self.front) = (self.base, self.top);

@@ -9,7 +9,9 @@ use crate::timing::Cycle;
 /// A load that waits for its retire.
 #[derive(Clone, Copy)]
 pub struct Station {
-    pub address: Result<u64, Nar>,
+    /// It means nothing if the address was a NaR.
+    pub address: u64,
+    pub nar: Option<Nar>,
     pub shape: Shape,
     pub origin: Origin,
     /// A bit for each lane that the caches were asked for, and when those bytes can be used.
@@ -17,26 +19,42 @@ pub struct Station {
     pub ready: Cycle,
 }
 
-#[derive(Clone)]
-pub enum Pending {
-    Result(Operand),
+const IDLE: Station =
+    Station { address: 0, nar: None, shape: Shape::POINTER, origin: Origin(0), asked: 0, ready: 0 };
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Result,
     /// Like a load, it holds a station.
-    Exfill(Operand),
-    Load(Station),
+    Exfill,
+    Load,
 }
 
+/// Something in flight. It is filled in and read where it lies, so it has room for either kind of content.
 #[derive(Clone)]
-struct Entry {
-    /// The instruction that it drops in, as `Flight::now` counts.
-    due: u64,
-    latency: u32,
-    pending: Pending,
+pub struct Pending {
+    pub kind: Kind,
+    pub operand: Operand,
+    pub station: Station,
 }
+
+/// A place in the order of drops.
+#[derive(Clone, Copy)]
+struct Entry {
+    /// The instruction that it drops in, as `FlightMark::now` counts, above its latency: lower drops sooner.
+    rank: u64,
+    pending: usize,
+}
+
+const LATENCY_BITS: u32 = u8::BITS;
 
 #[derive(Clone)]
 pub struct Flight {
-    /// For each belt, what it has in flight; the next to drop comes last.
+    /// For each belt, what it has in flight; the next to drop comes last. The entries from `used` on name the
+    /// free places in `pending`.
     entries: Vec<Entry>,
+    used: usize,
+    pending: Vec<Pending>,
     tagged: Vec<(Tag, Station)>,
     newest: FlightMark,
     /// How many of the waiting belts' loads, oldest first, have given up their stations to newer ones.
@@ -58,7 +76,15 @@ pub struct FlightMark {
 
 impl Flight {
     pub fn new(stations: u32) -> Self {
-        Self { entries: Vec::new(), tagged: Vec::new(), newest: FlightMark::default(), evicted: 0, stations }
+        Self {
+            entries: Vec::new(),
+            used: 0,
+            pending: Vec::new(),
+            tagged: Vec::new(),
+            newest: FlightMark::default(),
+            evicted: 0,
+            stations,
+        }
     }
 
     #[inline(always)]
@@ -66,31 +92,55 @@ impl Flight {
         self.newest.now += 1;
     }
 
-    /// Of results that are due together, shorter latencies drop first, then those that were issued first.
+    /// Gives the place to fill in. Of results that are due together, shorter latencies drop first, then those
+    /// that were issued first. A valid member's latencies are from 1 to 255.
     #[inline(always)]
-    pub fn issue(&mut self, latency: u32, pending: Pending) {
-        let due = self.newest.now + u64::from(latency.max(1)) - 1;
-        let mut place = self.entries.len();
-        while place > self.newest.entries as usize
-            && (self.entries[place - 1].due, self.entries[place - 1].latency) <= (due, latency)
-        {
+    pub fn issue(&mut self, latency: u32, kind: Kind) -> &mut Pending {
+        let rank = (self.newest.now + u64::from(latency) - 1) << LATENCY_BITS | u64::from(latency);
+        if self.used == self.entries.len() {
+            self.grow();
+        }
+        let own = &mut self.entries[self.newest.entries as usize..=self.used];
+        self.used += 1;
+        let mut place = own.len() - 1;
+        let pending = own[place].pending;
+        while place > 0 && own[place - 1].rank <= rank {
+            own[place] = own[place - 1];
             place -= 1;
         }
-        self.entries.insert(place, Entry { due, latency, pending });
+        own[place] = Entry { rank, pending };
+        let pending = &mut self.pending[pending];
+        pending.kind = kind;
+        pending
     }
 
-    /// The latency of what drops next, if anything more drops in this instruction.
-    #[inline(always)]
-    pub fn due_latency(&self) -> Option<u32> {
-        let next = self.entries.last().filter(|_| self.entries.len() > self.newest.entries as usize)?;
-        (next.due == self.newest.now).then_some(next.latency)
+    #[cold]
+    fn grow(&mut self) {
+        self.entries.push(Entry { rank: 0, pending: self.pending.len() });
+        self.pending.push(Pending { kind: Kind::Result, operand: Operand::pointer(0), station: IDLE });
     }
 
-    /// The next that drops in this instruction.
     #[inline(always)]
-    pub fn take_due(&mut self) -> Option<Pending> {
-        self.due_latency()?;
-        self.entries.pop().map(|entry| entry.pending)
+    fn next_due(&self) -> Option<Entry> {
+        if self.used == self.newest.entries as usize {
+            return None;
+        }
+        Some(self.entries[self.used - 1]).filter(|next| next.rank >> LATENCY_BITS == self.newest.now)
+    }
+
+    /// Whether something that was issued in this instruction waits to drop at the end of its op phase.
+    #[inline]
+    pub fn has_immediate(&self) -> bool {
+        self.next_due().is_some_and(|next| next.rank as u8 == 1)
+    }
+
+    /// The next that drops in this instruction. Its station, if it has one, is free again.
+    #[inline(always)]
+    pub fn take_due(&mut self) -> Option<&Pending> {
+        let pending = &self.pending[self.next_due()?.pending];
+        self.used -= 1;
+        self.newest.loads -= u32::from(pending.kind != Kind::Result);
+        Some(pending)
     }
 
     #[inline]
@@ -116,15 +166,15 @@ impl Flight {
         (self.newest.tagged as usize..self.tagged.len()).find(|&index| self.tagged[index].0 == tag)
     }
 
-    pub fn wait_for_pickup(&mut self, tag: Tag, station: Station) -> Result<(), Cause> {
+    /// Gives the station to fill in.
+    pub fn wait_for_pickup(&mut self, tag: Tag) -> Result<&mut Station, Cause> {
         if self.find(tag).is_some() {
             return Err(Cause::new(format!(
                 "issued a load with the tag {}, which a waiting load has",
                 tag.0
             )));
         }
-        self.tagged.push((tag, station));
-        Ok(())
+        Ok(&mut self.tagged.push_mut((tag, IDLE)).1)
     }
 
     /// `action` reads on into "the tag", as "picked up" does.
@@ -135,23 +185,23 @@ impl Flight {
         }
     }
 
-    /// The newest belt's loads.
-    pub fn stations_mut(&mut self) -> impl Iterator<Item = &mut Station> {
-        let entries = self.entries[self.newest.entries as usize..].iter_mut().rev();
-        let timed = entries.filter_map(|entry| match &mut entry.pending {
-            Pending::Load(station) => Some(station),
-            Pending::Result(_) | Pending::Exfill(_) => None,
-        });
-        timed.chain(self.tagged[self.newest.tagged as usize..].iter_mut().map(|(_, station)| station))
+    /// Visits the newest belt's loads.
+    pub fn for_each_load(&mut self, mut visit: impl FnMut(&mut Station)) {
+        for entry in self.entries[self.newest.entries as usize..self.used].iter().rev() {
+            if let Pending { kind: Kind::Load, station, .. } = &mut self.pending[entry.pending] {
+                visit(station);
+            }
+        }
+        self.tagged[self.newest.tagged as usize..].iter_mut().for_each(|(_, station)| visit(station));
     }
 
     /// The shape of each of the newest belt's results in flight, or `None` for a load.
     #[inline]
     pub fn shapes(&self) -> impl Iterator<Item = Option<Shape>> {
-        let timed = self.entries[self.newest.entries as usize..].iter().map(|entry| match &entry.pending {
-            Pending::Result(operand) | Pending::Exfill(operand) => Some(operand.shape()),
-            Pending::Load(_) => None,
-        });
+        let timed = self.entries[self.newest.entries as usize..self.used]
+            .iter()
+            .map(|entry| &self.pending[entry.pending]);
+        let timed = timed.map(|pending| (pending.kind != Kind::Load).then(|| pending.operand.shape()));
         timed.chain(self.tagged[self.newest.tagged as usize..].iter().map(|_| None))
     }
 
@@ -160,7 +210,7 @@ impl Flight {
     pub fn open(&mut self) -> FlightMark {
         let fresh = FlightMark {
             now: 0,
-            entries: self.entries.len() as u32,
+            entries: self.used as u32,
             tagged: self.tagged.len() as u32,
             loads: 0,
             waiting_loads: self.newest.waiting_loads + self.newest.loads,
@@ -171,7 +221,7 @@ impl Flight {
     /// Discards what the newest belt has in flight.
     #[inline]
     pub fn clear(&mut self) {
-        self.entries.truncate(self.newest.entries as usize);
+        self.used = self.newest.entries as usize;
         self.tagged.truncate(self.newest.tagged as usize);
         self.newest.loads = 0;
     }

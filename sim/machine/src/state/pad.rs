@@ -7,8 +7,6 @@ const UNWRITTEN: u8 = 0;
 const FOLLOWER: u8 = 0x7f;
 /// Set in the first mark of an operand that has a NaR.
 const HAS_NAR: u8 = 0x80;
-/// The arrays reach this far past the bytes in use, so that any scalar can be read as the widest.
-const MARGIN: usize = size_of::<u128>();
 
 /// An operand is whole while its first mark and all its followers stand: a later one that overlaps it either
 /// covers that mark or puts its own among those followers.
@@ -33,9 +31,11 @@ fn first_mark(shape: Shape) -> u8 {
     1 + shape.width() as u8 + 8 * shape.lanes().trailing_zeros() as u8
 }
 
-#[inline]
-fn widest(bytes: &[u8], at: usize) -> u128 {
-    u128::from_le_bytes(*bytes[at..].first_chunk().expect("the arrays have a margin"))
+/// The marks of a scalar value of `N` bytes.
+#[inline(always)]
+fn scalar_marks<const N: usize>(shape: Shape) -> [u8; N] {
+    let marks = u64::from_le_bytes([FOLLOWER; 8]) << 8 | u64::from(first_mark(shape));
+    std::array::from_fn(|index| marks.to_le_bytes()[index])
 }
 
 impl Pad {
@@ -53,8 +53,8 @@ impl Pad {
     #[inline]
     pub fn resize(&mut self, size: usize) {
         let PadMark { start, size: old } = self.newest;
-        if start + size + MARGIN > self.marks.len() {
-            self.marks.resize(start + size + MARGIN, UNWRITTEN);
+        if start + size > self.marks.len() {
+            self.marks.resize(start + size, UNWRITTEN);
             self.bytes.resize(self.marks.len(), 0);
             self.nars.resize(self.marks.len(), None);
         }
@@ -63,19 +63,29 @@ impl Pad {
     }
 
     /// The pad [holds](Self::holds) the operand's bytes.
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, offset: u32, operand: &Operand) {
-        let (at, shape) = (self.newest.start + offset as usize, operand.shape());
-        operand.write_bytes(&mut self.bytes[at..]);
-        let marks = &mut self.marks[at..];
-        match shape.bytes() {
-            4 => marks[..4].fill(FOLLOWER),
-            8 => marks[..8].fill(FOLLOWER),
-            size => marks[..size as usize].fill(FOLLOWER),
+        let at = self.newest.start + offset as usize;
+        match (operand.is_scalar_value(), operand.shape().width()) {
+            (true, Width::W) => self.write_scalar::<4>(at, operand),
+            (true, Width::D) => self.write_scalar::<8>(at, operand),
+            _ => self.write_any(at, operand),
         }
-        marks[0] = first_mark(shape);
+    }
+
+    #[inline(always)]
+    fn write_scalar<const N: usize>(&mut self, at: usize, operand: &Operand) {
+        self.marks[at..at + N].copy_from_slice(&scalar_marks::<N>(operand.shape()));
+        self.bytes[at..at + N].copy_from_slice(&(operand.bits() as u64).to_le_bytes()[..N]);
+    }
+
+    fn write_any(&mut self, at: usize, operand: &Operand) {
+        let shape = operand.shape();
+        operand.write_bytes(&mut self.bytes[at..]);
+        self.marks[at + 1..at + shape.bytes() as usize].fill(FOLLOWER);
+        self.marks[at] = first_mark(shape);
         if operand.nar().is_some() {
-            marks[0] |= HAS_NAR;
+            self.marks[at] |= HAS_NAR;
             let places = self.nars[at..].iter_mut().step_by(shape.width().bytes() as usize);
             places.zip(operand.lanes()).for_each(|(place, lane)| *place = lane.err());
         }
@@ -83,15 +93,25 @@ impl Pad {
 
     /// Bytes that were not last written with this shape give an undefined NaR.
     #[inline(always)]
-    pub fn read(&self, offset: u32, shape: Shape, reader: Origin) -> Operand {
-        if shape.is_scalar() && shape.width() < Width::Q && self.holds(offset, shape) {
-            let at = self.newest.start + offset as usize;
-            let whole = u64::from_le_bytes([FOLLOWER; 8]) << 8 | u64::from(first_mark(shape));
-            if (widest(&self.marks, at) as u64 ^ whole) & shape.width().mask() as u64 == 0 {
-                return Operand::scalar(shape.width(), (widest(&self.bytes, at) as u64).into());
-            }
+    pub fn read(&self, offset: u32, shape: Shape, reader: Origin, result: &mut Operand) {
+        let at = self.newest.start + offset as usize;
+        let bits = match (shape.is_scalar() && self.holds(offset, shape), shape.width()) {
+            (true, Width::B) => self.read_scalar::<1>(at, shape),
+            (true, Width::W) => self.read_scalar::<4>(at, shape),
+            (true, Width::D) => self.read_scalar::<8>(at, shape),
+            _ => None,
+        };
+        match bits {
+            Some(bits) => result.set_lane(shape.width(), Ok(bits.into())),
+            None => *result = self.read_any(offset, shape, reader),
         }
-        self.read_any(offset, shape, reader)
+    }
+
+    #[inline(always)]
+    fn read_scalar<const N: usize>(&self, at: usize, shape: Shape) -> Option<u64> {
+        let mut bytes = [0; 8];
+        bytes[..N].copy_from_slice(&self.bytes[at..at + N]);
+        (self.marks[at..at + N] == scalar_marks::<N>(shape)).then_some(u64::from_le_bytes(bytes))
     }
 
     fn read_any(&self, offset: u32, shape: Shape, reader: Origin) -> Operand {
@@ -102,12 +122,12 @@ impl Pad {
         if !is_whole {
             return Operand::splat(shape, Err(Nar::new(NarKind::Undefined, reader)));
         }
+        let bits = Operand::from_bytes(shape, &self.bytes[at..]);
         if self.marks[at] & HAS_NAR == 0 {
-            return Operand::from_bytes(shape, &self.bytes[at..]);
+            return bits;
         }
         Operand::from_lanes(shape, |lane| {
-            let at = at + (lane * shape.width().bytes()) as usize;
-            self.nars[at].map_or(Ok(widest(&self.bytes, at) & shape.width().mask()), Err)
+            self.nars[at + (lane * shape.width().bytes()) as usize].map_or(bits.lane(lane), Err)
         })
     }
 

@@ -1,11 +1,11 @@
 //! The scratchpads of all frames, with the spills that are still on their way.
 
-use std::collections::VecDeque;
+use std::ops::Range;
 
 use millsim_host::Cause;
-use millsim_members::{Operand, Origin, Shape};
+use millsim_members::{Member, Operand, Origin, Shape};
 
-use super::{Pad, PadMark};
+use super::{Belt, Pad, PadMark};
 
 #[derive(Clone)]
 struct Spill {
@@ -18,8 +18,10 @@ struct Spill {
 #[derive(Clone)]
 pub struct Scratchpad {
     pad: Pad,
-    /// The newest frame's, oldest first.
-    spills: VecDeque<Spill>,
+    /// A ring that is large enough for every spill of `latency` instructions. The newest frame's are those
+    /// whose numbers are in `on_the_way`.
+    spills: Box<[Spill]>,
+    on_the_way: Range<usize>,
     /// Those of the frames that wait.
     waiting: Vec<Spill>,
     /// Counts every instruction of the frame, in whichever of its loops.
@@ -37,9 +39,18 @@ pub struct ScratchpadMark {
 }
 
 impl Scratchpad {
-    pub fn new(capacity: u32, latency: u32) -> Self {
-        let latency = latency.into();
-        Self { pad: Pad::default(), spills: VecDeque::new(), waiting: Vec::new(), now: 0, latency, capacity }
+    pub fn new(member: &Member) -> Self {
+        let most = (member.writer_slots * (member.latency.spill + 1)).next_power_of_two();
+        Self {
+            pad: Pad::default(),
+            spills: vec![Spill { seen_from: 0, offset: 0, operand: Operand::pointer(0) }; most as usize]
+                .into(),
+            on_the_way: 0..0,
+            waiting: Vec::new(),
+            now: 0,
+            latency: member.latency.spill.into(),
+            capacity: member.scratchpad,
+        }
     }
 
     #[inline(always)]
@@ -58,34 +69,52 @@ impl Scratchpad {
             return Err(Cause::new(format!("asked for {bytes} bytes of a scratchpad of {}", self.capacity)));
         }
         self.pad.resize(bytes as usize);
-        self.spills.retain(|spill| self.pad.holds(spill.offset, spill.operand.shape()));
         Ok(())
     }
 
     #[inline(always)]
-    pub fn spill(&mut self, offset: u32, operand: Operand) -> Result<(), Cause> {
-        self.reach("spilled", offset, operand.shape())?;
-        self.spills.push_back(Spill { seen_from: self.now + self.latency, offset, operand });
+    pub fn spill(&mut self, offset: u32, operand: &Operand) -> Result<(), Cause> {
+        if !self.pad.holds(offset, operand.shape()) {
+            return Err(self.out_of_bounds("spilled", offset, operand.shape()));
+        }
+        self.land(self.now);
+        self.send(self.now + self.latency, offset, operand);
         Ok(())
     }
 
     #[inline(always)]
-    pub fn fill(&mut self, offset: u32, shape: Shape, reader: Origin) -> Result<Operand, Cause> {
-        self.reach("filled", offset, shape)?;
-        Ok(self.pad.read(offset, shape, reader))
+    fn send(&mut self, seen_from: u64, offset: u32, operand: &Operand) {
+        let spill = &mut self.spills[self.on_the_way.end & (self.spills.len() - 1)];
+        (spill.seen_from, spill.offset) = (seen_from, offset);
+        spill.operand.clone_from(operand);
+        self.on_the_way.end += 1;
     }
 
-    /// Checks the bounds, and lands the spills whose time has come.
+    /// Drops on `belt`.
     #[inline(always)]
-    fn reach(&mut self, action: &str, offset: u32, shape: Shape) -> Result<(), Cause> {
+    pub fn fill(&mut self, offset: u32, shape: Shape, reader: Origin, belt: &mut Belt) -> Result<(), Cause> {
         if !self.pad.holds(offset, shape) {
-            return Err(self.out_of_bounds(action, offset, shape));
+            return Err(self.out_of_bounds("filled", offset, shape));
         }
-        while let Some(spill) = self.spills.front().filter(|spill| spill.seen_from <= self.now) {
-            self.pad.write(spill.offset, &spill.operand);
-            self.spills.pop_front();
-        }
+        self.land(self.now);
+        self.pad.read(offset, shape, reader, belt.next_drop());
         Ok(())
+    }
+
+    /// Writes the spills that the fills of an instruction see.
+    #[inline(always)]
+    fn land(&mut self, instruction: u64) {
+        while !self.on_the_way.is_empty() {
+            let spill = &self.spills[self.on_the_way.start & (self.spills.len() - 1)];
+            if spill.seen_from > instruction {
+                break;
+            }
+            // A second `scratchf` may have taken its bytes away.
+            if self.pad.holds(spill.offset, spill.operand.shape()) {
+                self.pad.write(spill.offset, &spill.operand);
+            }
+            self.on_the_way.start += 1;
+        }
     }
 
     #[cold]
@@ -97,22 +126,21 @@ impl Scratchpad {
     #[inline]
     pub fn open(&mut self) -> ScratchpadMark {
         let waiting = self.waiting.len();
-        while let Some(spill) = self.spills.pop_front() {
-            if spill.seen_from <= self.now + 1 {
-                self.pad.write(spill.offset, &spill.operand);
-            } else {
-                self.waiting.push(spill);
-            }
+        self.land(self.now + 1);
+        for number in std::mem::take(&mut self.on_the_way) {
+            self.waiting.push(self.spills[number & (self.spills.len() - 1)].clone());
         }
         ScratchpadMark { pad: self.pad.open(), waiting, now: self.now }
     }
 
     #[inline]
     pub fn close(&mut self, mark: ScratchpadMark) {
-        self.spills.clear();
-        if self.waiting.len() > mark.waiting {
-            self.spills.extend(self.waiting.drain(mark.waiting..));
+        self.on_the_way = 0..0;
+        for index in mark.waiting..self.waiting.len() {
+            let Spill { seen_from, offset, operand } = self.waiting[index].clone();
+            self.send(seen_from, offset, &operand);
         }
+        self.waiting.truncate(mark.waiting);
         self.pad.close(mark.pad);
         self.now = mark.now;
     }

@@ -6,7 +6,7 @@ use millsim_members::{Member, Operand, Origin, Shape};
 
 use super::Stepper;
 use crate::code::{Code, Compute, Pick};
-use crate::state::{Pending, is_shapeless};
+use crate::state::{Kind, is_shapeless};
 
 impl Stepper {
     #[inline(always)]
@@ -22,9 +22,9 @@ impl Stepper {
         };
         // Exu ops run before any that could be waiting to drop ahead of them.
         if latency == 1 {
-            self.belt.drop(Operand::from_lane(width, lane));
+            self.belt.next_drop().set_lane(width, lane);
         } else {
-            self.flight.issue(latency, Pending::Result(Operand::from_lane(width, lane)));
+            self.flight.issue(latency, Kind::Result).operand.set_lane(width, lane);
         }
         Ok(())
     }
@@ -41,15 +41,27 @@ impl Stepper {
         } else {
             run(&operands[..count])?
         };
-        self.produce(latency, first);
+        *self.result(latency) = first;
         if let Some(second) = second {
-            self.produce(latency, second);
+            *self.result(latency) = second;
         }
         Ok(())
     }
 
     #[inline(always)]
     pub(super) fn pick(&mut self, op: &Pick, origin: Origin) -> Result<(), Cause> {
+        let is_done = self.belt.drop_chosen(|belt| {
+            ops::pick_whole(
+                belt.get(op.selector),
+                belt.get(op.chosen),
+                op.otherwise.map(|position| belt.get(position)),
+            )
+        });
+        if is_done { Ok(()) } else { self.pick_any(op, origin) }
+    }
+
+    #[inline(never)]
+    fn pick_any(&mut self, op: &Pick, origin: Origin) -> Result<(), Cause> {
         let otherwise = op.otherwise.map(|position| self.belt.get(position));
         match ops::pick(self.belt.get(op.selector), self.belt.get(op.chosen), otherwise, origin) {
             Ok(result) => self.belt.drop(result),

@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use millsim_host::{Cause, Host, Reach};
-use millsim_members::bundle::{Address, Base, Deferral};
-use millsim_members::ops::effective_address;
+use millsim_members::bundle::{Address, Base, Deferral, Rights};
+use millsim_members::ops::{effective_address, offset_address};
 use millsim_members::space::Turf;
 use millsim_members::{BeltPosition, Nar, Operand, Shape};
 
 use super::Stepper;
 use crate::code::NO_OP;
-use crate::state::{Pending, Station};
+use crate::state::{Kind, Station};
 use crate::timing::{RegionKey, Timing};
 
 /// A bit for each lane of `shape`.
@@ -38,23 +38,62 @@ fn runs(address: u64, shape: Shape, mut lanes: u64) -> impl Iterator<Item = Rang
 /// Asks the caches for the lanes that the turf may read now. The others touch no cache.
 #[inline(always)]
 fn request(station: &mut Station, host: &Host, timing: &mut Timing) {
-    let (Ok(address), shape) = (station.address, station.shape) else { return };
-    if host.may_read(address, shape.bytes()) {
+    let Station { address, shape, nar: None, .. } = *station else { return };
+    if host.open_bytes(address, shape.bytes()).is_some() {
         station.asked = all_lanes(shape);
         station.ready = timing.request(address..address + u64::from(shape.bytes()));
-    } else if !shape.is_scalar() {
-        request_lanes(station, address, host, timing);
+    } else {
+        request_lanes(station, host, timing);
     }
 }
 
-#[cold]
-fn request_lanes(station: &mut Station, address: u64, host: &Host, timing: &mut Timing) {
-    let size = station.shape.width().bytes();
-    let is_readable = |lane: &u32| host.may_read(address.wrapping_add((lane * size).into()), size);
-    station.asked = (0..station.shape.lanes()).filter(is_readable).fold(0, |lanes, lane| lanes | 1 << lane);
-    for bytes in runs(address, station.shape, station.asked) {
+#[inline(never)]
+fn request_lanes(station: &mut Station, host: &Host, timing: &mut Timing) {
+    let Station { address, shape, .. } = *station;
+    let size = u64::from(shape.width().bytes());
+    let is_readable =
+        |&lane: &u64| host.reach(address.wrapping_add(lane * size), size, Rights::Read).is_some();
+    station.asked = (0..shape.lanes().into()).filter(is_readable).fold(0, |lanes, lane| lanes | 1 << lane);
+    for bytes in runs(address, shape, station.asked) {
         station.ready = station.ready.max(timing.request(bytes));
     }
+}
+
+/// Gives memory as it is now, by the rights that hold now.
+#[inline(always)]
+pub(super) fn retire_load(station: &Station, host: &mut Host, timing: &mut Timing, result: &mut Operand) {
+    let Station { address, shape, .. } = *station;
+    if station.asked == all_lanes(shape)
+        && let Some(bytes) = host.open_bytes(address, shape.bytes())
+    {
+        result.set_bytes(shape, bytes);
+        timing.retire(address..address + u64::from(shape.bytes()), station.ready);
+    } else {
+        *result = retire_lanes(*station, host, timing);
+    }
+}
+
+#[inline(never)]
+fn retire_lanes(mut station: Station, host: &mut Host, timing: &mut Timing) -> Operand {
+    let Station { address, shape, .. } = station;
+    if let Some(nar) = station.nar {
+        return Operand::splat(shape, Err(nar));
+    }
+    let (operand, reach) = host.load(shape, address, station.origin);
+    let permitted = value_lanes(&operand);
+    let is_foreign = Turf::owning(address).is_some_and(|(turf, _)| turf != host.turf());
+    match reach {
+        Reach::Granted(region) => timing.protect(Some(RegionKey::Granted(region))),
+        _ if is_foreign && permitted != all_lanes(shape) => timing.protect(None),
+        _ => {}
+    }
+    if permitted & !station.asked != 0 {
+        request(&mut station, host, timing);
+    }
+    // Late data stalls the core even if the right to it has gone.
+    timing.retire(0..0, station.ready);
+    runs(address, shape, permitted).for_each(|bytes| timing.retire(bytes, station.ready));
+    operand
 }
 
 impl Stepper {
@@ -63,11 +102,9 @@ impl Stepper {
         let index = address.index.map(|(index, scale)| (self.belt.get(index), scale));
         let found = match address.base {
             Base::Belt(base) => effective_address(self.belt.get(base), index, address.offset)?,
-            Base::Register(register) => effective_address(
-                &Operand::pointer(self.registers[register as usize]),
-                index,
-                address.offset,
-            )?,
+            Base::Register(register) => {
+                offset_address(Ok(self.registers[register as usize]), index, address.offset)?
+            }
         };
         Ok(found.map_err(|nar| if nar.origin() == NO_OP { Nar::new(nar.kind(), self.op) } else { nar }))
     }
@@ -79,58 +116,23 @@ impl Stepper {
         address: &Address<BeltPosition>,
         deferral: Deferral,
     ) -> Result<(), Cause> {
-        let mut station =
-            Station { address: self.address(address)?, shape, origin: self.op, asked: 0, ready: 0 };
+        let address = self.address(address)?;
+        let (address, nar) = (address.unwrap_or(0), address.err());
+        let fresh = Station { address, nar, shape, origin: self.op, asked: 0, ready: 0 };
         self.flight.hold_station()?;
-        request(&mut station, &self.host, &mut self.timing);
-        match deferral {
-            Deferral::Delay(delay) => self.flight.issue(delay.into(), Pending::Load(station)),
-            Deferral::Tagged(tag) => self.flight.wait_for_pickup(tag, station)?,
-        }
+        let station = match deferral {
+            Deferral::Delay(delay) => &mut self.flight.issue(delay.into(), Kind::Load).station,
+            Deferral::Tagged(tag) => self.flight.wait_for_pickup(tag)?,
+        };
+        *station = fresh;
+        request(station, &self.host, &mut self.timing);
         Ok(())
     }
 
     /// A load that lost its station to a callee or a loop could not watch their stores, so it asks again.
     #[cold]
     pub(super) fn reissue_loads(&mut self) {
-        for station in self.flight.stations_mut() {
-            request(station, &self.host, &mut self.timing);
-        }
-    }
-
-    /// Drops memory as it is now, by the rights that hold now.
-    #[inline(always)]
-    pub(super) fn retire_load(&mut self, station: &Station) {
-        self.flight.free_station();
-        let address = match station.address {
-            Ok(address) => address,
-            Err(nar) => return self.belt.drop(Operand::splat(station.shape, Err(nar))),
-        };
-        let (operand, reach) = self.host.load(station.shape, address, station.origin);
-        if reach == Reach::WellKnown && operand.nar().is_none() && station.asked == all_lanes(station.shape) {
-            self.timing.retire(address..address + u64::from(station.shape.bytes()), station.ready);
-        } else {
-            self.wait_for_lanes(*station, address, value_lanes(&operand), reach);
-        }
-        self.belt.drop(operand);
-    }
-
-    #[inline(never)]
-    fn wait_for_lanes(&mut self, mut station: Station, address: u64, permitted: u64, reach: Reach) {
-        let is_foreign = Turf::owning(address).is_some_and(|(turf, _)| turf != self.host.turf());
-        match reach {
-            Reach::Granted(region) => self.timing.protect(Some(RegionKey::Granted(region))),
-            _ if is_foreign && permitted != all_lanes(station.shape) => self.timing.protect(None),
-            _ => {}
-        }
-        if permitted & !station.asked != 0 {
-            request(&mut station, &self.host, &mut self.timing);
-        }
-        // Late data stalls the core even if the right to it has gone.
-        self.timing.retire(0..0, station.ready);
-        for bytes in runs(address, station.shape, permitted) {
-            self.timing.retire(bytes, station.ready);
-        }
+        self.flight.for_each_load(|station| request(station, &self.host, &mut self.timing));
     }
 
     #[inline(always)]

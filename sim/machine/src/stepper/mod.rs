@@ -66,7 +66,7 @@ impl Stepper {
             timing: Timing::new(member, image),
             belt: Belt::new(member.belt),
             flight: Flight::new(member.retire_stations),
-            scratchpad: Scratchpad::new(member.scratchpad, member.latency.spill),
+            scratchpad: Scratchpad::new(member),
             extended: Pad::default(),
             registers: Default::default(),
             callers: Vec::new(),
@@ -104,7 +104,7 @@ impl Stepper {
         let ebb = code.ebb_at(address, "called")?;
         self.belt = Belt::new(member.belt);
         self.flight = Flight::new(member.retire_stations);
-        self.scratchpad = Scratchpad::new(member.scratchpad, member.latency.spill);
+        self.scratchpad = Scratchpad::new(member);
         self.extended = Pad::default();
         arguments.iter().rev().for_each(|argument| self.belt.drop(argument.clone()));
         self.belt.end_phase();
@@ -128,6 +128,10 @@ impl Stepper {
             self.issue(instruction);
             self.reader_phase(instruction)?;
             self.op_phase(code, instruction)?;
+            if !instruction.has_later_phases {
+                number += 1;
+                continue;
+            }
             let mut calls_done = 0;
             loop {
                 let at = Position { ebb: ebb.index, instruction: number };
@@ -148,7 +152,7 @@ impl Stepper {
 
     #[inline(always)]
     fn issue(&mut self, instruction: &Instruction) {
-        if !instruction.lines.is_empty() {
+        if instruction.fetches {
             self.timing.fetch(&instruction.lines);
         }
         self.timing.clock.issue();

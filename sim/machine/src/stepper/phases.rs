@@ -5,20 +5,21 @@ use millsim_members::bundle::{Guard, Register};
 use millsim_members::{BeltPosition, Nar, Operand, Origin, Shape, Width};
 
 use super::Stepper;
+use super::memory::retire_load;
 use crate::code::{Code, Flow, Instruction, Reader, Writer};
-use crate::state::{Pending, is_shapeless};
+use crate::state::{Belt, Kind, is_shapeless};
 
 impl Stepper {
     #[inline(always)]
     pub(super) fn reader_phase(&mut self, instruction: &Instruction) -> Result<(), Cause> {
         for &(origin, ref op) in &instruction.readers {
             match *op {
-                Reader::Constant(ref operand) => self.belt.drop(operand.clone()),
+                Reader::Constant(ref operand) => self.belt.next_drop().clone_from(operand),
                 Reader::Register(register) => self.belt.drop(Operand::pointer(self.register(register))),
                 Reader::Fill { offset, shape } => {
                     self.op = origin;
                     self.keep_alive.fill += 1;
-                    self.belt.drop(self.scratchpad.fill(offset, shape, origin)?);
+                    self.scratchpad.fill(offset, shape, origin, &mut self.belt)?;
                 }
             }
         }
@@ -44,13 +45,10 @@ impl Stepper {
             self.flow_ops(code, instruction)?;
         }
         while let Some(pending) = self.flight.take_due() {
-            match pending {
-                Pending::Result(operand) => self.belt.drop(operand),
-                Pending::Exfill(operand) => {
-                    self.flight.free_station();
-                    self.belt.drop(operand);
-                }
-                Pending::Load(station) => self.retire_load(&station),
+            let result = self.belt.next_drop();
+            match pending.kind {
+                Kind::Result | Kind::Exfill => result.clone_from(&pending.operand),
+                Kind::Load => retire_load(&pending.station, &mut self.host, &mut self.timing, result),
             }
         }
         for (origin, shapes) in &instruction.steady {
@@ -60,14 +58,14 @@ impl Stepper {
         Ok(())
     }
 
-    /// Sends a result on its way. The shortest latency drops first and ops run in the order of ties, so a
+    /// Where to write a result. The shortest latency drops first and ops run in the order of ties, so a
     /// result of latency 1 can drop at once, unless an earlier one had to wait for the end of the phase.
-    #[inline]
-    pub(super) fn produce(&mut self, latency: u32, result: Operand) {
-        if latency == 1 && self.flight.due_latency() != Some(1) {
-            self.belt.drop(result);
+    #[inline(always)]
+    pub(super) fn result(&mut self, latency: u32) -> &mut Operand {
+        if latency == 1 && !self.flight.has_immediate() {
+            self.belt.next_drop()
         } else {
-            self.flight.issue(latency, Pending::Result(result));
+            &mut self.flight.issue(latency, Kind::Result).operand
         }
     }
 
@@ -80,7 +78,7 @@ impl Stepper {
                 Flow::Load { shape, ref address, deferral } => self.issue_load(shape, address, deferral)?,
                 Flow::Lea(ref address) => {
                     let address = self.address(address)?.map(u128::from);
-                    self.produce(code.member().latency.lea, Operand::from_lane(Width::D, address));
+                    self.result(code.member().latency.lea).set_lane(Width::D, address);
                 }
                 _ => {
                     registers_moved |= matches!(op, Flow::Stackf(_) | Flow::Args(_));
@@ -100,17 +98,18 @@ impl Stepper {
             Flow::Load { .. } | Flow::Lea(_) => unreachable!("`flow_ops` runs loads and `lea` itself"),
             Flow::Pickup(tag) => {
                 let station = self.flight.take_tagged(tag, "picked up")?;
-                self.flight.issue(1, Pending::Load(station));
+                self.flight.issue(1, Kind::Load).station = station;
             }
             Flow::Exfill { offset, shape } => {
                 self.keep_alive.exfill += 1;
                 self.flight.hold_station()?;
-                self.flight.issue(latency.d1, Pending::Exfill(self.extended.read(offset, shape, self.op)));
+                let result = &mut self.flight.issue(latency.d1, Kind::Exfill).operand;
+                self.extended.read(offset, shape, self.op, result);
             }
             Flow::Stackf(bytes) => self.stackf(bytes)?,
             Flow::Alloca(bytes) => {
                 let start = self.alloca(bytes)?;
-                self.produce(latency.lea, start);
+                *self.result(latency.lea) = start;
             }
             Flow::Dealloca(top) => self.dealloca(top)?,
             Flow::Args(bytes) => self.args(bytes)?,
@@ -165,7 +164,10 @@ impl Stepper {
             match *op {
                 Writer::Spill { value, offset } => {
                     self.keep_alive.spill += 1;
-                    self.scratchpad.spill(offset, self.to_spill(value))?;
+                    match self.belt.get(value) {
+                        operand if operand.nar().is_none() => self.scratchpad.spill(offset, operand)?,
+                        _ => self.scratchpad.spill(offset, &to_spill(&self.belt, value, origin))?,
+                    }
                 }
                 Writer::Store { guard, ref address, value } => {
                     if self.allows(guard, "predicated a store on")? {
@@ -174,7 +176,7 @@ impl Stepper {
                 }
                 Writer::Exspill { value, offset } => {
                     self.keep_alive.exspill += 1;
-                    self.exspill(offset, &self.to_spill(value))?;
+                    self.exspill(offset, value)?;
                 }
                 Writer::Refuse(tag) => {
                     self.flight.take_tagged(tag, "refused")?;
@@ -189,14 +191,8 @@ impl Stepper {
         Ok(())
     }
 
-    /// An operand with no shape of its own takes the fewest bytes.
-    #[inline(always)]
-    fn to_spill(&self, value: BeltPosition) -> Operand {
-        let operand = self.belt.copy(value, self.op);
-        if is_shapeless(&operand) { Operand::from_lane(Width::B, operand.lane(0)) } else { operand }
-    }
-
-    fn exspill(&mut self, offset: u32, operand: &Operand) -> Result<(), Cause> {
+    fn exspill(&mut self, offset: u32, value: BeltPosition) -> Result<(), Cause> {
+        let operand = &to_spill(&self.belt, value, self.op);
         if !self.extended.holds(offset, operand.shape()) {
             let size = u64::from(offset) + u64::from(operand.shape().bytes());
             self.timing.spiller_has_room(size)?;
@@ -240,4 +236,10 @@ impl Stepper {
             _ => Cause::new(format!("{action} a vector ({})", operand.shape())),
         }
     }
+}
+
+/// An operand with no shape of its own takes the fewest bytes.
+fn to_spill(belt: &Belt, value: BeltPosition, op: Origin) -> Operand {
+    let operand = belt.copy(value, op);
+    if is_shapeless(&operand) { Operand::from_lane(Width::B, operand.lane(0)) } else { operand }
 }

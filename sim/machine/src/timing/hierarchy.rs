@@ -86,7 +86,7 @@ impl Hierarchy {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn fetch(&mut self, stream: Stream, line: LineNumber, now: Cycle, fetched: &mut Fetched) {
         let counts = if stream == Stream::Flow { &mut self.counts.i1_flow } else { &mut self.counts.i1_exu };
         let ready = if let Some(&mut ready) = self.i1[stream as usize].touch(line) {
@@ -133,8 +133,20 @@ impl Hierarchy {
     }
 
     /// The first cycle in which an op could use the bytes.
-    #[inline]
+    #[inline(always)]
     pub fn load(&mut self, bytes: Range<u64>, now: Cycle) -> Cycle {
+        let (line, hit) = (bytes.start >> self.line_bits, now + self.d1_latency);
+        if line == (bytes.end - 1) >> self.line_bits
+            && self.d1.touch(line).is_some_and(|held| held.fetched == self.whole_line && held.ready <= hit)
+        {
+            self.counts.d1.hits += 1;
+            return hit;
+        }
+        self.load_pieces(bytes, now)
+    }
+
+    #[inline(never)]
+    fn load_pieces(&mut self, bytes: Range<u64>, now: Cycle) -> Cycle {
         let mut ready = now + self.d1_latency;
         for (line, mut wanted) in self.pieces(bytes) {
             if let Some(held) = self.d1.touch(line) {

@@ -13,7 +13,6 @@ mod spiller;
 use std::ops::Range;
 
 pub use clock::{Clock, Cycle, Stall};
-pub use hierarchy::Stream;
 use millsim_host::Cause;
 use millsim_members::{Image, Member};
 pub use plb::RegionKey;
@@ -21,7 +20,7 @@ pub use prediction::{Arrival, Exit, ExitKind, Lines};
 pub use spiller::{Saved, size};
 
 use self::alias::RecentStores;
-use self::hierarchy::Hierarchy;
+use self::hierarchy::{Hierarchy, Stream};
 use self::plb::Plb;
 use self::prediction::Predictor;
 use self::spiller::Spiller;
@@ -79,8 +78,11 @@ impl Timing {
     pub fn fetch(&mut self, lines: &Lines) {
         let now = self.clock.now();
         let mut fetched = hierarchy::Fetched::default();
-        for (stream, line) in lines.iter() {
-            self.hierarchy.fetch(stream, line, now, &mut fetched);
+        for line in lines.flow.clone() {
+            self.hierarchy.fetch(Stream::Flow, line.into(), now, &mut fetched);
+        }
+        for line in lines.exu.clone().rev() {
+            self.hierarchy.fetch(Stream::Exu, line.into(), now, &mut fetched);
         }
         if fetched.missed {
             self.prefetch();
@@ -99,7 +101,7 @@ impl Timing {
 
     /// Leaves the code that ran since the last arrival, and arrives at `next`. `lines` says what that code
     /// took; it is asked only when the exit table learns the exit.
-    #[inline]
+    #[inline(always)]
     pub fn exit(&mut self, exit: Exit, next: Arrival, lines: impl FnOnce() -> Lines) {
         if !self.predictor.resolve(exit, lines) {
             self.clock.wait(self.mispredict_penalty, Stall::Mispredict);

@@ -144,7 +144,7 @@ impl Predictor {
     }
 
     /// Whether `exit` was predicted for the last arrival. The table learns from it.
-    #[inline]
+    #[inline(always)]
     pub fn resolve(&mut self, exit: Exit, lines: impl FnOnce() -> Lines) -> bool {
         let (key, row) = (self.current, self.row(self.current));
         match self.entries.get_mut(self.rows[row] as usize).filter(|entry| entry.key == key) {

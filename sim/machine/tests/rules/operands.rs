@@ -1,5 +1,8 @@
 //! Shapes, None and NaR.
 
+use millsim_members::ops::{Computation, ScalarForm, Second};
+use millsim_members::{Opcode, Operand, Origin, Width};
+
 use crate::harness::{assert_faults, results};
 
 #[test]
@@ -102,4 +105,29 @@ fn a_fault_says_where_its_nar_was_made() {
     let story = "fault: stored a NaR (bad address 0x10) in `append`, test.con:3, cycle 321\n  \
                  the NaR was made by a load in `last`, test.con:4\n  called from `main`, test.con:1";
     assert_eq!(results("gold", text), story);
+}
+
+#[test]
+fn the_scalar_form_of_each_op_agrees_with_its_meaning() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut compared = 0;
+    for &opcode in Opcode::ALL {
+        let Some(row) = opcode.row().compute else { continue };
+        for _ in 0..100 {
+            let [a, b, made] = [(); 3].map(|()| Width::ALL[rng.usize(..Width::ALL.len())]);
+            let [a, b] = [a, b].map(|width| Operand::scalar(width, rng.u128(..) >> rng.u32(..128)));
+            let shape = row.signature.makes_shape().then_some(made.into());
+            let computation = Computation { opcode, shape, condition: None };
+            let operands = &[&a, &b, &b][..row.signature.operands()];
+            let second = operands.get(1).map_or(Second::Immediate(0), |b| Second::Operand(b));
+            if let Some((width, lane)) =
+                ScalarForm::new(&computation, |_, _| true).evaluate(&a, second, Origin(1))
+            {
+                let expected = Ok((Operand::from_lane(width, lane), None));
+                assert_eq!(computation.evaluate(operands, Origin(1)), expected, "{opcode} of {operands:?}");
+                compared += 1;
+            }
+        }
+    }
+    assert!(compared > 1000);
 }
