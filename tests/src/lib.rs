@@ -1,3 +1,4 @@
 //! End-to-end and differential tests of millsim.
 
+pub mod programs;
 pub mod random;
