@@ -87,7 +87,7 @@ impl Specializer {
 
     fn program(&self, module: &Module) -> Result<Program, Error> {
         module.check_linked()?;
-        let options = millsim_specializer::Options { check: self.check };
+        let options = millsim_specializer::Options { check: self.check, ..Default::default() };
         millsim_specializer::specialize(&module.graph, &self.member.0, runtime::emulation(), &options)
             .map_err(failed)
     }

@@ -36,6 +36,9 @@ pub enum Start {
     Block(Block),
     /// On an edge of this block, not yet at its target. The EBB puts the target's operands in place.
     Edge(Block, EdgeId),
+    /// At the top of a loop's header too, but with later iterations under way. Only the header's own EBB, which
+    /// is then a prologue, and the kernel itself lead here.
+    Kernel(Block),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -45,6 +48,14 @@ pub struct Claim {
     pub reads: List<Value>,
     pub drops: SmallVec<[Value; 2]>,
     pub place: Option<Place>,
+    /// In a prologue or a kernel, how many iterations after the current one the op works for.
+    pub ahead: u8,
+}
+
+impl Claim {
+    pub fn new(role: Role) -> Self {
+        Self { role, reads: List::new(), drops: SmallVec::new(), place: None, ahead: 0 }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,4 +70,6 @@ pub enum Role {
     End(Block),
     /// A `retn` along an edge of this block, whose target does nothing but return.
     Return(Block, EdgeId),
+    /// The branch from the prologue of this header to its kernel. It takes no edge of the graph.
+    Prime(Block),
 }

@@ -70,6 +70,7 @@ fn ebb_name(function: &Function, number: EbbId, start: Start) -> String {
             function.blocks.get(block).and_then(|data| data.name.as_deref()).unwrap_or("ebb")
         }
         Start::Edge(..) => "edge",
+        Start::Kernel(_) => "kernel",
     };
     format!("{stem}.{}", number.index())
 }

@@ -10,6 +10,8 @@ use millsim_module::cfg::Cfg;
 use millsim_module::{Block, Edge, Terminator, Value};
 use smallvec::SmallVec;
 
+use crate::footprint::Footprint;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct InstId(u32);
 entity_impl!(InstId, "inst");
@@ -60,6 +62,10 @@ pub struct Inst {
     pub alternative: Option<Box<GraphOp>>,
     pub results: SmallVec<[Value; 2]>,
     pub effect: Effect,
+    /// For a load, a store or a call. Without one, a write may change anything that a load sees. With one on
+    /// each, a load need not keep its order with a write that it is apart from, or whose address has the same
+    /// base and index but for constants that keep the two from overlapping.
+    pub footprint: Option<Footprint>,
     pub place: Option<Place>,
 }
 
@@ -72,6 +78,13 @@ pub enum Effect {
     Reads,
     /// It happens once each time that its block runs, in order with the others of its kind.
     Writes,
+}
+
+impl Inst {
+    /// The op, and its alternative if it has one.
+    pub fn forms(&self) -> impl Iterator<Item = &GraphOp> {
+        std::iter::once(&self.op).chain(self.alternative.as_deref())
+    }
 }
 
 impl Graph {

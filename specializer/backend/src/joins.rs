@@ -11,17 +11,18 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use millsim_members::Member;
-use millsim_module::cfg::{Cfg, Dominators};
-use millsim_module::{Block, Terminator, Value};
+use millsim_module::{Block, Value};
 use smallvec::SmallVec;
 
-use crate::analysis::loops::Loops;
-use crate::analysis::{frequency, liveness};
+use crate::analysis::{Facts, frequency};
 use crate::graph::Graph;
+use crate::pipeline::{self, Attempts};
 use crate::scratch::{Cell, Scratch, Sharing};
 
 /// A value that is used less often than this, for each list that would carry it, gets a home.
 const IDLE: f32 = 0.12;
+/// A pipeline cannot use the extended scratchpad, so what it fills counts for this many reads.
+const FILLED: f32 = 8.0;
 
 /// Where a join finds its values.
 #[derive(Clone, Debug, Default)]
@@ -31,13 +32,12 @@ pub struct Join {
     pub cells: Vec<(Cell, Value)>,
 }
 
-pub struct Joins {
-    pub cfg: Cfg,
-    pub live_in: SecondaryMap<Block, Vec<Value>>,
+pub struct Joins<'a> {
+    facts: &'a Facts<'a>,
     pub joins: SecondaryMap<Block, Option<Join>>,
     pub homes: SecondaryMap<Value, Option<Cell>>,
-    /// The blocks that an `unwind` leads to.
-    pub handlers: Vec<Block>,
+    /// The headers whose belts a pipeline has decided.
+    pipelined: SecondaryMap<Block, bool>,
 }
 
 /// What is known about a value that is live at some join.
@@ -55,13 +55,30 @@ struct Candidate {
     exclusive: bool,
 }
 
-pub fn plan(graph: &Graph, member: &Member) -> (Joins, Scratch) {
-    let cfg = graph.cfg();
-    let live_in = liveness::live_in(graph, &cfg);
-    let mut plan =
-        Joins { cfg, live_in, joins: SecondaryMap::new(), homes: SecondaryMap::new(), handlers: Vec::new() };
-    plan.find_joins(graph);
-    let candidates = plan.candidates(graph);
+pub fn plan<'a>(facts: &'a Facts<'a>, attempts: &Attempts) -> (Joins<'a>, Scratch) {
+    let Facts { graph, member, .. } = *facts;
+    let mut plan = Joins {
+        facts,
+        joins: SecondaryMap::new(),
+        homes: SecondaryMap::new(),
+        pipelined: SecondaryMap::new(),
+    };
+    let mut candidates = plan.candidates(graph);
+    for &block in facts.cfg.order.iter().filter(|&&block| facts.is_join(block)) {
+        let belt = match pipeline::of(attempts, block) {
+            Some(pipeline) => {
+                plan.pipelined[block] = true;
+                pipeline
+                    .filled
+                    .iter()
+                    .for_each(|&(value, _)| candidates[value].traffic += FILLED * facts.frequency[block]);
+                pipeline.entry.clone()
+            }
+            None if plan.has_fixed_belt(block) => graph.blocks[block].parameters.clone(),
+            None => Vec::new(),
+        };
+        plan.join_mut(block).belt = belt;
+    }
     let mut order: Vec<Value> =
         candidates.keys().filter(|&value| !candidates[value].joins.is_empty()).collect();
     order.sort_by(|&a, &b| candidates[b].traffic.total_cmp(&candidates[a].traffic));
@@ -75,55 +92,43 @@ fn longest_list(member: &Member) -> usize {
     member.list_limit().min(member.belt as usize * 3 / 4 - 1)
 }
 
-impl Joins {
-    pub fn is_join(&self, block: Block) -> bool {
-        self.joins[block].is_some()
-    }
-
+impl Joins<'_> {
     fn join_mut(&mut self, block: Block) -> &mut Join {
         self.joins[block].get_or_insert_default()
     }
 
-    /// A call and an `unwind` put the parameters on the belt, whatever we would like.
-    fn has_fixed_belt(&self, block: Block) -> bool {
-        block == Block::ENTRY || self.handlers.contains(&block)
-    }
-
-    fn find_joins(&mut self, graph: &Graph) {
-        for block in self.cfg.order.clone() {
-            if let Terminator::Catch { next, handler } = &graph.blocks[block].terminator {
-                self.join_mut(next.target);
-                self.handlers.push(handler.target);
-            }
-            if self.has_fixed_belt(block) {
-                self.join_mut(block).belt.clone_from(&graph.blocks[block].parameters);
-            } else if self.cfg.predecessors[block].len() > 1 {
-                self.join_mut(block);
-            }
+    fn list(&mut self, block: Block, value: Value) {
+        if !self.pipelined[block] {
+            self.join_mut(block).belt.push(value);
         }
     }
 
+    /// A call and an `unwind` put the parameters on the belt, whatever we would like.
+    fn has_fixed_belt(&self, block: Block) -> bool {
+        block == Block::ENTRY || self.facts.handlers.contains(&block)
+    }
+
     fn candidates(&self, graph: &Graph) -> SecondaryMap<Value, Candidate> {
-        let loops = Loops::new(&self.cfg, &Dominators::new(&self.cfg));
-        let frequency = frequency::estimate(&self.cfg, &loops, |block| &graph.blocks[block].terminator);
+        let frequency = &self.facts.frequency;
         let mut candidates: SecondaryMap<Value, Candidate> = SecondaryMap::new();
         let mut root = SecondaryMap::with_default(Block::ENTRY);
-        for &block in &self.cfg.order {
+        for &block in &self.facts.cfg.order {
             let (body, often) = (&graph.blocks[block], frequency[block]);
-            root[block] = if self.is_join(block) { block } else { root[self.cfg.predecessors[block][0]] };
-            if self.is_join(block) {
+            root[block] =
+                if self.facts.is_join(block) { block } else { root[self.facts.cfg.predecessors[block][0]] };
+            if self.facts.is_join(block) {
                 let parameters = body.parameters.iter().filter(|_| !self.has_fixed_belt(block));
-                for &value in parameters.chain(&self.live_in[block]) {
+                for &value in parameters.chain(&self.facts.live_in[block]) {
                     candidates[value].joins.push(block);
                     candidates[value].carriage += often;
                     candidates[value].exclusive |=
-                        self.handlers.contains(&block) && !body.parameters.contains(&value);
+                        self.facts.handlers.contains(&block) && !body.parameters.contains(&value);
                 }
             }
             let mut read = |value: Value| {
                 let candidate = &mut candidates[value];
                 let arrived = candidate.joins.first() == Some(&root[block])
-                    && self.live_in[root[block]].binary_search(&value).is_err();
+                    && self.facts.live_in[root[block]].binary_search(&value).is_err();
                 // Through a cell, a parameter would be late by the latency of a spill.
                 candidate.traffic += if arrived { 3.0 * often } else { often };
                 candidate.read_on_arrival |= arrived && often >= frequency[root[block]] / 3.0;
@@ -160,16 +165,18 @@ impl Joins {
         let mut homeless = Vec::new();
         for &value in order {
             let candidate = &candidates[value];
-            let has_room =
-                |block: Block| self.joins[block].as_ref().is_some_and(|join| join.belt.len() < longest);
+            let has_room = |block: Block| {
+                let belt = self.joins[block].as_ref().map_or(&[][..], |join| &join.belt);
+                if self.pipelined[block] { belt.contains(&value) } else { belt.len() < longest }
+            };
             let worth_carrying = !candidate.exclusive && candidate.traffic >= IDLE * candidate.carriage;
             let own = candidate.joins[0];
             if worth_carrying && candidate.joins.iter().all(|&block| has_room(block)) {
-                candidate.joins.iter().for_each(|&block| self.join_mut(block).belt.push(value));
+                candidate.joins.iter().for_each(|&block| self.list(block, value));
                 continue;
             }
             if candidate.read_on_arrival && has_room(own) && graph.blocks[own].parameters.contains(&value) {
-                self.join_mut(own).belt.push(value);
+                self.list(own, value);
             }
             homeless.push(value);
         }

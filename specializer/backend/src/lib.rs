@@ -2,14 +2,20 @@
 //!
 //! It turns a linked load module into one member's code. It must not know LLVM or the simulator.
 
-mod analysis;
+pub mod analysis;
 pub mod check;
 pub mod code;
 mod emit;
 pub mod emulate;
+mod explain;
+pub mod footprint;
 pub mod graph;
+mod improve;
 mod joins;
+pub mod options;
+mod pipeline;
 mod prepare;
+pub mod priority;
 mod schedule;
 mod scratch;
 mod select;
@@ -17,21 +23,21 @@ mod select;
 use cranelift_entity::{EntityRef, PrimaryMap};
 use millsim_members::data::{Layout, TooMuchData};
 use millsim_members::program::{Label, Routine, RoutineId};
-use millsim_members::{Member, Program};
+use millsim_members::{Member, Program, conasm};
 use millsim_module::placement::Placement;
-use millsim_module::{Block, Module};
+use millsim_module::{Block, Function, Module};
 use rayon::prelude::*;
 
+use crate::analysis::Facts;
 use crate::code::Code;
 use crate::emit::BlockAddresses;
+pub use crate::explain::LoopReport;
 use crate::graph::Graph;
+pub use crate::options::Options;
+use crate::options::Pass;
+pub use crate::prepare::rewrite;
+use crate::scratch::Space;
 use crate::select::Surroundings;
-
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// Whether the checker proves each function's code.
-    pub check: bool,
-}
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -43,6 +49,14 @@ pub enum Error {
     Check { function: String, reason: String },
 }
 
+/// A member's code, and what the specializer has to say about it.
+pub struct Specialized {
+    pub program: Program,
+    pub loops: Vec<LoopReport>,
+    /// The work of [`Options::dump_after`], as genAsm or conAsm.
+    pub dump: Option<String>,
+}
+
 /// `module` is linked and verified, and `member` is valid. `routines` has the emulation routines.
 pub fn specialize(
     module: &Module,
@@ -50,21 +64,7 @@ pub fn specialize(
     routines: &Module,
     options: &Options,
 ) -> Result<Program, Error> {
-    let prepared = Prepared::new(module, member, routines)?;
-    let ids: Vec<RoutineId> = prepared.placement.routines.keys().collect();
-    let routines: Result<Vec<_>, Error> =
-        ids.into_par_iter().map(|id| prepared.routine(id, options)).collect();
-    let (routines, addresses): (Vec<Routine>, Vec<BlockAddresses>) = routines?.into_iter().unzip();
-
-    let mut data = prepared.placement.data;
-    for relocation in data.values_mut().flat_map(|datum| &mut datum.relocations) {
-        for label in std::iter::once(&mut relocation.target).chain(&mut relocation.minus) {
-            if let Label::Code(routine, ebb) = label {
-                *ebb = addresses[routine.index()][Block::new(ebb.index())];
-            }
-        }
-    }
-    Ok(Program { routines: PrimaryMap::from(routines), data })
+    Ok(Prepared::new(module, member, routines, options)?.finish()?.program)
 }
 
 /// A module that is ready for its functions to be scheduled, each apart from the others.
@@ -73,33 +73,47 @@ pub struct Prepared<'a> {
     pub placement: Placement,
     layout: Layout,
     member: &'a Member,
+    options: &'a Options,
+    dump: Option<String>,
 }
 
 impl<'a> Prepared<'a> {
-    pub fn new(module: &Module, member: &'a Member, routines: &Module) -> Result<Self, Error> {
-        let mut module = emulate::missing_ops(module, member, routines)?;
-        for function in module.functions_mut() {
-            prepare::guards::expand(function, member);
-            prepare::weights::guess(function);
-        }
-        prepare::switches::expand(&mut module);
+    pub fn new(
+        module: &Module,
+        member: &'a Member,
+        routines: &Module,
+        options: &'a Options,
+    ) -> Result<Self, Error> {
+        let (module, dump) = rewrite(module, member, routines, options)?;
         let placement = Placement::new(&module);
         let layout = Layout::new(&placement.data)?;
-        Ok(Self { module, placement, layout, member })
+        Ok(Self { module, placement, layout, member, options, dump })
     }
 
-    fn function(&self, id: RoutineId) -> (&str, &millsim_module::Function) {
+    fn function(&self, id: RoutineId) -> (&str, &Function) {
         let symbol = self.placement.routines[id];
         (&self.module.symbols[symbol].name, self.module.function(symbol).expect("a routine is a function"))
     }
 
     /// The graph that the scheduler is given, and what it makes of it.
     pub fn schedule(&self, id: RoutineId) -> (Graph, Code) {
-        let Self { member, placement, layout, .. } = self;
-        let graph = select::select(self.function(id).1, Surroundings { member, placement, layout });
-        let (joins, scratch) = joins::plan(&graph, member);
-        let code = schedule::schedule(&graph, &joins, scratch, member);
+        let (graph, code, _) = self.schedule_and_explain(id);
         (graph, code)
+    }
+
+    fn schedule_and_explain(&self, id: RoutineId) -> (Graph, Code, Vec<LoopReport>) {
+        let Self { member, placement, layout, options, .. } = self;
+        let (name, function) = self.function(id);
+        let graph = select::select(function, Surroundings { member, placement, layout, options });
+        let facts = Facts::new(&graph, member, options, options.goal);
+        let mut attempts = pipeline::plan(&facts);
+        let (joins, scratch) = joins::plan(&facts, &attempts);
+        let is_near =
+            |value| joins.homes[value].is_some_and(|cell| scratch.cells[cell].space == Space::Scratchpad);
+        pipeline::keep_if(&mut attempts, is_near);
+        let code = schedule::schedule(&facts, &joins, &attempts, scratch);
+        let loops = explain::loops(name, function, &facts, &attempts, &code);
+        (graph, code, loops)
     }
 
     /// The routine for code that need not be the scheduler's.
@@ -108,13 +122,41 @@ impl<'a> Prepared<'a> {
         emit::routine(id, name, function, graph, code).0
     }
 
-    fn routine(&self, id: RoutineId, options: &Options) -> Result<(Routine, BlockAddresses), Error> {
+    fn routine(&self, id: RoutineId) -> Result<(Routine, BlockAddresses, Vec<LoopReport>), Error> {
         let (name, function) = self.function(id);
-        let (graph, code) = self.schedule(id);
-        if options.check {
+        let (graph, code, loops) = self.schedule_and_explain(id);
+        if self.options.check {
             check::check(&graph, &code, self.member)
                 .map_err(|error| Error::Check { function: name.into(), reason: error.to_string() })?;
         }
-        Ok(emit::routine(id, name, function, &graph, code))
+        let (routine, addresses) = emit::routine(id, name, function, &graph, code);
+        Ok((routine, addresses, loops))
+    }
+
+    /// Schedules every function, in parallel.
+    pub fn finish(self) -> Result<Specialized, Error> {
+        let ids: Vec<RoutineId> = self.placement.routines.keys().collect();
+        let done: Vec<Result<_, Error>> = ids.par_iter().map(|&id| self.routine(id)).collect();
+        let (routines, addresses, loops): (Vec<_>, Vec<_>, Vec<_>) =
+            done.into_iter().collect::<Result<_, _>>()?;
+
+        let mut data = self.placement.data;
+        for relocation in data.values_mut().flat_map(|datum| &mut datum.relocations) {
+            for label in std::iter::once(&mut relocation.target).chain(&mut relocation.minus) {
+                if let Label::Code(routine, ebb) = label {
+                    *ebb = addresses[routine.index()][Block::new(ebb.index())];
+                }
+            }
+        }
+        let program = Program { routines: PrimaryMap::from(routines), data };
+        let pipelined = ids.iter().filter(|id| loops[id.index()].iter().any(LoopReport::is_pipelined));
+        let dump = match self.options.dump_after {
+            Some(Pass::Pipeline) => {
+                Some(pipelined.map(|&id| conasm::print_routine(&program, id, self.member)).collect())
+            }
+            Some(Pass::Schedule) => Some(conasm::print(&program, self.member)),
+            _ => self.dump,
+        };
+        Ok(Specialized { program, loops: loops.into_iter().flatten().collect(), dump })
     }
 }

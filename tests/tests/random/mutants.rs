@@ -140,7 +140,9 @@ fn mutants_that_the_checker_accepts_run_right() {
         let rng = &mut Rng::with_seed(seed);
         let program =
             specialize(module, member, routines(), &Options::default()).map_err(|e| e.to_string())?;
-        let prepared = Prepared::new(module, member, routines()).map_err(|error| error.to_string())?;
+        let options = millsim_specializer::Options::default();
+        let prepared =
+            Prepared::new(module, member, routines(), &options).map_err(|error| error.to_string())?;
         let is_own = |&id: &RoutineId| !program.routines[id].name.starts_with("__mill");
         let own = program.routines.keys().filter(is_own);
         let mut schedules: Vec<_> = own.map(|id| (id, prepared.schedule(id))).collect();

@@ -9,7 +9,8 @@ use millsim_tests::random;
 use crate::{LIMIT, for_each_module, routines};
 
 fn checked_program(module: &Module, member: &Member) -> Result<Program, String> {
-    specialize(module, member, routines(), &Options { check: true }).map_err(|error| error.to_string())
+    specialize(module, member, routines(), &Options { check: true, ..Options::default() })
+        .map_err(|error| error.to_string())
 }
 
 fn link(program: &Program, member: &Member) -> Result<Image, String> {

@@ -21,6 +21,11 @@ pub fn chances(terminator: &Terminator) -> SmallVec<[(Block, f32); 2]> {
     edges
 }
 
+/// The weight that stands for a chance.
+pub fn weight(chance: f32) -> u32 {
+    1 + (chance * 65536.0) as u32
+}
+
 pub fn estimate<'a>(
     cfg: &Cfg,
     loops: &Loops,

@@ -9,12 +9,17 @@ pub struct Loops {
     innermost: SecondaryMap<Block, Option<Block>>,
     parent: SecondaryMap<Block, Option<Block>>,
     depth: SecondaryMap<Block, u32>,
+    has_inner: SecondaryMap<Block, bool>,
 }
 
 impl Loops {
     pub fn new(cfg: &Cfg, dominators: &Dominators) -> Self {
-        let mut loops =
-            Self { innermost: SecondaryMap::new(), parent: SecondaryMap::new(), depth: SecondaryMap::new() };
+        let mut loops = Self {
+            innermost: SecondaryMap::new(),
+            parent: SecondaryMap::new(),
+            depth: SecondaryMap::new(),
+            has_inner: SecondaryMap::new(),
+        };
         // Inner headers come later in the order, so each loop is complete before the one around it.
         for &header in cfg.order.iter().rev() {
             let latches = cfg.predecessors[header].iter().filter(|&&from| dominators.dominates(header, from));
@@ -30,6 +35,7 @@ impl Loops {
                     }
                     Some(inner) if inner != header => {
                         loops.parent[inner] = Some(header);
+                        loops.has_inner[header] = true;
                         pending.extend(&cfg.predecessors[inner]);
                     }
                     Some(_) => {}
@@ -48,6 +54,10 @@ impl Loops {
 
     pub fn is_header(&self, block: Block) -> bool {
         self.innermost[block] == Some(block)
+    }
+
+    pub fn has_inner(&self, header: Block) -> bool {
+        self.has_inner[header]
     }
 
     /// The loops that hold `block`, innermost first.

@@ -100,11 +100,11 @@ impl<'a> Walker<'a> {
     fn new(subject: &'a Subject, cfg: &'a Cfg, starts: &'a FxHashMap<Start, EbbId>, ebb: EbbId) -> Self {
         let (versions, start) = (&subject.versions, subject.code.ebbs[ebb].start);
         let version = |history: &History| match start {
-            Start::Block(block) => history.entering[block],
+            Start::Block(block) | Start::Kernel(block) => history.entering[block],
             Start::Edge(block, _) => history.leaving[block],
         };
         let cursor = match start {
-            Start::Block(block) => Cursor::In(block, 0),
+            Start::Block(block) | Start::Kernel(block) => Cursor::In(block, 0),
             Start::Edge(block, edge) => Cursor::On(block, edge),
         };
         let memory = version(&versions.memory);
@@ -157,6 +157,7 @@ impl<'a> Walker<'a> {
                 Op::Rescue(_) | Op::Scratchf(_) | Op::Refuse(_) | Op::Retire(_) => Ok(()),
                 _ => Err("it claims to be upkeep, which only moves operands".into()),
             },
+            Role::Prime(_) => Err("it enters a kernel".into()),
             Role::Edge(block, edge) => self.branch(placed, block, edge),
             Role::Return(block, edge) => self.early_return(placed, block, edge),
             Role::End(block) => self.end(placed, block),

@@ -55,10 +55,17 @@ fn emulate(function: &mut Function, member: &Member, routines: &mut Routines) {
     if lacks(member, Width::Q) && any_type(function, |ty| ty == Type::Q) {
         changed |= halves::split(function, member);
     }
-    if changed {
-        tidy::function(function);
-    }
-    // Last, since tidying would fold these constants together again.
+    if changed { tidy(function, member) } else { build_constants(function, member) }
+}
+
+/// Tidies a function that the member can run, and leaves it so. Tidying alone would fold constants together
+/// into ones that are too large.
+pub fn tidy(function: &mut Function, member: &Member) {
+    tidy::function(function);
+    build_constants(function, member);
+}
+
+fn build_constants(function: &mut Function, member: &Member) {
     if any_inst(function, |inst| constants::is_too_large(function, inst)) {
         constants::build(function, member);
     }

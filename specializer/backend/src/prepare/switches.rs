@@ -1,7 +1,9 @@
 //! Turns each switch into comparisons and jumps through tables.
 
+use crate::options::{Options, Transformation};
 use millsim_members::data::Relocation;
-use millsim_members::{Opcode, Width};
+use millsim_members::ops::Unit;
+use millsim_members::{Member, Opcode, Width};
 use millsim_module::graph::Test;
 use millsim_module::symbols::{Mutability, Reference};
 use millsim_module::{
@@ -10,15 +12,19 @@ use millsim_module::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// With fewer runs of keys than this, comparing beats a table's load and indirect branch.
-const TABLE_RUNS: usize = 6;
 /// The most table entries that one run may cost.
 const TABLE_SPREAD: u128 = 10;
-/// With this many runs or fewer, they are tested one after another.
+/// On any member, testing this many runs of keys in turn beats a table's load and indirect branch.
 const CHAIN_RUNS: usize = 5;
 
-pub fn expand(module: &mut Module) {
-    let mut tables = Tables { first: module.symbols.len(), made: Vec::new() };
+pub fn expand(module: &mut Module, member: &Member, options: &Options) {
+    // A member tests as many keys in one instruction as it has slots to compare and to branch in.
+    let at_once =
+        [Unit::Alu, Unit::Control].map(|unit| member.slots_with(unit).len()).into_iter().min().unwrap_or(1)
+            as usize;
+    let chain_runs = CHAIN_RUNS.max(3 * at_once);
+    let table_runs = if options.allows(Transformation::Tables) { chain_runs + 1 } else { usize::MAX };
+    let mut tables = Tables { first: module.symbols.len(), made: Vec::new(), chain_runs, table_runs };
     let mut owners: Vec<Symbol> = Vec::new();
     for (symbol, data) in module.symbols.iter_mut() {
         let Definition::Function(function) = &mut data.definition else { continue };
@@ -45,6 +51,9 @@ pub fn expand(module: &mut Module) {
 struct Tables {
     first: usize,
     made: Vec<Vec<Block>>,
+    /// Up to so many runs are tested one after another, and from so many on a table is made.
+    chain_runs: usize,
+    table_runs: usize,
 }
 
 fn table_data(symbol: Symbol, entries: &[Block]) -> Data {
@@ -109,11 +118,12 @@ impl Expansion<'_, '_> {
     fn dispatch(&mut self, runs: &[Run]) {
         match runs {
             [first, .., last]
-                if runs.len() >= TABLE_RUNS && last.high - first.low < TABLE_SPREAD * runs.len() as u128 =>
+                if runs.len() >= self.tables.table_runs
+                    && last.high - first.low < TABLE_SPREAD * runs.len() as u128 =>
             {
                 self.table(runs, first.low, last.high);
             }
-            _ if runs.len() <= CHAIN_RUNS => self.chain(runs),
+            _ if runs.len() <= self.tables.chain_runs => self.chain(runs),
             _ => {
                 let (lower, upper) = runs.split_at(runs.len() / 2);
                 let below = self.builder.with_constant(Opcode::Lssu, self.value, upper[0].low);

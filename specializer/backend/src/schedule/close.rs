@@ -18,8 +18,12 @@ pub fn resolve(entry: Entry, slot: Slot, belt: &[Option<Value>]) -> Placed<Name,
     let locate = |&value: &Value| {
         BeltPosition(position(belt, belt.len(), value).expect("the draft was surveyed") as u8)
     };
-    let note =
-        Claim { role: entry.role, reads: entry.op.operands(), drops: entry.results, place: entry.place };
+    let note = Claim {
+        reads: entry.op.operands(),
+        drops: entry.results,
+        place: entry.place,
+        ..Claim::new(entry.role)
+    };
     Placed { slot, op: entry.op.map(locate, |&name| name), note }
 }
 

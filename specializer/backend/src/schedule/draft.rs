@@ -7,11 +7,11 @@ use millsim_members::program::Place;
 use millsim_module::Value;
 use smallvec::{SmallVec, smallvec};
 
+use super::Time;
 use super::ledger::{DropOrder, Fetch, Flight};
 use super::packer::Packer;
 use super::seats::{Seat, Seated, Seats, seat};
 use super::trace::{Destination, NodeId};
-use super::{Time, priority};
 use crate::code::Role;
 use crate::graph::GraphOp;
 use crate::scratch::Space;
@@ -129,7 +129,7 @@ impl Packer<'_, '_> {
             }
             _ => return false,
         };
-        entry.latency = priority::latency(&entry.op, self.problem);
+        entry.latency = self.problem.facts.latency(&entry.op);
         entry.results.push(value);
         !self.is_coming(value) && self.push(entry)
     }

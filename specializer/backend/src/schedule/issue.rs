@@ -4,12 +4,12 @@ use millsim_members::Op;
 use millsim_members::bundle::List;
 use millsim_module::Value;
 
+use super::Time;
 use super::draft::{Entry, position};
 use super::ledger::{Fetch, Held};
 use super::packer::Packer;
 use super::seats::{Seat, seat};
 use super::trace::{Destination, NodeId, Task, Way};
-use super::{Time, priority};
 use crate::code::Role;
 use crate::graph::InstId;
 use crate::scratch::{Cell, Space};
@@ -42,8 +42,8 @@ impl Packer<'_, '_> {
         if matches!(inst.op, Op::Load { .. }) {
             return self.issue_load(node, id);
         }
-        std::iter::once(&inst.op).chain(inst.alternative.as_deref()).find_map(|op| {
-            let latency = priority::latency(op, self.problem);
+        inst.forms().find_map(|op| {
+            let latency = self.problem.facts.latency(op);
             let retire = self.now + latency - 1;
             let entry = || Entry {
                 latency,

@@ -17,6 +17,7 @@ use super::seats::Seat;
 use super::trace::NodeId;
 use crate::code::Role;
 use crate::graph::{Effect, InstId};
+use crate::options::Transformation;
 
 impl Packer<'_, '_> {
     /// Gives the instruction in which the load retires.
@@ -26,9 +27,13 @@ impl Packer<'_, '_> {
         let latest = self.latest_retire(node).unwrap_or(Time::MAX);
         let [first_issue, first_retire] = self.trace.nodes[node].allowed;
         let first = first_retire.max(self.now);
-        let wanted = self.first_wanted(node).min(latest).min(self.now + longest - 1).max(first);
+        let defers = self.problem.facts.options.allows(Transformation::Defer);
+        let wanted = if defers { self.first_wanted(node) } else { 0 }
+            .min(latest)
+            .min(self.now + longest - 1)
+            .max(first);
         let from = match inst.effect {
-            Effect::Reads => first_issue.max(self.after_exits).max(wanted + 1 - longest),
+            Effect::Reads if defers => first_issue.max(self.after_exits).max(wanted + 1 - longest),
             _ => self.now,
         };
         let mut seat = Seat::for_op(&inst.op, member);

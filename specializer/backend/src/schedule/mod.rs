@@ -30,12 +30,15 @@
 //! scheduler gets nowhere, and every valid member has the slots for each step.
 
 mod close;
+mod deadlines;
 mod draft;
+mod follow;
 mod issue;
+mod kernel;
 mod ledger;
 mod loads;
+mod order;
 mod packer;
-mod priority;
 mod seats;
 mod stuck;
 mod trace;
@@ -48,25 +51,31 @@ use millsim_members::member::SlotSet;
 use millsim_members::ops::{Phase, SlotKind, Unit};
 use millsim_members::program::EbbId;
 use millsim_members::{Member, Op, Slot};
-use millsim_module::Block;
+use millsim_module::{Block, Value};
 use rustc_hash::FxHashMap;
 
 use self::ledger::{Arrival, Held, Ledger};
+pub use self::ledger::{DropOrder, Fetch, Flight};
 use self::packer::Packer;
+pub use self::seats::{Seat, Seats, seat};
 use self::trace::Trace;
+pub use self::trace::delay;
+use crate::analysis::Facts;
 use crate::code::{Claim, Code, Ebb, Role, Start};
-use crate::graph::Graph;
+use crate::graph::{Graph, Name};
 use crate::joins::Joins;
+use crate::pipeline::{self, Attempts};
 use crate::scratch::{Cell, Scratch};
 
 /// A count of instructions from the start of an EBB.
-type Time = i32;
+pub type Time = i32;
 
 /// What does not change while a function is scheduled.
 #[derive(Clone, Copy)]
 struct Problem<'a> {
     graph: &'a Graph,
-    joins: &'a Joins,
+    facts: &'a Facts<'a>,
+    joins: &'a Joins<'a>,
     member: &'a Member,
 }
 
@@ -84,8 +93,9 @@ struct Shared {
     pending: Vec<(Start, Arrival)>,
 }
 
-pub fn schedule(graph: &Graph, joins: &Joins, scratch: Scratch, member: &Member) -> Code {
-    let problem = Problem { graph, joins, member };
+pub fn schedule(facts: &Facts, joins: &Joins, attempts: &Attempts, scratch: Scratch) -> Code {
+    let Facts { graph, member, .. } = *facts;
+    let problem = Problem { graph, facts, joins, member };
     let mut shared = Shared {
         scratch,
         ledger: Ledger::new(graph),
@@ -95,16 +105,21 @@ pub fn schedule(graph: &Graph, joins: &Joins, scratch: Scratch, member: &Member)
         scheduled: SecondaryMap::new(),
         pending: Vec::new(),
     };
-    for &block in joins.cfg.order.iter().filter(|&&block| joins.is_join(block)) {
+    shared.ebb(Start::Block(Block::ENTRY));
+    let pipelines =
+        || facts.cfg.order.iter().filter_map(|&block| Some((block, pipeline::of(attempts, block)?)));
+    pipelines().for_each(|(header, pipeline)| shared.expect_pipeline(problem, header, pipeline));
+    for &block in facts.cfg.order.iter().filter(|&&block| facts.is_join(block)) {
         let arrival = shared.arrive_at_join(problem, block);
-        shared.pending.push((Start::Block(block), arrival));
+        match pipeline::of(attempts, block) {
+            Some(pipeline) => shared.add_pipeline(problem, block, pipeline, &arrival),
+            None => shared.pending.push((Start::Block(block), arrival)),
+        }
         while let Some((start, arrival)) = shared.pending.pop() {
             let number = shared.ebb(start);
-            let entry = arrival.belt.iter().rev().copied().collect();
-            shared.ledger.open(&arrival);
-            let trace = Trace::follow(problem, &mut shared, start, &arrival);
-            let bundles = Packer::new(problem, &mut shared, trace, arrival).pack();
-            shared.ebbs[number] = Some(Ebb { start, entry, bundles });
+            let is_named = |value: &Value| graph.values.is_valid(*value);
+            let entry = arrival.belt.iter().rev().map(|value| value.filter(is_named)).collect();
+            shared.ebbs[number] = Some(Ebb { start, entry, bundles: shared.pack(problem, start, arrival) });
         }
     }
     let ebbs = shared.ebbs.into_iter().map(|(_, ebb)| ebb.expect("every branch target was scheduled"));
@@ -116,6 +131,12 @@ pub fn schedule(graph: &Graph, joins: &Joins, scratch: Scratch, member: &Member)
 }
 
 impl Shared {
+    fn pack(&mut self, problem: Problem, start: Start, arrival: Arrival) -> Vec<Bundle<Name, Claim>> {
+        self.ledger.open(&arrival);
+        let trace = Trace::follow(problem, self, start, &arrival);
+        Packer::new(problem, self, trace, arrival).pack()
+    }
+
     fn ebb(&mut self, start: Start) -> EbbId {
         *self.numbers.entry(start).or_insert_with(|| self.ebbs.push(None))
     }
@@ -133,11 +154,10 @@ impl Shared {
     }
 
     fn arrive_at_join(&mut self, problem: Problem, block: Block) -> Arrival {
-        let Problem { graph, joins, member } = problem;
+        let Problem { graph, facts, joins, member } = problem;
         let join = joins.joins[block].as_ref().expect("the caller found a join");
-        let closes_loop =
-            joins.cfg.predecessors[block].iter().any(|&from| joins.cfg.rank(from) >= joins.cfg.rank(block));
-        let is_handler = joins.handlers.contains(&block);
+        let closes_loop = facts.cfg.heads_loop(block);
+        let is_handler = facts.handlers.contains(&block);
         for &(cell, value) in &join.cells {
             // A loop should not have to wait for its spills to land before it goes round.
             if is_handler || (closes_loop && graph.blocks[block].parameters.contains(&value)) {
@@ -177,8 +197,7 @@ fn allocate_scratchpad(entry: &mut Ebb, bytes: u32, member: &Member) {
         (0, Slot(0))
     });
     let mut ops = entry.bundles[index].ops().to_vec();
-    let note =
-        Claim { role: Role::Upkeep, reads: Default::default(), drops: Default::default(), place: None };
+    let note = Claim::new(Role::Upkeep);
     ops.push(Placed { slot, op: Op::Scratchf(bytes), note });
     entry.bundles[index] = Bundle::new(ops);
 }

@@ -139,11 +139,11 @@ impl<'a, 'b> Packer<'a, 'b> {
         let mut most_urgent = Time::MAX;
         self.admit();
         loop {
-            candidates
-                .extend(self.ready.drain(..).map(|node| Reverse((self.trace.nodes[node].deadline, node))));
-            let Some(Reverse((deadline, node))) = candidates.pop().filter(|_| !self.is_finished()) else {
+            candidates.extend(self.ready.drain(..).map(|node| Reverse((self.trace.nodes[node].rank, node))));
+            let Some(Reverse((_, node))) = candidates.pop().filter(|_| !self.is_finished()) else {
                 break;
             };
+            let deadline = self.trace.nodes[node].deadline;
             most_urgent = most_urgent.min(deadline);
             if self.trace.nodes[node].earliest <= self.now
                 && !self.would_crowd(node, deadline - most_urgent)

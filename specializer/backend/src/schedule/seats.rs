@@ -34,6 +34,10 @@ impl Seat {
         }
     }
 
+    pub fn length(&self) -> u32 {
+        self.length
+    }
+
     pub fn slots(&self) -> SlotSet {
         SlotSet::gang(self.slot, self.length)
     }

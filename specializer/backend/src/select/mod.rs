@@ -4,22 +4,26 @@
 //! become register bases, and calls get the member's calling convention.
 
 mod calls;
+mod objects;
 mod operands;
 mod prune;
 
 use cranelift_entity::SecondaryMap;
-use millsim_members::bundle::{BaseRegister, Deferral, List, Popular, Register};
-use millsim_members::data::Layout;
-use millsim_members::program::Place;
-use millsim_members::{Member, Op, Width};
+use millsim_members::bundle::{self, Base, BaseRegister, Deferral, Guard, List, Popular, Register, Sense};
+use millsim_members::data::{Layout, Section};
+use millsim_members::program::{Label, Place};
+use millsim_members::{Member, Op, Shape, Width};
 use millsim_module::cfg::Cfg;
 use millsim_module::placement::Placement;
 use millsim_module::{Access, Block, Function, Local, Operation, Terminator, Value};
 use rustc_hash::FxHashMap;
 
 use self::calls::Convention;
+use self::objects::Objects;
 use self::operands::{Anchor, Source};
+use crate::footprint::{Footprint, Object};
 use crate::graph::{Body, Effect, Graph, GraphOp, Inst, Name, ValueInfo};
+use crate::options::{Options, Transformation};
 
 /// What selection needs to know about the rest of the program.
 #[derive(Clone, Copy)]
@@ -27,6 +31,7 @@ pub struct Surroundings<'a> {
     pub member: &'a Member,
     pub placement: &'a Placement,
     pub layout: &'a Layout,
+    pub options: &'a Options,
 }
 
 pub fn select(function: &Function, surroundings: Surroundings) -> Graph {
@@ -37,7 +42,10 @@ pub fn select(function: &Function, surroundings: Surroundings) -> Graph {
         values: shapes.map(|shape| ValueInfo { shape, constant: None }).collect(),
         ..Graph::default()
     };
+    let cfg = Cfg::of(function);
     let mut selector = Selector {
+        objects: Objects::find(function, &cfg),
+        footprint: None,
         function,
         surroundings,
         graph,
@@ -50,7 +58,7 @@ pub fn select(function: &Function, surroundings: Surroundings) -> Graph {
         own: Convention::new(&function.signature(), member),
         windows: calls::windows(function, member),
     };
-    for block in Cfg::of(function).order {
+    for block in cfg.order {
         selector.select_block(block);
     }
     prune::prune(&mut selector.graph);
@@ -70,6 +78,9 @@ struct Selector<'a> {
     /// Offsets from `fp`.
     locals: SecondaryMap<Local, i32>,
     own: Convention,
+    objects: Objects,
+    /// That of the inst being selected.
+    footprint: Option<Footprint>,
     windows: calls::Windows,
 }
 
@@ -91,8 +102,10 @@ impl Selector<'_> {
                 (body.reason, body.place) = (Some(reason.clone()), inst.place);
                 return;
             }
+            self.footprint = self.footprint_of(&inst.operation);
             self.select_inst(&inst.operation, &inst.results);
         }
+        self.footprint = None;
         self.place = source.place;
         let mut terminator = source.terminator.clone();
         terminator.each_operand_mut(|value| *value = self.operand(*value));
@@ -120,14 +133,59 @@ impl Selector<'_> {
     }
 
     fn emit(&mut self, op: GraphOp, results: &[Value], effect: Effect) {
-        let inst = Inst { op, alternative: None, results: results.into(), effect, place: self.place };
+        let touches_memory = matches!(op, Op::Load { .. } | Op::Store { .. } | Op::Call { .. });
+        let has_facts = touches_memory && self.surroundings.options.allows(Transformation::Alias);
+        let footprint = has_facts.then(|| self.footprint.unwrap_or_default());
+        let inst =
+            Inst { op, alternative: None, results: results.into(), effect, footprint, place: self.place };
         let inst = self.graph.insts.push(inst);
         self.graph.blocks[self.block].insts.push(inst);
     }
 
-    fn emit_load(&mut self, address: millsim_members::bundle::Address<Value>, result: Value, effect: Effect) {
+    fn emit_load(&mut self, address: bundle::Address<Value>, result: Value, effect: Effect) {
         let deferral = Deferral::Delay(self.surroundings.member.latency.d1 as u8);
         self.emit(Op::Load { shape: self.graph.values[result].shape, address, deferral }, &[result], effect);
+    }
+
+    fn footprint_of(&self, operation: &Operation) -> Option<Footprint> {
+        let (Operation::Load { address, access } | Operation::Store { address, access, .. }) = *operation
+        else {
+            return None;
+        };
+        let mut footprint = self.objects.footprint(address.base, access);
+        let placement = self.surroundings.placement;
+        if let Object::Global(symbol) = footprint.object
+            && let Some(Label::Data(datum)) = placement.labels[symbol]
+            && placement.data[datum].section != Section::Writable
+        {
+            footprint.object = Object::Constant;
+        }
+        Some(footprint)
+    }
+
+    /// A store with a predicate, a base and an index takes two flow slots. A store does nothing if its base is
+    /// None, so a pick can stand for the predicate.
+    fn store(
+        &mut self,
+        guard: Option<Guard<Value>>,
+        mut address: bundle::Address<Value>,
+        value: Value,
+    ) -> GraphOp {
+        let (Some(Guard { sense, predicate: selector }), Base::Belt(base), Some(_)) =
+            (guard, address.base, address.index)
+        else {
+            return Op::Store { guard, address, value };
+        };
+        let (chosen, otherwise) = match sense {
+            Sense::True => (base, None),
+            Sense::False => {
+                (self.constant(Shape::POINTER, Op::Popular(Popular::None, Shape::POINTER)), Some(base))
+            }
+        };
+        let picked = self.graph.values.push(ValueInfo { shape: Shape::POINTER, constant: None });
+        self.emit(Op::Pick { selector, chosen, otherwise }, &[picked], Effect::Pure);
+        address.base = Base::Belt(picked);
+        Op::Store { guard: None, address, value }
     }
 
     fn operands(&mut self, values: &[Value]) -> List<Value> {
@@ -163,10 +221,8 @@ impl Selector<'_> {
             }
             Operation::Store { guard, address, value, .. } => {
                 let guard = guard.map(|guard| guard.map(&mut |&value| self.operand(value)));
-                (
-                    Op::Store { guard, address: self.address(address), value: self.operand(value) },
-                    Effect::Writes,
-                )
+                let (address, value) = (self.address(address), self.operand(value));
+                (self.store(guard, address, value), Effect::Writes)
             }
             _ => (machine_op(operation).map(|&value| self.operand(value), |&name| name), Effect::Writes),
         };

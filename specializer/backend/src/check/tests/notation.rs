@@ -130,7 +130,7 @@ fn inst(word: &str, text: &str, results: &[Value]) -> Inst {
             (Op::Compute { computation, operands, immediate: None }, Effect::Pure)
         }
     };
-    Inst { op, alternative: None, results: results.into(), effect, place: None }
+    Inst { op, alternative: None, results: results.into(), effect, footprint: None, place: None }
 }
 
 fn placed(text: &str, graph: &Graph, words: &[&str]) -> Placed<Name, Claim> {
@@ -185,6 +185,6 @@ fn placed(text: &str, graph: &Graph, words: &[&str]) -> Placed<Name, Claim> {
         }
     };
     let (reads, drops) = named.split_at(op.operands().len());
-    let note = Claim { role, reads: reads.into(), drops: drops.into(), place: None };
+    let note = Claim { reads: reads.into(), drops: drops.into(), ..Claim::new(role) };
     Placed { slot: Slot(slot.parse().expect("a slot is a number")), op, note }
 }

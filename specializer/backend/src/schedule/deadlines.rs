@@ -1,38 +1,21 @@
-//! Gives each node of a trace a deadline. The list scheduler takes the nearest deadline first.
+//! Gives each node of a trace a deadline, and from that its rank.
 
 use cranelift_entity::SecondaryMap;
-use millsim_members::Op;
 use millsim_members::ops::{SlotKind, Unit};
 
 use super::trace::{Dependence, Node, NodeId, Task, Trace};
 use super::{Problem, Time};
-use crate::graph::GraphOp;
+use crate::priority::Candidate;
 
 /// An exit that is taken less often than this is in no hurry of its own.
 const NOTABLE: f32 = 0.1;
-
-/// The latency of an op; of a load, the least.
-pub fn latency(op: &GraphOp, problem: Problem) -> Time {
-    let member = problem.member;
-    (match op {
-        Op::Compute { computation, operands, .. } => {
-            let width = problem.graph.values[operands[0]].shape.width();
-            member
-                .latency_of(computation.row().timing, width)
-                .expect("emulation left only ops that the member has")
-        }
-        Op::Load { .. } | Op::Exfill { .. } => member.latency.d1,
-        Op::Lea(_) | Op::Alloca(_) => member.latency.lea,
-        _ => 1,
-    }) as Time
-}
 
 /// The least distance from one node's issue to the other's.
 fn distance(first: &Node, dependence: &Dependence, second: &Node) -> Time {
     first.offset(dependence.from) + dependence.delay - second.offset(dependence.to)
 }
 
-pub fn set_deadlines(trace: &mut Trace, problem: Problem) {
+pub fn set(trace: &mut Trace, problem: Problem) {
     let nodes = &mut trace.nodes;
     // Every dependence can now be made to raise `earliest`, which stays a true lower bound.
     for id in nodes.keys() {
@@ -58,6 +41,15 @@ pub fn set_deadlines(trace: &mut Trace, problem: Problem) {
         let onward =
             node.successors.iter().map(|to| nodes[to.node].deadline - distance(node, to, &nodes[to.node]));
         nodes[id].deadline = onward.chain(own).min().unwrap_or(nodes[last].deadline);
+        let Node { earliest, deadline, latency, ref successors, .. } = nodes[id];
+        let candidate = Candidate {
+            position: id.as_u32() as i32,
+            earliest,
+            deadline,
+            latency,
+            successors: successors.len() as i32,
+        };
+        nodes[id].rank = problem.facts.options.priority.rank(&candidate);
     }
 }
 

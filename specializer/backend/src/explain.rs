@@ -1,0 +1,125 @@
+//! Says how each loop was scheduled, and what keeps it from going faster.
+
+use std::fmt;
+
+use millsim_members::Op;
+use millsim_members::bundle::Target;
+use millsim_module::{Block, Function};
+
+use crate::analysis::Facts;
+use crate::code::{Code, Start};
+use crate::graph::Name;
+use crate::pipeline::{Attempts, Limit, Refusal};
+
+/// Intervals are instructions from the start of one iteration to the next, on the likeliest path.
+#[derive(Clone, Debug)]
+pub struct LoopReport {
+    pub function: String,
+    /// The source file and line.
+    pub place: Option<(String, u32)>,
+    /// `None` if the path is not one EBB.
+    pub interval: Option<u32>,
+    bound: Option<(u32, Limit)>,
+    limit: Option<Limit>,
+    refusal: Option<Refusal>,
+}
+
+pub fn loops(
+    name: &str,
+    function: &Function,
+    facts: &Facts,
+    attempts: &Attempts,
+    code: &Code,
+) -> Vec<LoopReport> {
+    let mut reports = Vec::new();
+    for (number, ebb) in &code.ebbs {
+        let (Start::Block(header) | Start::Kernel(header)) = ebb.start else { continue };
+        let Some(attempt) = &attempts[header] else { continue };
+        if attempt.outcome.is_ok() != matches!(ebb.start, Start::Kernel(_)) {
+            continue;
+        }
+        let goes_back = |op: &Op<_, Name>| matches!(op, Op::Br { target: Target::Direct(Name::Ebb(to)), .. } if *to == number);
+        let last =
+            ebb.bundles.iter().position(|bundle| bundle.ops().iter().any(|placed| goes_back(&placed.op)));
+        reports.push(LoopReport {
+            function: name.to_owned(),
+            place: place(function, facts, header),
+            interval: last.map(|last| last as u32 + 1),
+            bound: attempt.bound.map(|(interval, limit)| (interval as u32, limit)),
+            limit: attempt.limit,
+            refusal: attempt.outcome.as_ref().err().copied(),
+        });
+    }
+    reports.sort_by(|a, b| a.place.cmp(&b.place));
+    reports
+}
+
+/// The line of the loop's test, which is where the source has its `for` or `while`.
+fn place(function: &Function, facts: &Facts, header: Block) -> Option<(String, u32)> {
+    let latches = facts.cfg.predecessors[header].iter().filter(|&&from| facts.loops.contains(header, from));
+    let mut places = latches.chain([&header]).filter_map(|&block| facts.graph.blocks[block].place);
+    places.next().map(|place| (function.scopes[place.scope.as_u32() as usize].file.to_string(), place.line))
+}
+
+impl LoopReport {
+    pub fn bound(&self) -> Option<u32> {
+        self.bound.map(|(interval, _)| interval)
+    }
+
+    pub fn is_pipelined(&self) -> bool {
+        self.refusal.is_none()
+    }
+}
+
+impl fmt::Display for LoopReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some((file, line)) = &self.place {
+            write!(f, "{file}:{line}: ")?;
+        }
+        write!(f, "loop in `{}`: ", self.function)?;
+        if let Some(interval) = self.interval {
+            write!(f, "interval {interval}, ")?;
+        }
+        if let Some((bound, limit)) = self.bound {
+            write!(f, "bound {bound} ({limit}), ")?;
+        }
+        match (self.refusal, self.limit.filter(|_| self.interval > self.bound())) {
+            (Some(refusal), _) => write!(f, "not pipelined: {refusal}"),
+            (None, Some(limit)) => write!(f, "pipelined, but held back by {limit}"),
+            (None, None) => f.write_str("pipelined"),
+        }
+    }
+}
+
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Slots(unit, 1) => write!(f, "1 op for the {unit} slots"),
+            Self::Slots(unit, ops) => write!(f, "{ops} ops for the {unit} slots"),
+            Self::Recurrence => f.write_str("a recurrence"),
+            Self::Packing => f.write_str("the slots that its ops, constants and branch list need together"),
+            Self::Stations => f.write_str("the retire stations"),
+            Self::Belt => f.write_str("belt pressure"),
+        }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::TurnedOff => "pipelining is turned off",
+            Self::ForSize => "a prologue would make the code larger",
+            Self::HasInnerLoop => "it holds another loop",
+            Self::PassesJoin => {
+                "its branches meet again inside it, and were too costly to convert or to copy"
+            }
+            Self::HasIndirectBranch => "it has an indirect branch",
+            Self::HasEffects => "it has a call, a volatile load or another effect that is not a store",
+            Self::NoLikelyPath => "no one path round it is likely",
+            Self::TooLong => "its body is long enough to fill the slots alone",
+            Self::NothingToGain => "overlapping its iterations would gain nothing",
+            Self::Limited(limit) => return write!(f, "every shorter interval fails on {limit}"),
+            Self::NoScratchpad => "its invariants do not fit the scratchpad",
+        })
+    }
+}

@@ -1,0 +1,57 @@
+//! Restores single assignment after code has been copied.
+
+use cranelift_entity::SecondaryMap;
+use millsim_module::{Block, Function, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// `originals` leads from each copy of a value, and from the value itself, to that value. Every operand still
+/// names the original, and is made to name whichever version reaches it. A join where a version is live gets a
+/// parameter for it; `tidy` removes those that turn out to be needless.
+pub fn single_assignment(function: &mut Function, originals: &SecondaryMap<Value, Option<Value>>) {
+    let cfg = function.empty_unreachable_blocks();
+    // The version that each block defines, and later the one that it receives.
+    let mut defined: FxHashMap<(Block, Value), Value> = FxHashMap::default();
+    let mut wanted: Vec<(Block, Value)> = Vec::new();
+    for &block in &cfg.order {
+        let data = &function.blocks[block];
+        let values = data.parameters.iter().chain(data.insts.iter().flat_map(|inst| &inst.results));
+        defined.extend(values.filter_map(|&value| Some(((block, originals[value]?), value))));
+        let mut want = |&value: &Value| wanted.extend(originals[value].map(|_| (block, value)));
+        data.insts.iter().for_each(|inst| inst.operation.each_operand(&mut want));
+        data.terminator.each_operand(want);
+    }
+
+    let mut live: SecondaryMap<Block, Vec<Value>> = SecondaryMap::new();
+    let mut seen = FxHashSet::default();
+    while let Some((block, value)) = wanted.pop() {
+        if !defined.contains_key(&(block, value)) && seen.insert((block, value)) {
+            live[block].push(value);
+            wanted.extend(cfg.predecessors[block].iter().map(|&from| (from, value)));
+        }
+    }
+
+    for &block in &cfg.order {
+        for &value in &live[block] {
+            let version = match cfg.predecessors[block][..] {
+                [from] => defined[&(from, value)],
+                _ => {
+                    let parameter = function.values.push(function.values[value].clone());
+                    function.blocks[block].parameters.push(parameter);
+                    parameter
+                }
+            };
+            defined.insert((block, value), version);
+        }
+        let data = &mut function.blocks[block];
+        data.terminator.each_edge_mut(|edge| {
+            if cfg.predecessors[edge.target].len() > 1 {
+                edge.arguments.extend_from_slice(&live[edge.target]);
+            }
+        });
+        let mut rename = |value: &mut Value| {
+            *value = originals[*value].map_or(*value, |original| defined[&(block, original)])
+        };
+        data.insts.iter_mut().for_each(|inst| inst.operation.each_operand_mut(&mut rename));
+        data.terminator.each_operand_mut(rename);
+    }
+}

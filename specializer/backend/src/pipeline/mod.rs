@@ -1,0 +1,197 @@
+//! Modulo scheduling: starts a loop's next iteration before the last has ended.
+//!
+//! # What is pipelined
+//!
+//! The likeliest path from a loop's header back to it, if that passes no join. Branches off the path are
+//! exits. One that stays in the loop comes back to the header, and fills the pipeline again.
+//!
+//! # Why there is no epilogue
+//!
+//! An iteration's stores and exits all lie in its last *interval*, which ends with its branch back. Whatever
+//! overlaps an earlier iteration is computation or a load, and on a Mill those cannot fault. So when an exit
+//! is taken, later iterations have done nothing that must be finished or undone, and their results just fall
+//! off the belt. Counted loops and `while` loops are the same case.
+//!
+//! The header's EBB is the *prologue*: the ops that come before the first iteration's last interval. It takes
+//! no longer than that iteration would have alone. It branches to the *kernel*, which is one interval long.
+//!
+//! # The belt
+//!
+//! A value is named with how many iterations it is ahead. The kernel's branch lists every value that is still
+//! wanted, one iteration further on, so the belt looks the same on each entry. Results in flight cross the
+//! branch, and the prologue leaves the same ones. An address that steps with a counter takes whichever count
+//! is at hand and makes up the difference in its offset, so that one count serves all iterations in flight.
+//!
+//! [`body`] finds the path, [`constraints`] its dependences and bounds, [`modulo`] a time and a slot for
+//! each op, and [`unroll`] the belt numbers. If the last two fail, the next longer interval is tried, until
+//! the list scheduler would do as well.
+
+mod body;
+mod constraints;
+mod instances;
+mod modulo;
+mod unroll;
+
+use cranelift_entity::SecondaryMap;
+use millsim_members::bundle::Placed;
+use millsim_members::ops::Unit;
+use millsim_module::{Block, Value};
+
+use self::body::Body;
+use self::constraints::Constraints;
+use self::instances::Invariants;
+use crate::analysis::Facts;
+use crate::analysis::frequency::TRIPS;
+use crate::code::{Claim, Start};
+use crate::graph::Name;
+use crate::options::{Goal, Transformation};
+use crate::schedule::{Flight, Time};
+
+/// How many intervals above the bound are tried.
+const ATTEMPTS: Time = 8;
+
+/// A loop's prologue and kernel, complete but for EBB numbers and scratchpad offsets.
+pub struct Pipeline {
+    /// The belt that the prologue expects, `b0` first. What else is live must have a home.
+    pub entry: Vec<Value>,
+    /// The values that are filled from their homes, and the first instruction that does so.
+    pub filled: Vec<(Value, Time)>,
+    pub prologue: Vec<Vec<Planned>>,
+    pub kernel_entry: Vec<Value>,
+    pub kernel: Vec<Vec<Planned>>,
+    /// Where the kernel goes on to when its branch back is not taken.
+    pub onward: Option<Departure>,
+}
+
+pub struct Planned {
+    pub placed: Placed<Name, Claim>,
+    pub link: Link,
+}
+
+/// What an op still needs filled in.
+pub enum Link {
+    Nothing,
+    Home(Value),
+    Kernel,
+    Exit(Departure),
+}
+
+/// The machine as the kernel leaves it, but for the scratchpad, which it never writes.
+pub struct Departure {
+    pub start: Start,
+    /// Oldest first.
+    pub belt: Vec<Option<Value>>,
+    pub flights: Vec<Flight>,
+    /// The fewest instructions since the header.
+    pub elapsed: Time,
+}
+
+/// What keeps a loop from going faster.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    /// So many ops need this unit.
+    Slots(Unit, u32),
+    /// A chain of dependences that leads from each iteration to a later one.
+    Recurrence,
+    /// The ops do not pack into the slots any tighter, with their constants and the branch's list.
+    Packing,
+    Stations,
+    Belt,
+}
+
+/// Why a loop was left to the list scheduler.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    TurnedOff,
+    ForSize,
+    HasInnerLoop,
+    PassesJoin,
+    HasIndirectBranch,
+    HasEffects,
+    NoLikelyPath,
+    TooLong,
+    NothingToGain,
+    Limited(Limit),
+    NoScratchpad,
+}
+
+/// What was tried for one loop.
+pub struct Attempt {
+    /// The least interval, and what sets it.
+    pub bound: Option<(Time, Limit)>,
+    /// What the interval just below the one reached failed on.
+    pub limit: Option<Limit>,
+    pub outcome: Result<Pipeline, Refusal>,
+}
+
+pub type Attempts = SecondaryMap<Block, Option<std::rc::Rc<Attempt>>>;
+
+pub fn of(attempts: &Attempts, header: Block) -> Option<&Pipeline> {
+    attempts[header].as_ref()?.outcome.as_ref().ok()
+}
+
+/// Gives up the pipelines that would have to fill from the extended scratchpad.
+pub fn keep_if(attempts: &mut Attempts, can_fill: impl Fn(Value) -> bool) {
+    for attempt in attempts.values_mut().flatten() {
+        if attempt
+            .outcome
+            .as_ref()
+            .is_ok_and(|pipeline| !pipeline.filled.iter().all(|&(value, _)| can_fill(value)))
+        {
+            *attempt = Attempt { outcome: Err(Refusal::NoScratchpad), ..**attempt }.into();
+        }
+    }
+}
+
+pub fn plan(facts: &Facts) -> Attempts {
+    let mut attempts = Attempts::new();
+    for &header in facts.cfg.order.iter().filter(|&&block| facts.loops.is_header(block)) {
+        let attempt = match Body::find(facts, header) {
+            Ok(body) => attempt(facts, &body),
+            Err(refusal) => Attempt { bound: None, limit: None, outcome: Err(refusal) },
+        };
+        attempts[header] = Some(attempt.into());
+    }
+    attempts
+}
+
+fn attempt(facts: &Facts, body: &Body) -> Attempt {
+    let constraints = Constraints::new(facts, body);
+    let bound = constraints.bound(facts, body);
+    let mut limit = None;
+    let outcome = match (body.obstacle, facts.options.allows(Transformation::Pipeline), facts.goal) {
+        (Some(obstacle), ..) => Err(obstacle),
+        (_, false, _) => Err(Refusal::TurnedOff),
+        (_, _, Goal::Size) => Err(Refusal::ForSize),
+        _ => search(facts, body, &constraints, bound.0, &mut limit),
+    };
+    Attempt { bound: Some(bound), limit, outcome }
+}
+
+fn search(
+    facts: &Facts,
+    body: &Body,
+    constraints: &Constraints,
+    bound: Time,
+    limit: &mut Option<Limit>,
+) -> Result<Pipeline, Refusal> {
+    let alone = constraints.length_alone(facts, body) as f32;
+    let trips = TRIPS.min(1.0 / (1.0 - body.chance));
+    // Each visit pays for a whole iteration, and for what is in flight at the exit to land.
+    let pays = |length: Time, interval: Time| {
+        length as f32 + 1.0 + (trips - 1.0) * (interval as f32) < trips * alone
+    };
+    for interval in (bound..bound + ATTEMPTS).take_while(|&interval| pays(alone as Time, interval)) {
+        let Some(distances) = constraints.distances(interval) else { continue };
+        for invariants in [Invariants::Carried, Invariants::Filled] {
+            match modulo::schedule(facts, body, &distances, interval, invariants) {
+                Ok(pipeline) if pays((pipeline.prologue.len() + pipeline.kernel.len()) as Time, interval) => {
+                    return Ok(pipeline);
+                }
+                Ok(_) | Err(None) => {}
+                Err(found) => *limit = found,
+            }
+        }
+    }
+    Err(limit.map_or(Refusal::NothingToGain, Refusal::Limited))
+}

@@ -1,0 +1,182 @@
+//! Gives each op of a loop a time, and a slot that no op has at the same time modulo the interval.
+//!
+//! It works back from the branch and puts each op as late as it can go, which keeps lifetimes short and
+//! speculation low. The table of distances gives each op the exact window that the others leave it.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use millsim_members::Op;
+use millsim_module::Value;
+use smallvec::SmallVec;
+
+use super::body::{Body, StepId};
+use super::constraints::{Distances, Event};
+use super::instances::{Instances, Invariants, Timing};
+use super::{Limit, Pipeline, unroll};
+use crate::analysis::Facts;
+use crate::schedule::{Seat, Seats, Time, seat};
+
+/// How often the ops are placed again, with the one that found no slot going first.
+const RETRIES: usize = 4;
+
+/// Fails with `None` if the iterations would not overlap.
+pub fn schedule(
+    facts: &Facts,
+    body: &Body,
+    distances: &Distances,
+    interval: Time,
+    invariants: Invariants,
+) -> Result<Pipeline, Option<Limit>> {
+    // The list's length depends on the schedule, and the schedule on the slots that the list takes.
+    let mut list = body.passed.len().min(facts.member.list_limit());
+    loop {
+        let mut table = Table { facts, body, distances, interval, invariants, list, rows: Vec::new() };
+        let timings = table.fill()?;
+        let instances = Instances::new(facts, body, timings, interval, invariants)?;
+        let wanted = instances.carried.len();
+        if wanted > facts.member.list_limit() {
+            return Err(Some(Limit::Belt));
+        } else if table.branch_seat(wanted).length() <= table.branch_seat(list).length() {
+            return unroll::unroll(facts, body, &instances).map_err(Some);
+        }
+        list = wanted;
+    }
+}
+
+struct Table<'a> {
+    facts: &'a Facts<'a>,
+    body: &'a Body,
+    distances: &'a Distances<'a>,
+    interval: Time,
+    invariants: Invariants,
+    /// The length of list that the branch back has room for.
+    list: usize,
+    /// For each time modulo the interval, its steps in program order.
+    rows: Vec<Vec<StepId>>,
+}
+
+/// The form and the seat of each step of a row.
+type Seating = SmallVec<[(usize, Seat); 8]>;
+
+impl Table<'_> {
+    fn fill(&mut self) -> Result<SecondaryMap<StepId, Option<Timing>>, Limit> {
+        let mut urgent = Vec::new();
+        let times = loop {
+            match self.place_all(&urgent) {
+                Ok(times) => break times,
+                Err(event) if urgent.len() < RETRIES && !urgent.contains(&event) => urgent.push(event),
+                Err(_) => return Err(Limit::Packing),
+            }
+        };
+        let first = times.iter().copied().min().unwrap_or(0);
+        let mut timings = SecondaryMap::new();
+        for row in &self.rows {
+            for (&id, (form, seat)) in
+                row.iter().zip(self.seat_row(row).expect("the row was seated as it grew"))
+            {
+                let issue = times[id.index()] - first;
+                let latency = match self.distances.retires[id] {
+                    Some(retire) => times[retire] + 1 - times[id.index()],
+                    None => self.facts.latency(&self.body.steps[id].forms[form]),
+                };
+                timings[id] = Some(Timing { issue, latency, form, seat });
+            }
+        }
+        Ok(timings)
+    }
+
+    /// Gives each event's time, the branch back's being 0, or the event that found no place.
+    fn place_all(&mut self, urgent: &[Event]) -> Result<Vec<Time>, Event> {
+        let (events, back) = (self.distances.events, self.body.back().index());
+        self.rows = vec![Vec::new(); self.interval as usize];
+        let mut windows = vec![(Time::MIN / 2, Time::MAX / 2); events];
+        windows[back] = (0, 0);
+        let mut times = vec![0; events];
+        let mut unplaced: Vec<Event> = (0..events).collect();
+        let order = |windows: &[(Time, Time)], event: Event| {
+            let (low, high) = windows[event];
+            (
+                event != back,
+                !urgent.contains(&event),
+                (high - low).min(self.interval - 1),
+                -high,
+                events - event,
+            )
+        };
+        let mut rows = std::mem::take(&mut self.rows);
+        while let Some(index) = (0..unplaced.len()).min_by_key(|&index| order(&windows, unplaced[index])) {
+            let event = unplaced.swap_remove(index);
+            let (low, high) = windows[event];
+            let mut options = (low.max(high + 1 - self.interval)..=high).rev();
+            let time = options
+                .find(|&time| event >= self.body.steps.len() || self.add(&mut rows, StepId::new(event), time))
+                .ok_or(event)?;
+            times[event] = time;
+            for &other in &unplaced {
+                let (low, high) = &mut windows[other];
+                *low = self.distances.least(event, other).map_or(*low, |least| (time + least).max(*low));
+                *high = self.distances.least(other, event).map_or(*high, |least| (time - least).min(*high));
+            }
+        }
+        self.rows = rows;
+        Ok(times)
+    }
+
+    fn add(&self, rows: &mut [Vec<StepId>], id: StepId, time: Time) -> bool {
+        let row = &mut rows[time.rem_euclid(self.interval) as usize];
+        let at = row.partition_point(|&other| other < id);
+        row.insert(at, id);
+        let fits = self.seat_row(row).is_some();
+        if !fits {
+            row.remove(at);
+        }
+        fits
+    }
+
+    fn branch_seat(&self, length: usize) -> Seat {
+        let mut op = self.body.steps[self.body.back()].forms[0].map(|_| (), |_| ());
+        if let Op::Br { list, .. } = &mut op {
+            *list = Some(std::iter::repeat_n((), length).collect());
+        }
+        Seat::for_op(&op, self.facts.member)
+    }
+
+    /// Tries the row with more and more of its ops in their alternative forms.
+    fn seat_row(&self, row: &[StepId]) -> Option<Seating> {
+        let flexible = row.iter().filter(|&&id| self.body.steps[id].forms.len() > 1).count();
+        (0..=flexible).find_map(|alternatives| self.seat_forms(row, alternatives))
+    }
+
+    fn seat_forms(&self, row: &[StepId], mut alternatives: usize) -> Option<Seating> {
+        let (graph, member) = (self.facts.graph, self.facts.member);
+        let mut seats = Seats::new();
+        let mut take = |wanted: Seat| {
+            let index = seats.len();
+            seats.push(wanted);
+            seat(&mut seats, index, member)
+        };
+        let mut forms: SmallVec<[usize; 8]> = SmallVec::new();
+        let mut fetched: SmallVec<[Value; 8]> = SmallVec::new();
+        for &id in row {
+            let step = &self.body.steps[id];
+            let form = usize::from(step.forms.len() > 1 && alternatives > 0);
+            alternatives -= form;
+            forms.push(form);
+            take(if id == self.body.back() {
+                self.branch_seat(self.list)
+            } else {
+                Seat::for_op(&step.forms[form], member)
+            })?;
+            let is_fetched = |value| {
+                graph.is_constant(value)
+                    || (self.invariants == Invariants::Filled && self.body.is_invariant(value))
+            };
+            fetched.extend(step.forms[form].operands().into_iter().filter(|&value| is_fetched(value)));
+        }
+        fetched.sort_unstable();
+        fetched.dedup();
+        for value in fetched {
+            take(Seat::for_op(&unroll::fetch_op(graph, value), member))?;
+        }
+        Some(forms.into_iter().zip(seats).collect())
+    }
+}
