@@ -32,6 +32,7 @@
 //! [`lifetimes`] may drop whatever facts it likes. The one way into an EBB that is not a transfer, an unwind
 //! to a handler, is the matter of [`handlers`].
 
+mod aliases;
 mod error;
 mod facts;
 mod flight;
@@ -73,8 +74,9 @@ struct Subject<'a> {
 pub fn check(graph: &Graph, code: &Code, member: &Member) -> Result<(), CheckError> {
     slots::check(graph, code, member)?;
     let cfg = graph.cfg();
-    let subject =
-        Subject { graph, code, member, names: Names::new(graph), versions: Versions::new(graph, &cfg) };
+    let names = Names::new(graph);
+    let versions = Versions::new(graph, &cfg, &names);
+    let subject = Subject { graph, code, member, names, versions };
     let routes = walk::all(&subject, &cfg)?;
     fixpoint(&subject, &routes)
 }

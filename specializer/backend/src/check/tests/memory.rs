@@ -218,3 +218,50 @@ fn addresses_wait_for_their_stackf_and_args() {
     case.refuses(&[("; 2 lea'", ""), ("1 args", "1 args; 2 lea'")], "not the window that inst3 means");
     case.refuses(&[("; 2 lea'", "\n2 lea'")], "not the window that inst3 means");
 }
+
+#[test]
+fn a_load_passes_the_writes_that_it_is_apart_from() {
+    let case = Case::new(
+        "block0 %0 %1
+         store %0 %1 ~1
+         %2 = load %1 ~2
+         store %1 %0 ~3
+         retn %2
+         ---
+         ebb0 block0
+         0 load b1 +3
+         nop
+         1 store b1 b2
+         1 store' b2 b1
+         0 retn block0 b0=%2",
+    );
+    let reason = "wrong side of a write";
+    case.refuses(&[("~1", "~2")], reason);
+    case.refuses(&[("~1", "~")], reason);
+    case.refuses(&[(" ~1", "")], reason);
+    let late = [("+3", "+5"), ("store b1 b2", "store b0 b1"), ("store' b2 b1", "store' b1 b0")];
+    case.allows(&late);
+    case.refuses(&[&late[..], &[("~3", "~2")]].concat(), reason);
+}
+
+#[test]
+fn a_load_passes_a_store_at_a_constant_distance() {
+    let case = Case::new(
+        "block0 %0 %1
+         %2 = lea %1 @2
+         store %0 *%2 %1 ~
+         %3 = load %0 *%1 @8 ~
+         retn %3
+         ---
+         ebb0 block0
+         0 load b0 b1 +3; 1 lea b1
+         nop
+         nop
+         1 store b2 b1 b3; 0 retn block0 b0=%3",
+    );
+    case.allows(&[("@8", "@24")]);
+    for edit in [("@8", "@9"), ("@8", "@23"), ("@2", "@1"), ("@8 ~", "@8")] {
+        case.refuses(&[edit], "wrong side of a write");
+    }
+    case.refuses(&[("load %0 *%1", "load %1 *%1"), ("load b0", "load b1")], "wrong side of a write");
+}

@@ -3,7 +3,8 @@
 //! A graph has one inst or terminator on a line, and `->` before each edge. A schedule has one instruction on
 //! a line, and `;` between its ops, each of which starts with its slot. An op names its inst by the inst's
 //! word, with a `'` for each earlier inst of that word. `b0=%2` is a position and its claim, `@8` an offset,
-//! `+3` a delay, `#1` a tag, and `0.1` edge 1 of block 0.
+//! `+3` a delay, `#1` a tag, and `0.1` edge 1 of block 0. In an address `*%1` is an index of `d`s. `~1` is
+//! the footprint of local 1, and `~` that of anything.
 
 use cranelift_entity::EntityRef;
 use millsim_members::bundle::{
@@ -12,9 +13,10 @@ use millsim_members::bundle::{
 use millsim_members::program::{EbbId, Label, RoutineId};
 use millsim_members::{BeltPosition, Op, Opcode, Shape, Slot, Width};
 use millsim_module::graph::Test;
-use millsim_module::{Block, Edge, Terminator, Value};
+use millsim_module::{Block, Edge, Local, Terminator, Value};
 
 use crate::code::{Claim, Code, Ebb, EdgeId, Role, Start};
+use crate::footprint::{Footprint, Object};
 use crate::graph::{Body, Effect, Graph, Inst, InstId, Name, ValueInfo};
 
 const D: Shape = Shape::POINTER;
@@ -26,6 +28,10 @@ fn numbers(text: &str, prefix: &str) -> Vec<usize> {
 
 fn values(text: &str) -> List<Value> {
     numbers(text, "%").into_iter().map(Value::new).collect()
+}
+
+fn offset_in(text: &str) -> Option<i32> {
+    text.split(' ').find_map(|word| word.strip_prefix('@')?.parse().ok())
 }
 
 fn edge_in(text: &str) -> Option<(Block, EdgeId)> {
@@ -105,8 +111,8 @@ fn inst(word: &str, text: &str, results: &[Value]) -> Inst {
         let register = text.split(' ').find_map(BaseRegister::from_name);
         Address {
             base: register.map_or_else(|| Base::Belt(operands[0]), Base::Register),
-            index: None,
-            offset: 0,
+            index: numbers(text, "*%").first().map(|&index| (Value::new(index), Width::D)),
+            offset: offset_in(text).unwrap_or(0),
         }
     };
     let load = || Op::Load { shape: D, address: address(), deferral: Deferral::Delay(0) };
@@ -130,7 +136,11 @@ fn inst(word: &str, text: &str, results: &[Value]) -> Inst {
             (Op::Compute { computation, operands, immediate: None }, Effect::Pure)
         }
     };
-    Inst { op, alternative: None, results: results.into(), effect, footprint: None, place: None }
+    let footprint = text.split(' ').find_map(|word| word.strip_prefix('~')).map(|local| Footprint {
+        object: local.parse().map_or(Object::Unknown, |local| Object::Local(Local::new(local))),
+        ..Footprint::default()
+    });
+    Inst { op, alternative: None, results: results.into(), effect, footprint, place: None }
 }
 
 fn placed(text: &str, graph: &Graph, words: &[&str]) -> Placed<Name, Claim> {
