@@ -31,41 +31,71 @@ impl Names {
     }
 }
 
-/// The values whose meaning an operand equals. Only this file knows that a fact is a bare value, so a
-/// fact about a later iteration needs only a count beside it, which [`Facts::bind`] would step.
+/// That an operand equals the meaning of a value, in this iteration or in a later one of a pipelined loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Fact {
+    pub value: Value,
+    pub ahead: u8,
+}
+
+impl From<Value> for Fact {
+    fn from(value: Value) -> Self {
+        Self { value, ahead: 0 }
+    }
+}
+
+impl fmt::Display for Fact {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.ahead {
+            0 => write!(f, "{}", self.value),
+            ahead => write!(f, "{} ({ahead} ahead)", self.value),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Facts(SmallVec<[Value; 4]>);
+pub(super) struct Facts(SmallVec<[Fact; 2]>);
 
 impl Facts {
-    pub fn of(value: Value) -> Self {
-        Self(smallvec![value])
+    pub fn of(fact: impl Into<Fact>) -> Self {
+        Self(smallvec![fact.into()])
     }
 
-    pub fn has(&self, value: Value) -> bool {
-        self.0.contains(&value)
+    pub fn has(&self, fact: Fact) -> bool {
+        self.0.contains(&fact)
     }
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub fn retain(&mut self, mut keep: impl FnMut(Value) -> bool) {
-        self.0.retain(|value| keep(*value));
+    pub fn iter(&self) -> impl Iterator<Item = Fact> + '_ {
+        self.0.iter().copied()
+    }
+
+    pub fn retain(&mut self, mut keep: impl FnMut(Fact) -> bool) {
+        self.0.retain(|fact| keep(*fact));
     }
 
     /// Keeps what `other` has too, and says whether anything was lost.
     pub fn meet(&mut self, other: &Self) -> bool {
         let before = self.0.len();
-        self.retain(|value| other.has(value));
+        self.retain(|fact| other.has(fact));
         self.0.len() < before
     }
 
-    /// Takes an edge. `passes` says whether a fact may be handed on to a parameter.
-    pub fn bind(&mut self, binding: &Binding, passes: impl Fn(Value) -> bool) {
-        let arguments = self.0.iter().filter(|&&value| passes(value));
-        let gained: SmallVec<[Value; 4]> = arguments.flat_map(|&value| binding.taking(value)).collect();
-        self.retain(|value| binding.parameters.binary_search(&value).is_err());
-        self.0.extend(gained);
+    /// Takes an edge. `passes` says whether a fact may be handed on to a parameter, and `becomes` what is
+    /// left of it on the far side.
+    pub fn bind(
+        &mut self,
+        binding: &Binding,
+        passes: impl Fn(Value) -> bool,
+        becomes: impl Fn(Fact) -> Option<Fact>,
+    ) {
+        let arguments = self.iter().filter(|fact| fact.ahead == 0 && passes(fact.value));
+        let gained = arguments.flat_map(|fact| binding.taking(fact.value)).map(Fact::from);
+        let kept = self.iter().filter(|fact| binding.parameters.binary_search(&fact.value).is_err());
+        self.0 = kept.filter_map(becomes).chain(gained).collect();
     }
 }
 
@@ -94,10 +124,6 @@ impl Binding {
         parameters.sort_unstable();
         pairs.sort_unstable();
         Self { parameters, pairs }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.pairs.is_empty()
     }
 
     pub fn pairs(&self) -> &[(Value, Value)] {

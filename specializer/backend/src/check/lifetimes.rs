@@ -35,7 +35,7 @@ impl Lifetimes {
             let mut mention =
                 |&value: &Value| spans[subject.names.of(value)].get_or_insert((here, here)).1 = here;
             let ebb = &subject.code.ebbs[id];
-            if let Start::Block(block) = ebb.start {
+            if let Start::Block(block) | Start::Kernel(block) = ebb.start {
                 subject.graph.blocks[block].parameters.iter().for_each(&mut mention);
             }
             ebb.entry.iter().flatten().for_each(&mut mention);
@@ -44,7 +44,7 @@ impl Lifetimes {
             }
             for exit in &routes[id].exits {
                 last_way_in[rank[exit.target]] = here;
-                if let Way::Transfer(binding) = &exit.way {
+                if let Way::Transfer(binding) | Way::Again(binding) = &exit.way {
                     binding.pairs().iter().for_each(|(argument, _)| mention(argument));
                 }
             }

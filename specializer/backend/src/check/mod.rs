@@ -28,6 +28,18 @@
 //! the root is defined at one point of the code, and some path comes there for the first time, with no such
 //! fact. What is kept holds on every path, that one included, so there is none to go stale.
 //!
+//! **A load may pass a write that cannot disturb it.** The version of memory that a load depends on is the
+//! last that a disturbing write made. [`aliases`] rules a write out by the footprints, which are the module's
+//! promise, or by arithmetic on two addresses with the same roots. A promise covers only the loads that the
+//! graph performs, but the graph uses the value of no other.
+//!
+//! **A kernel's facts carry a distance.** In a pipelined loop, [`kernels`] gives a value a meaning in each later
+//! iteration. A load for one retires only if no write that the path has yet to perform before it disturbs it.
+//! The header is the one place that is at two points of the code, so the argument from first arrival needs
+//! help there. The prologue stays at the top of the header, and runs only insts of the path or from above
+//! it. The branch back forgets this iteration's values of the path. Any other fact that has gone stale is one
+//! that the prologue cannot bring, and is lost where the two meet.
+//!
 //! Losing a fact can only make a proof fail. So an error on the way to the fixpoint is an error at it, and
 //! [`lifetimes`] may drop whatever facts it likes. The one way into an EBB that is not a transfer, an unwind
 //! to a handler, is the matter of [`handlers`].
@@ -37,7 +49,9 @@ mod error;
 mod facts;
 mod flight;
 mod handlers;
+mod kernels;
 mod lifetimes;
+mod reads;
 mod run;
 mod scratch;
 mod slots;
@@ -51,9 +65,11 @@ use cranelift_entity::SecondaryMap;
 pub use error::CheckError;
 use millsim_members::Member;
 use millsim_members::program::EbbId;
+use millsim_module::Value;
 
-use self::facts::Names;
+use self::facts::{Fact, Names};
 use self::handlers::Handlers;
+use self::kernels::{Kernel, Kernels};
 use self::lifetimes::Lifetimes;
 use self::state::State;
 use self::versions::Versions;
@@ -68,6 +84,15 @@ struct Subject<'a> {
     member: &'a Member,
     names: Names,
     versions: Versions,
+    kernels: Kernels,
+}
+
+impl Subject<'_> {
+    /// The fact that a claim names. Nothing is ahead but in a prologue or a kernel.
+    fn fact(&self, kernel: Option<&Kernel>, value: Value, ahead: u8) -> Fact {
+        let value = self.names.of(value);
+        kernel.map_or(value.into(), |kernel| kernel.fact(value, ahead))
+    }
 }
 
 /// Proves that `code` does on `member` what `graph` says, or gives the first reason found why it may not.
@@ -76,7 +101,8 @@ pub fn check(graph: &Graph, code: &Code, member: &Member) -> Result<(), CheckErr
     let cfg = graph.cfg();
     let names = Names::new(graph);
     let versions = Versions::new(graph, &cfg, &names);
-    let subject = Subject { graph, code, member, names, versions };
+    let kernels = Kernels::new(graph, &cfg, (&names, &versions), code)?;
+    let subject = Subject { graph, code, member, names, versions, kernels };
     let routes = walk::all(&subject, &cfg)?;
     fixpoint(&subject, &routes)
 }
@@ -96,7 +122,7 @@ fn fixpoint(subject: &Subject, routes: &Routes) -> Result<(), CheckError> {
             }
             let entry = entries[ebb].clone().expect("an EBB is due only once a way into it is known");
             run::ebb(subject, &handlers, ebb, &routes[ebb], entry, |target, mut state| {
-                state.retain(|value| lifetimes.reaches(value, target));
+                state.retain(|fact| lifetimes.reaches(fact.value, target));
                 due[target] |= match &mut entries[target] {
                     Some(known) => known.meet(&state).map_err(|problem| {
                         format!("it disagrees with another way into {target}: {problem}")

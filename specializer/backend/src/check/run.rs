@@ -9,14 +9,16 @@ use smallvec::smallvec;
 
 use super::Subject;
 use super::error::{CheckError, ClaimedOp, Proof, listed, require};
-use super::facts::Facts;
+use super::facts::{Binding, Fact, Facts};
 use super::flight::{Pending, Source};
 use super::handlers::Handlers;
+use super::kernels::Kernel;
+use super::reads::Reader;
 use super::scratch::{Extent, Space};
 use super::state::{Level, State};
 use super::versions::Version;
 use super::walk::{Exit, Route, Way};
-use crate::code::Role;
+use crate::code::{Ebb, Role, Start};
 use crate::graph::Effect;
 
 /// Hands `arrive` the state in which each exit reaches its target.
@@ -29,15 +31,15 @@ pub(super) fn ebb(
     mut arrive: impl FnMut(EbbId, State) -> Proof,
 ) -> Result<(), CheckError> {
     let ebb = &subject.code.ebbs[id];
-    let mut runner = Runner::new(subject, state);
-    runner.entry(&ebb.entry).map_err(|problem| CheckError::in_ebb(id, format!("on entry, {problem}")))?;
+    let mut runner = Runner::new(subject, subject.kernels.of(ebb.start), state);
+    runner.entry(ebb).map_err(|problem| CheckError::in_ebb(id, format!("on entry, {problem}")))?;
     let mut exits = route.exits.iter().peekable();
     for (instruction, bundle) in ebb.bundles.iter().enumerate() {
         let mut ops = bundle.ops().iter().enumerate().peekable();
         for &phase in Phase::ALL {
             while let Some((index, placed)) = ops.next_if(|(_, placed)| placed.op.phase() == phase) {
                 let in_op = |problem| CheckError::in_op(id, instruction, placed, problem);
-                runner.read_operands(placed).map_err(in_op)?;
+                runner.reader().operands(placed).map_err(in_op)?;
                 while let Some(exit) = exits.next_if(|exit| exit.at == (instruction, index)) {
                     let state = runner.through(exit, placed, handlers);
                     state.and_then(|state| arrive(exit.target, state)).map_err(in_op)?;
@@ -54,6 +56,8 @@ pub(super) fn ebb(
 
 struct Runner<'a> {
     subject: &'a Subject<'a>,
+    /// The loop, in a prologue or a kernel.
+    kernel: Option<&'a Kernel>,
     state: State,
     /// What the ops of this phase have done, which takes effect at its end.
     issued: Vec<(u32, Pending)>,
@@ -62,32 +66,30 @@ struct Runner<'a> {
     picked: Vec<Facts>,
     rescued: Option<u64>,
     /// The values that loads of this EBB failed to bring, to explain a later error.
-    disturbed: Vec<Value>,
+    disturbed: Vec<Fact>,
 }
 
 impl<'a> Runner<'a> {
-    fn new(subject: &'a Subject, state: State) -> Self {
+    fn new(subject: &'a Subject, kernel: Option<&'a Kernel>, state: State) -> Self {
         let (issued, tagged, picked, disturbed) = Default::default();
-        Self { subject, state, issued, tagged, steady: None, picked, rescued: None, disturbed }
+        Self { subject, kernel, state, issued, tagged, steady: None, picked, rescued: None, disturbed }
     }
 
-    fn entry(&self, entry: &[Option<Value>]) -> Proof {
+    fn reader(&self) -> Reader<'_> {
+        Reader { subject: self.subject, kernel: self.kernel, state: &self.state, disturbed: &self.disturbed }
+    }
+
+    fn entry(&self, Ebb { start, entry, .. }: &Ebb) -> Proof {
         require!(entry.len() <= self.subject.member.belt as usize, "it claims more than the belt holds");
         let mut claims = entry.iter().zip(0..).filter_map(|(value, position)| value.zip(Some(position)));
-        claims.try_for_each(|(value, position)| self.read(BeltPosition(position), value))
-    }
-
-    fn read(&self, position: BeltPosition, wanted: Value) -> Proof {
-        let wanted = self.subject.names.of(wanted);
-        self.state.read(position, wanted).map_err(|problem| match self.disturbed.contains(&wanted) {
-            true => format!("{problem}; its load retired on the wrong side of a write"),
-            false => problem,
+        claims.try_for_each(|(value, position)| match start {
+            Start::Kernel(_) => self.reader().read_in_any_iteration(BeltPosition(position), value),
+            _ => self.reader().read(BeltPosition(position), value, 0),
         })
     }
 
-    fn read_operands(&self, placed: &ClaimedOp) -> Proof {
-        let mut operands = placed.op.operands().into_iter().zip(&placed.note.reads);
-        operands.try_for_each(|(position, &wanted)| self.read(position, wanted))
+    fn fact(&self, placed: &ClaimedOp, value: Value) -> Fact {
+        self.subject.fact(self.kernel, value, placed.note.ahead)
     }
 
     fn shape(&self, value: Value) -> Shape {
@@ -115,9 +117,9 @@ impl<'a> Runner<'a> {
     }
 
     fn act(&mut self, placed: &'a ClaimedOp) -> Proof {
-        let Subject { member, names, .. } = self.subject;
+        let (subject @ Subject { member, .. }, kernel) = (self.subject, self.kernel);
         let (reads, drops) = (&placed.note.reads, &placed.note.drops);
-        let results = drops.iter().map(|&value| Facts::of(names.of(value)));
+        let results = drops.iter().map(|&value| Facts::of(subject.fact(kernel, value, placed.note.ahead)));
         if self.is_write(placed) {
             self.no_volatile_load()?;
         }
@@ -130,13 +132,14 @@ impl<'a> Runner<'a> {
             Op::Pick { .. } => self.picked.extend(results),
             Op::Compute { computation, .. } => {
                 let latency = member.latency_of(computation.row().timing, self.shape(reads[0]).width());
-                self.compute(latency.expect("the member runs the op"), drops);
+                self.compute(latency.expect("the member runs the op"), placed);
             }
-            Op::Lea(_) | Op::Alloca(_) => self.compute(member.latency.lea, drops),
+            Op::Lea(_) | Op::Alloca(_) => self.compute(member.latency.lea, placed),
             Op::Load { shape, deferral, .. } => self.load(placed, shape, deferral),
             Op::Pickup(tag) => {
                 let load = self.state.level.flight.release(tag)?;
-                require!(load.facts.has(drops[0]), "tag {} is for {}, not {}", tag.0, load.facts, drops[0]);
+                let wanted = self.fact(placed, drops[0]);
+                require!(load.facts.has(wanted), "tag {} is for {}, not {wanted}", tag.0, load.facts);
                 self.issued.push((1, load));
             }
             Op::Refuse(tag) => {
@@ -146,11 +149,11 @@ impl<'a> Runner<'a> {
             Op::Scratchf(bytes) => self.state.scratch.allot(bytes)?,
             Op::Fill { offset, shape } => {
                 let extent = Extent { space: Space::Scratchpad, offset, shape };
-                self.drop(self.state.scratch.fill(extent, names.of(drops[0]))?);
+                self.drop(self.state.scratch.fill(extent, self.fact(placed, drops[0]))?);
             }
             Op::Exfill { offset, shape } => {
                 let extent = Extent { space: Space::Extended, offset, shape };
-                let facts = self.state.scratch.fill(extent, names.of(drops[0]))?;
+                let facts = self.state.scratch.fill(extent, self.fact(placed, drops[0]))?;
                 let source = Source::Exfill(smallvec![extent]);
                 self.issued.push((member.latency.d1, Pending::new(source, shape, facts)));
             }
@@ -174,9 +177,10 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    fn compute(&mut self, latency: u32, results: &[Value]) {
-        for &result in results {
-            let pending = Pending::new(Source::Computation, self.shape(result), Facts::of(result));
+    fn compute(&mut self, latency: u32, placed: &ClaimedOp) {
+        for &result in &placed.note.drops {
+            let facts = Facts::of(self.fact(placed, result));
+            let pending = Pending::new(Source::Computation, self.shape(result), facts);
             self.issued.push((latency, pending));
         }
     }
@@ -185,7 +189,7 @@ impl<'a> Runner<'a> {
         let Role::Inst(inst) = placed.note.role else { unreachable!("the walk allows a load no other role") };
         let inst = &self.subject.graph.insts[inst];
         let source = if inst.effect == Effect::Writes { Source::VolatileLoad } else { Source::Load };
-        let load = Pending::new(source, shape, Facts::of(inst.results[0]));
+        let load = Pending::new(source, shape, Facts::of(self.fact(placed, inst.results[0])));
         match deferral {
             Deferral::Delay(delay) => self.issued.push((delay.into(), load)),
             Deferral::Tagged(tag) => self.tagged.push((tag, load)),
@@ -229,9 +233,12 @@ impl<'a> Runner<'a> {
         let made_up = self.made_up(&landing)?;
         for Pending { source, mut facts, .. } in landing {
             if source == Source::Load {
-                facts.retain(|value| {
-                    let right = versions.may_retire(graph, value, memory);
-                    self.disturbed.extend((!right).then_some(value));
+                facts.retain(|fact| {
+                    let right = match self.kernel.filter(|_| fact.ahead > 0) {
+                        Some(kernel) => kernel.may_retire(graph, versions, fact, memory),
+                        None => versions.may_retire(graph, fact.value, memory),
+                    };
+                    self.disturbed.extend((!right).then_some(fact));
                     right
                 });
             }
@@ -264,7 +271,8 @@ impl<'a> Runner<'a> {
         let mut state = self.state.clone();
         state.scratch.leave_ebb();
         let binding = match &exit.way {
-            Way::Transfer(binding) => binding,
+            Way::Transfer(binding) | Way::Again(binding) => binding,
+            Way::Prime => &Binding::default(),
             Way::Unwind(parameter) => {
                 let mut scratch = state.scratch;
                 scratch.keep_lasting(|cell, value| handlers.survives(exit.target, cell, value));
@@ -288,7 +296,13 @@ impl<'a> Runner<'a> {
             }
             _ => {}
         }
-        state.bind(binding, |value| versions.may_retire(graph, value, exit.memory));
+        let becomes = |fact: Fact| match (&exit.way, self.kernel) {
+            (Way::Prime, _) => Some(fact),
+            (Way::Again(_), _) if fact.ahead > 0 => Some(Fact { ahead: fact.ahead - 1, ..fact }),
+            (Way::Again(_), Some(kernel)) if kernel.varies(fact.value) => None,
+            _ => Some(fact).filter(|fact| fact.ahead == 0),
+        };
+        state.bind(binding, |value| versions.may_retire(graph, value, exit.memory), becomes);
         Ok(state)
     }
 }

@@ -7,7 +7,7 @@ use millsim_members::Shape;
 use millsim_module::Value;
 
 use super::error::{Proof, require};
-use super::facts::Facts;
+use super::facts::{Fact, Facts};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Space {
@@ -104,7 +104,7 @@ impl Scratch {
     }
 
     /// What a fill finds, which must be `wanted`.
-    pub fn fill(&self, extent: Extent, wanted: Value) -> Proof<Facts> {
+    pub fn fill(&self, extent: Extent, wanted: Fact) -> Proof<Facts> {
         self.within(extent)?;
         let cells = cells_of(&self.cells, extent);
         let found = cells.iter().find(|cell| cell.during.contains(&self.now));
@@ -138,7 +138,7 @@ impl Scratch {
     /// Keeps only what no pending spill replaces, and `survives` allows.
     pub fn keep_lasting(&mut self, survives: impl Fn(Extent, Value) -> bool) {
         for Cell { extent, during, facts } in &mut self.cells {
-            facts.retain(|value| during.end == FOREVER && survives(*extent, value));
+            facts.retain(|fact| during.end == FOREVER && fact.ahead == 0 && survives(*extent, fact.value));
         }
     }
 
@@ -169,8 +169,8 @@ impl Scratch {
         changed
     }
 
-    pub fn holding(&self, value: Value) -> Option<Extent> {
-        self.cells.iter().rfind(|cell| cell.facts.has(value)).map(|cell| cell.extent)
+    pub fn holding(&self, fact: Fact) -> Option<Extent> {
+        self.cells.iter().rfind(|cell| cell.facts.has(fact)).map(|cell| cell.extent)
     }
 }
 

@@ -7,7 +7,7 @@ use millsim_module::{Block, Value};
 
 use super::Subject;
 use super::error::{Proof, require};
-use super::facts::{Binding, Facts};
+use super::facts::{Binding, Fact, Facts};
 use super::flight::{Flight, Pending, Source};
 use super::scratch::Scratch;
 
@@ -59,7 +59,7 @@ impl State {
     }
 
     /// Proves that `position` holds `wanted`.
-    pub fn read(&self, position: BeltPosition, wanted: Value) -> Proof {
+    pub fn read(&self, position: BeltPosition, wanted: Fact) -> Proof {
         let Level { belt, flight } = &self.level;
         if belt.get(position.0.into()).is_some_and(|facts| facts.has(wanted)) {
             return Ok(());
@@ -90,15 +90,18 @@ impl State {
     }
 
     /// A load in flight becomes a parameter only if it could retire here.
-    pub fn bind(&mut self, binding: &Binding, may_retire: impl Fn(Value) -> bool) {
-        if !binding.is_empty() {
-            self.each_facts(|facts, source| {
-                facts.bind(binding, |value| source != Some(&Source::Load) || may_retire(value));
-            });
-        }
+    pub fn bind(
+        &mut self,
+        binding: &Binding,
+        may_retire: impl Fn(Value) -> bool,
+        becomes: impl Fn(Fact) -> Option<Fact>,
+    ) {
+        self.each_facts(|facts, source| {
+            facts.bind(binding, |value| source != Some(&Source::Load) || may_retire(value), &becomes);
+        });
     }
 
-    pub fn retain(&mut self, keep: impl Fn(Value) -> bool) {
+    pub fn retain(&mut self, keep: impl Fn(Fact) -> bool) {
         self.each_facts(|facts, _| facts.retain(&keep));
     }
 

@@ -14,9 +14,10 @@ use rustc_hash::FxHashMap;
 use super::Subject;
 use super::error::{CheckError, ClaimedOp, Proof, listed, require};
 use super::facts::Binding;
+use super::kernels::{Kernel, accessed, displaceable};
 use super::versions::{History, Version};
 use crate::code::{EdgeId, Role, Start};
-use crate::graph::{Effect, InstId, Name};
+use crate::graph::{Effect, Inst, InstId, Name};
 
 /// An instruction of an EBB, and an index among its ops.
 pub(super) type Point = (usize, usize);
@@ -24,6 +25,10 @@ pub(super) type Point = (usize, usize);
 #[derive(Clone, Debug)]
 pub(super) enum Way {
     Transfer(Binding),
+    /// From a prologue to its kernel.
+    Prime,
+    /// From a kernel to itself, for the next iteration.
+    Again(Binding),
     /// A `Catch` is passed just before this op, and its handler has this parameter.
     Unwind(Option<Value>),
 }
@@ -89,6 +94,8 @@ struct Walker<'a> {
     cfg: &'a Cfg,
     starts: &'a FxHashMap<Start, EbbId>,
     ebb: EbbId,
+    /// The loop, in a prologue or a kernel.
+    kernel: Option<&'a Kernel>,
     at: Point,
     cursor: Cursor,
     memory: Version,
@@ -109,7 +116,8 @@ impl<'a> Walker<'a> {
         };
         let memory = version(&versions.memory);
         let registers = Registers { frame: version(&versions.frame), window: version(&versions.window) };
-        Self { subject, cfg, starts, ebb, at: (0, 0), cursor, memory, registers, route: Route::default() }
+        let (kernel, route) = (subject.kernels.of(start), Route::default());
+        Self { subject, cfg, starts, ebb, kernel, at: (0, 0), cursor, memory, registers, route }
     }
 
     fn walk(mut self) -> Result<Route, CheckError> {
@@ -140,6 +148,7 @@ impl<'a> Walker<'a> {
     fn op(&mut self, placed: &ClaimedOp, registers: Registers) -> Proof {
         let Subject { graph, names, .. } = self.subject;
         require!(self.cursor != Cursor::Gone, "it follows an unpredicated transfer");
+        self.distance(placed)?;
         match placed.note.role {
             Role::Inst(inst) => self.inst(placed, inst, registers),
             Role::Constant(value) => {
@@ -157,11 +166,49 @@ impl<'a> Walker<'a> {
                 Op::Rescue(_) | Op::Scratchf(_) | Op::Refuse(_) | Op::Retire(_) => Ok(()),
                 _ => Err("it claims to be upkeep, which only moves operands".into()),
             },
-            Role::Prime(_) => Err("it enters a kernel".into()),
+            Role::Prime(header) => self.prime(placed, header),
             Role::Edge(block, edge) => self.branch(placed, block, edge),
             Role::Return(block, edge) => self.early_return(placed, block, edge),
             Role::End(block) => self.end(placed, block),
         }
+    }
+
+    /// Only what cannot be seen may be done for a later iteration, or in a prologue.
+    fn distance(&self, placed: &ClaimedOp) -> Proof {
+        let Subject { graph, kernels, .. } = self.subject;
+        let ahead = placed.note.ahead;
+        let Some(kernel) = self.kernel else {
+            require!(ahead == 0, "it is {ahead} ahead, outside a prologue or a kernel");
+            return Ok(());
+        };
+        let may_be_early = match placed.note.role {
+            Role::Inst(id) => {
+                let is_unseen = |inst: &Inst| match inst.effect {
+                    Effect::Pure => true,
+                    Effect::Reads => matches!(inst.op, Op::Load { .. }),
+                    Effect::Writes => false,
+                };
+                graph.insts.get(id).is_some_and(is_unseen) && kernels.is_shared(self.cfg, kernel, id)
+            }
+            Role::Constant(_) | Role::Prime(_) => true,
+            // A handler relies on what a spill claims.
+            Role::Upkeep => ahead == 0 || !matches!(placed.op, Op::Spill { .. } | Op::Exspill { .. }),
+            Role::Edge(..) | Role::End(_) | Role::Return(..) => false,
+        };
+        require!(may_be_early || ahead == 0, "it is {ahead} ahead, but must wait for its iteration");
+        require!(may_be_early || kernel.ebb == self.ebb, "it cannot be in a prologue");
+        Ok(())
+    }
+
+    fn prime(&mut self, placed: &ClaimedOp, header: Block) -> Proof {
+        let kernel = self.kernel.filter(|kernel| kernel.header == header && kernel.ebb != self.ebb);
+        let kernel = kernel.ok_or_else(|| format!("it is not in a prologue of {header}"))?;
+        let target = Target::Direct(Name::Ebb(kernel.ebb));
+        let enters = matches!(placed.op, Op::Br { guard: None, target: its, .. } if its == target);
+        require!(enters, "it is not an unpredicated branch to the kernel, {}", kernel.ebb);
+        self.cursor = Cursor::Gone;
+        self.exit(kernel.ebb, Way::Prime);
+        Ok(())
     }
 
     fn inst(&mut self, placed: &ClaimedOp, id: InstId, registers: Registers) -> Proof {
@@ -178,11 +225,18 @@ impl<'a> Walker<'a> {
         if matches!((&placed.op, &inst.op), (Op::Pickup(_), Op::Load { .. })) {
             return Ok(());
         }
-        let mut forms = [&inst.op].into_iter().chain(inst.alternative.as_deref());
-        let Some(form) = forms.find(|form| same_op(form, &placed.op)) else {
+        // The run proves the operands and the offset of a displaced op together.
+        let displaced = self.kernel.and(displaceable(graph, placed));
+        let form = match displaced {
+            Some(form) => Some(form).filter(|form| same_but_for_offset(form, &placed.op)),
+            None => inst.forms().find(|form| same_op(form, &placed.op)),
+        };
+        let Some(form) = form else {
             return Err(format!("its opcode or fields are not those of {id}, a `{}`", inst.op.opcode()));
         };
-        self.reads(&placed.note.reads, &form.operands())?;
+        if displaced.is_none() {
+            self.reads(&placed.note.reads, &form.operands())?;
+        }
         match base_register(form) {
             Some(BaseRegister::Fp) => {
                 let right = registers.frame == versions.frame.before[id];
@@ -328,12 +382,18 @@ impl<'a> Walker<'a> {
         };
         let Target::Direct(Name::Ebb(target)) = target else { return Err("its target is no EBB".into()) };
         let edge = self.take(placed, block, id)?;
-        let binding = match code.ebbs.get(target).map(|ebb| ebb.start) {
-            Some(Start::Block(start)) if start == edge.target => Binding::new(graph, names, edge),
-            Some(start) if start == Start::Edge(block, id) && target != self.ebb => Binding::default(),
+        let goes_round = self.kernel.is_some_and(|kernel| kernel.ebb == target && kernel.back == (block, id));
+        let way = match code.ebbs.get(target).map(|ebb| ebb.start) {
+            _ if goes_round => Way::Again(Binding::new(graph, names, edge)),
+            Some(Start::Block(start)) if start == edge.target => {
+                Way::Transfer(Binding::new(graph, names, edge))
+            }
+            Some(start) if start == Start::Edge(block, id) && target != self.ebb => {
+                Way::Transfer(Binding::default())
+            }
             _ => return Err(format!("it goes to {target}, but {id} of {block} leads to {}", edge.target)),
         };
-        self.exit(target, Way::Transfer(binding));
+        self.exit(target, way);
         Ok(())
     }
 
@@ -393,6 +453,15 @@ fn same_op<V, W>(this: &Op<V, Name>, that: &Op<W, Name>) -> bool {
         }
         (this, that) => this == that,
     }
+}
+
+fn same_but_for_offset<V, W>(this: &Op<V, Name>, that: &Op<W, Name>) -> bool {
+    let mut moved = this.map(|_| (), |&name| name);
+    if let (Op::Load { address, .. } | Op::Store { address, .. }, Some(other)) = (&mut moved, accessed(that))
+    {
+        address.offset = other.offset;
+    }
+    same_op(&moved, that)
 }
 
 fn base_register<V>(op: &Op<V, Name>) -> Option<BaseRegister> {

@@ -1,6 +1,7 @@
 //! Schedules for Silver that were worked out from the machine's rules, and ways to break each.
 
 mod control;
+mod kernels;
 mod memory;
 mod notation;
 mod operands;

@@ -4,7 +4,8 @@
 //! a line, and `;` between its ops, each of which starts with its slot. An op names its inst by the inst's
 //! word, with a `'` for each earlier inst of that word. `b0=%2` is a position and its claim, `@8` an offset,
 //! `+3` a delay, `#1` a tag, and `0.1` edge 1 of block 0. In an address `*%1` is an index of `d`s. `~1` is
-//! the footprint of local 1, and `~` that of anything.
+//! the footprint of local 1, and `~` that of anything. `^2` is two iterations ahead, and `kernel1` is the
+//! kernel of block 1.
 
 use cranelift_entity::EntityRef;
 use millsim_members::bundle::{
@@ -55,7 +56,10 @@ pub fn parse(text: &str) -> (Graph, Code) {
     let mut code = Code::default();
     for line in lines(code_text) {
         if line.starts_with("ebb") {
-            let block = || Start::Block(Block::new(numbers(line, "block")[0]));
+            let block = || match numbers(line, "kernel").first() {
+                Some(&header) => Start::Kernel(Block::new(header)),
+                None => Start::Block(Block::new(numbers(line, "block")[0])),
+            };
             let start = edge_in(line).map_or_else(block, |(block, edge)| Start::Edge(block, edge));
             code.ebbs.push(Ebb {
                 start,
@@ -153,7 +157,8 @@ fn placed(text: &str, graph: &Graph, words: &[&str]) -> Placed<Name, Claim> {
     let guard = sense.map(|sense| Guard { sense, predicate: positions[0] });
     let list: List<BeltPosition> = positions[usize::from(guard.is_some())..].into();
     let target = || Target::Direct(Name::Ebb(EbbId::new(number("ebb") as usize)));
-    let along = || edge_in(text).map(|(block, edge)| Role::Edge(block, edge)).expect("a branch has an edge");
+    let prime = || Role::Prime(Block::new(number("kernel") as usize));
+    let along = || edge_in(text).map_or_else(prime, |(block, edge)| Role::Edge(block, edge));
     let end = || Role::End(Block::new(number("block") as usize));
     let inst = |word: &str| {
         let mut same = words.iter().enumerate().filter(|(_, other)| **other == word.trim_end_matches('\''));
@@ -189,12 +194,16 @@ fn placed(text: &str, graph: &Graph, words: &[&str]) -> Placed<Name, Claim> {
                 let tag = numbers(text, "#").first().map(|&tag| Deferral::Tagged(Tag(tag as u8)));
                 *deferral = tag.unwrap_or_else(|| Deferral::Delay(number("+") as u8));
             }
+            if let Op::Load { address, .. } | Op::Store { address, .. } = &mut op {
+                address.offset = offset_in(text).unwrap_or(address.offset);
+            }
             named = graph.insts[id].op.operands();
             named.extend(graph.insts[id].results.iter().copied().take(op.result_count()));
             (op, Role::Inst(id))
         }
     };
     let (reads, drops) = named.split_at(op.operands().len());
-    let note = Claim { reads: reads.into(), drops: drops.into(), ..Claim::new(role) };
+    let ahead = numbers(text, "^").first().map_or(0, |&ahead| ahead as u8);
+    let note = Claim { reads: reads.into(), drops: drops.into(), ahead, ..Claim::new(role) };
     Placed { slot: Slot(slot.parse().expect("a slot is a number")), op, note }
 }
