@@ -3,7 +3,9 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use millsim::Specializer;
 
 const INPUTS: &str =
     "A .c, .rs, .ll, .bc, .gen or .con file, a load module, an archive, or a built-in program";
@@ -42,7 +44,8 @@ Examples:
 
 Examples:
   millsim specialize -m gold program.mill
-  millsim specialize -S -m tin main.c"))]
+  millsim specialize -S -m tin main.c
+  millsim specialize --explain -m gold main.c"))]
     Specialize(Specialize),
     /// List the built-in members, or print one as RON
     Members(Members),
@@ -58,6 +61,9 @@ pub struct Tools {
     /// The edition of Rust sources [default: 2021]
     #[arg(long, value_name = "YEAR")]
     pub edition: Option<String>,
+    /// Turn the vectorizers on, for vectors of 8, 16, 32 or 64 bytes; 0 turns them off [default: 0]
+    #[arg(long, value_name = "N")]
+    pub vector_bytes: Option<u32>,
 }
 
 #[derive(Args)]
@@ -74,9 +80,23 @@ pub struct Target {
     pub member: PathBuf,
     #[command(flatten)]
     pub settings: Settings,
+    #[command(flatten)]
+    pub tuning: Tuning,
+}
+
+/// `-Os` belongs here too, but is among `cc`'s flags.
+#[derive(Args)]
+pub struct Tuning {
     /// Prove the specializer's output right with the independent checker
     #[arg(long)]
     pub check: bool,
+    /// Turn off some of the specializer's transformations
+    #[arg(long = "no", value_name = "TRANSFORMATION,...", value_delimiter = ',')]
+    #[arg(value_parser = PossibleValuesParser::new(Specializer::transformations()))]
+    pub off: Vec<String>,
+    /// The heuristic that orders ready ops; the first is the default
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(Specializer::schedulers()))]
+    pub scheduler: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -153,9 +173,16 @@ pub struct Specialize {
     #[command(flatten)]
     pub target: Target,
     /// Print conAsm, and store nothing
-    #[arg(short = 'S')]
+    #[arg(short = 'S', group = "text")]
     pub conasm: bool,
-    /// Where to write [default: the module itself, or standard output with -S]
+    /// Print how each loop was scheduled and what limits it, and store nothing
+    #[arg(long, group = "text")]
+    pub explain: bool,
+    /// Print the code as a pass leaves it, and store nothing
+    #[arg(long, group = "text", value_name = "PASS")]
+    #[arg(value_parser = PossibleValuesParser::new(Specializer::passes()))]
+    pub dump_after: Option<String>,
+    /// Where to write [default: the module itself, or standard output for text]
     #[arg(short, value_name = "FILE")]
     pub output: Option<PathBuf>,
     #[command(flatten)]

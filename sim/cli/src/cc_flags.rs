@@ -132,6 +132,12 @@ impl CcFlags {
         self.for_clang.iter().any(|flag| is_among(&flag.to_string_lossy(), patterns))
     }
 
+    /// Whether the last `-O` asks for small code.
+    pub fn is_for_size(&self) -> bool {
+        let level = self.for_clang.iter().rfind(|flag| flag.as_encoded_bytes().starts_with(b"-O"));
+        level.is_some_and(|level| level == "-Os" || level == "-Oz")
+    }
+
     /// `-M` and `-MM` print a rule for make, in place of compiling.
     pub fn lists_dependencies(&self) -> bool {
         self.has(&["-M", "-MM"])

@@ -7,7 +7,7 @@ use std::{env, slice};
 
 use millsim::{Compiler, Ending, Example, Member, Module, Specializer};
 
-use crate::arguments::{Cc, Engine, Examples, Members, Run, Settings, Specialize, Target, Tools};
+use crate::arguments::{Cc, Engine, Examples, Members, Run, Settings, Specialize, Tools, Tuning};
 use crate::cc_flags::CcFlags;
 use crate::print::{self, Failure};
 
@@ -18,11 +18,11 @@ pub fn run(arguments: Run, flags: &CcFlags) -> Result<ExitCode, Failure> {
     if let Some(path) = &arguments.stats {
         protect(inputs.iter().chain([&target.member]), path)?;
     }
-    let (compiler, member) = (compiler(tools, flags), member(&target.member, &target.settings)?);
+    let (compiler, member) = (compiler(tools, flags)?, member(&target.member, &target.settings)?);
     let run = conditions(&arguments);
     let outcome = match arguments.engine {
         Engine::Step => {
-            run.simulate(&compiler.image(inputs, &Specializer::new(member).check(target.check))?)?
+            run.simulate(&compiler.image(inputs, &specializer(member, &target.tuning, flags)?)?)?
         }
         Engine::Abstract => run.interpret(&compiler.link(inputs)?, &member)?,
         Engine::Compiled => {
@@ -66,7 +66,7 @@ fn conditions(arguments: &Run) -> millsim::Run {
 
 pub fn cc(arguments: &Cc, flags: &CcFlags) -> Result<(), Failure> {
     let Cc { inputs, output, tools, .. } = arguments;
-    let compiler = compiler(tools, flags);
+    let compiler = compiler(tools, flags)?;
     if arguments.preprocess || flags.lists_dependencies() {
         let output = output.as_deref().unwrap_or(Path::new(STANDARD_OUTPUT));
         protect(inputs, output)?;
@@ -95,15 +95,20 @@ pub fn cc(arguments: &Cc, flags: &CcFlags) -> Result<(), Failure> {
 }
 
 pub fn specialize(arguments: &Specialize, flags: &CcFlags) -> Result<(), Failure> {
-    let Specialize { inputs, target: Target { member: name, settings, check }, output, tools, .. } =
-        arguments;
-    let specializer = Specializer::new(member(name, settings)?).check(*check);
-    let linked = || compiler(tools, flags).link_functions(inputs);
+    let Specialize { inputs, target, output, tools, dump_after, .. } = arguments;
+    let specializer = specializer(member(&target.member, &target.settings)?, &target.tuning, flags)?;
+    let compiler = compiler(tools, flags)?;
+    let linked = || compiler.link_functions(inputs);
     match (output, &inputs[..]) {
-        _ if arguments.conasm => {
+        _ if arguments.conasm || arguments.explain || dump_after.is_some() => {
             let output = output.as_deref().unwrap_or(Path::new(STANDARD_OUTPUT));
             protect(inputs, output)?;
-            write(output, specializer.conasm(&linked()?)?)
+            let text = match dump_after {
+                Some(pass) => specializer.dump_after(&linked()?, pass)?,
+                None if arguments.conasm => specializer.conasm(&linked()?)?,
+                None => specializer.explain(&linked()?)?.iter().map(|report| format!("{report}\n")).collect(),
+            };
+            write(output, text)
         }
         (Some(output), _) if protect(inputs, output).is_ok() => {
             write(output, specializer.store(&linked()?)?.to_bytes())
@@ -142,7 +147,7 @@ pub fn examples(arguments: &Examples) -> Result<(), Failure> {
     write(arguments.output.as_deref().unwrap_or(Path::new(STANDARD_OUTPUT)), Example::named(name)?.source())
 }
 
-fn compiler(tools: &Tools, flags: &CcFlags) -> Compiler {
+fn compiler(tools: &Tools, flags: &CcFlags) -> Result<Compiler, Failure> {
     let colour = io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none();
     let mut compiler = Compiler::new()
         .flags(colour.then_some("-fcolor-diagnostics"))
@@ -156,7 +161,18 @@ fn compiler(tools: &Tools, flags: &CcFlags) -> Compiler {
     if let Some(edition) = &tools.edition {
         compiler = compiler.edition(edition);
     }
-    compiler
+    if let Some(bytes) = tools.vector_bytes {
+        compiler = compiler.vector_bytes(bytes).map_err(|error| Failure::Usage(error.to_string()))?;
+    }
+    Ok(compiler)
+}
+
+fn specializer(member: Member, tuning: &Tuning, flags: &CcFlags) -> Result<Specializer, Failure> {
+    let mut specializer = Specializer::new(member).check(tuning.check).for_size(flags.is_for_size());
+    if let Some(name) = &tuning.scheduler {
+        specializer = specializer.scheduler(name)?;
+    }
+    Ok(tuning.off.iter().try_fold(specializer, |specializer, name| specializer.without(name))?)
 }
 
 fn member(name: &Path, Settings { settings }: &Settings) -> Result<Member, Failure> {

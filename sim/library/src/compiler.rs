@@ -56,6 +56,9 @@ struct Parts {
 }
 
 impl Compiler {
+    /// The sizes that [`Self::vector_bytes`] takes.
+    pub const VECTOR_BYTES: &'static [u32] = &[0, 8, 16, 32, 64];
+
     /// A compiler for `-O2` with source lines, which looks for clang when it first needs one.
     pub fn new() -> Self {
         Self::default()
@@ -73,6 +76,17 @@ impl Compiler {
     pub fn flags(mut self, flags: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
         self.driver.flags.extend(flags.into_iter().map(Into::into));
         self
+    }
+
+    /// Turns the vectorizers on, for vectors of one of [`Self::VECTOR_BYTES`]; 0 turns them off.
+    pub fn vector_bytes(mut self, bytes: u32) -> Result<Self, Error> {
+        if !Self::VECTOR_BYTES.contains(&bytes) {
+            let sizes = Self::VECTOR_BYTES.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
+            let reason = format!("there are no vectors of {bytes} bytes; the sizes are {sizes}");
+            return Err(Error::Input(Message::of(reason)));
+        }
+        self.driver.vector_bytes = Some(bytes);
+        Ok(self)
     }
 
     /// Compiles Rust in this edition, in place of 2021.
@@ -208,7 +222,8 @@ impl Compiler {
 
     fn made(&self, graph: millsim_module::Module) -> Module {
         let flags = self.driver.flags.iter().map(|flag| flag.to_string_lossy().into_owned());
-        Module { flags: flags.collect(), ..Module::new(graph) }
+        let vectors = self.driver.vector_bytes.map(|bytes| format!("--vector-bytes={bytes}"));
+        Module { flags: flags.chain(vectors).collect(), ..Module::new(graph) }
     }
 
     fn accept<T>(&self, made: Made<T>) -> T {

@@ -29,6 +29,7 @@ mod module;
 mod run;
 mod specializer;
 mod statistics;
+mod tuning;
 
 pub use compiler::{Compiler, Warning};
 pub use error::{Error, Message};
@@ -39,6 +40,7 @@ pub use module::Module;
 pub use run::{Ending, Fault, Outcome, Run};
 pub use specializer::{Image, Specializer};
 pub use statistics::Statistics;
+pub use tuning::LoopReport;
 
 /// The version of millsim.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -129,7 +129,7 @@ impl Run {
 
     /// Runs an image on its member, cycle by cycle.
     pub fn simulate(&self, image: &Image) -> Result<Outcome, Error> {
-        self.on_host(&image.member, image.module.as_ref(), |host, limit| {
+        self.on_host(&image.member, image.module.as_ref(), &image.flags, |host, limit| {
             let mut machine = Machine::new(&image.content, &image.member.0, host);
             machine.set_max_cycles(limit);
             let ending = machine.start();
@@ -143,7 +143,7 @@ impl Run {
     /// Runs a linked module itself, and counts no cycles. `member` gives only the size of its vectors.
     pub fn interpret(&self, module: &Module, member: &Member) -> Result<Outcome, Error> {
         module.check_linked()?;
-        self.on_host(member, Some(module), |host, limit| {
+        self.on_host(member, Some(module), &[], |host, limit| {
             let interpreter = Interpreter::new(&module.graph, host, member.0.widest_operand);
             let mut interpreter = interpreter.map_err(|error| Error::Link(Message::of(error)))?;
             interpreter.set_step_limit(limit);
@@ -155,6 +155,7 @@ impl Run {
         &self,
         member: &Member,
         module: Option<&Module>,
+        specializer_flags: &[String],
         engine: impl FnOnce(Host, u64) -> Result<(millsim_host::Ending, Counts), Error>,
     ) -> Result<Outcome, Error> {
         let capture = Capture::with_input(self.input.clone().unwrap_or_default());
@@ -169,7 +170,12 @@ impl Run {
             millsim_host::Ending::Fault(fault) => Ending::Fault(Fault(fault)),
             millsim_host::Ending::Limit => Ending::Limit,
         };
+        let mut flags = module.map_or_else(Vec::new, |module| module.flags.to_vec());
+        // `-Os` is for both the compiler and the specializer.
+        flags.retain(|flag| !specializer_flags.contains(flag));
+        flags.extend_from_slice(specializer_flags);
         let conditions = Conditions {
+            flags,
             member: member.clone(),
             module: module.cloned(),
             arguments: strings(&self.options.arguments),

@@ -7,6 +7,7 @@ use millsim_llvm::runtime;
 use millsim_members::{Program, conasm, encoding};
 use millsim_module::file::{File, ImageKey, StoredImage};
 use millsim_module::link::{self, LinkError, Roots};
+use millsim_specializer::{Options, Prepared, Specialized};
 use sha2::{Digest, Sha256};
 
 use crate::{Error, Member, Message, Module, VERSION};
@@ -15,7 +16,7 @@ use crate::{Error, Member, Message, Module, VERSION};
 #[derive(Clone, Debug)]
 pub struct Specializer {
     member: Member,
-    check: bool,
+    pub(crate) options: Options,
 }
 
 /// The bytes that one member runs, with its data. Clones are cheap.
@@ -25,6 +26,8 @@ pub struct Image {
     pub(crate) member: Member,
     /// `None` if it was assembled.
     pub(crate) module: Option<Module>,
+    /// The specializer's.
+    pub(crate) flags: Arc<[String]>,
 }
 
 fn failed(error: impl fmt::Display) -> Error {
@@ -34,24 +37,24 @@ fn failed(error: impl fmt::Display) -> Error {
 impl Specializer {
     /// A specializer for `member`, with the checker off.
     pub fn new(member: Member) -> Self {
-        Self { member, check: false }
+        Self { member, options: Options::default() }
     }
 
     /// Whether the independent checker proves each function's code. If so, no stored image is used.
     #[must_use]
     pub fn check(mut self, check: bool) -> Self {
-        self.check = check;
+        self.options.check = check;
         self
     }
 
     /// The image of a linked module. One that is stored in the module is used if this version of millsim made
-    /// it for this very member.
+    /// it for this very member, with the same [flags](Self::flags).
     pub fn image(&self, module: &Module) -> Result<Image, Error> {
         let content = match self.stored(module) {
             Some(stored) => stored,
             None => encoding::link(&self.program(module)?, &self.member.0).map_err(failed)?,
         };
-        Ok(Image { content: Arc::new(content), member: self.member.clone(), module: Some(module.clone()) })
+        Ok(self.made(content, Some(module.clone())))
     }
 
     /// A linked module with its image stored in it, in place of any for a member of the same name.
@@ -82,19 +85,27 @@ impl Specializer {
         };
         let program = program.map_err(|error| refused(&error))?;
         let content = encoding::link(&program, &self.member.0).map_err(|error| refused(&error))?;
-        Ok(Image { content: Arc::new(content), member: self.member.clone(), module: None })
+        Ok(self.made(content, None))
+    }
+
+    fn made(&self, content: millsim_members::Image, module: Option<Module>) -> Image {
+        Image { content: Arc::new(content), member: self.member.clone(), module, flags: self.flags().into() }
     }
 
     fn program(&self, module: &Module) -> Result<Program, Error> {
+        Ok(self.specialize(module, &self.options)?.program)
+    }
+
+    pub(crate) fn specialize(&self, module: &Module, options: &Options) -> Result<Specialized, Error> {
         module.check_linked()?;
-        let options = millsim_specializer::Options { check: self.check, ..Default::default() };
-        millsim_specializer::specialize(&module.graph, &self.member.0, runtime::emulation(), &options)
+        Prepared::new(&module.graph, &self.member.0, runtime::emulation(), options)
+            .and_then(Prepared::finish)
             .map_err(failed)
     }
 
     /// Stored images are a cache, so one that cannot be read is simply made again.
     fn stored(&self, module: &Module) -> Option<millsim_members::Image> {
-        let file = module.opened().filter(|file| !self.check && !file.images().is_empty())?;
+        let file = module.opened().filter(|file| !self.options.check && !file.images().is_empty())?;
         postcard::from_bytes(file.image(self.key(&self.hash()))?).ok()
     }
 
@@ -104,7 +115,7 @@ impl Specializer {
 
     fn hash(&self) -> String {
         let hash = Sha256::new().chain_update(self.member.0.to_ron()).chain_update(runtime::EMULATION_FILE);
-        format!("{:x}", hash.finalize())
+        format!("{:x}", hash.chain_update(self.flags().join(" ")).finalize())
     }
 }
 

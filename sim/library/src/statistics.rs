@@ -34,6 +34,8 @@ pub(crate) enum Counts {
 pub(crate) struct Conditions {
     pub member: Member,
     pub module: Option<Module>,
+    /// The compiler's, then the specializer's.
+    pub flags: Vec<String>,
     pub arguments: Vec<String>,
     pub environment: Vec<String>,
     pub clock_hz: u64,
@@ -97,7 +99,8 @@ impl Statistics {
 
     /// Every count, and what is needed to repeat the run. `docs/command-line.md` lists the fields.
     pub fn to_json(&self) -> String {
-        let Conditions { member, module, arguments, environment, clock_hz, max_cycles } = &self.conditions;
+        let Conditions { member, module, flags, arguments, environment, clock_hz, max_cycles } =
+            &self.conditions;
         let report = Report {
             member: member.name(),
             counts: &self.counts,
@@ -109,7 +112,7 @@ impl Statistics {
             },
             status: self.ending.status(),
             versions: Versions { millsim: VERSION, module_format: millsim_module::file::VERSION },
-            flags: module.as_ref().map_or(&[], |module| &module.flags),
+            flags,
             arguments,
             environment,
             clock_hz: *clock_hz,

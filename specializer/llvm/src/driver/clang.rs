@@ -63,9 +63,11 @@ impl Driver {
         flags.extend(
             defaults.into_iter().chain(["-fno-unroll-loops", "-ffp-contract=off"]).map(OsString::from),
         );
-        if !self.flags.iter().any(|flag| flag == "-msimd128") {
-            flags.extend(["-fno-vectorize", "-fno-slp-vectorize"].map(OsString::from));
+        match self.vector_bytes() {
+            0 => flags.extend(["-fno-vectorize", "-fno-slp-vectorize"].map(OsString::from)),
+            _ => flags.push("-msimd128".into()),
         }
+        flags.extend(self.vector_options().into_iter().flat_map(|option| ["-mllvm".into(), option.into()]));
         flags.extend(WASM_MACROS.iter().map(|name| format!("-U{name}").into()));
         // Modules then hold no path of this machine.
         let hidden = [OsStr::new("-ffile-prefix-map="), headers.path().as_os_str(), OsStr::new("=include")];

@@ -16,6 +16,10 @@ use millsim_members::Diagnostic;
 use millsim_module::{Module, genasm, tidy, verify};
 pub use recipe::{REBUILD, Recipe};
 
+const DEFAULT_VECTOR_BYTES: u32 = 0;
+/// What the cost models of wasm64 and of plain x86-64 assume.
+const BORROWED_VECTOR_BYTES: u32 = 16;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot read `{}`: {source}", path.display())]
@@ -82,6 +86,8 @@ pub struct Driver {
     pub clang: Option<PathBuf>,
     /// As `cc` takes them. rustc heeds `-O`, `-w` and `-msimd128`.
     pub flags: Vec<OsString>,
+    /// The width that the vectorizers aim at; 0 turns them off. If it is not given, `-msimd128` decides.
+    pub vector_bytes: Option<u32>,
     pub rustc_flags: Vec<OsString>,
     /// Rust's edition; 2021 if there is none.
     pub edition: Option<String>,
@@ -113,6 +119,24 @@ impl Driver {
     /// What follows the last `-O`.
     fn level(&self) -> &str {
         self.flags.iter().rev().find_map(|flag| flag.to_str()?.strip_prefix("-O")).unwrap_or("2")
+    }
+
+    fn vector_bytes(&self) -> u32 {
+        let simd = self.flags.iter().any(|flag| flag == "-msimd128");
+        self.vector_bytes.unwrap_or(if simd { BORROWED_VECTOR_BYTES } else { DEFAULT_VECTOR_BYTES })
+    }
+
+    /// LLVM's options for a width that the borrowed targets lack. Its loop vectorizer can be told only a
+    /// number of lanes, so the width is exact for 4-byte elements.
+    fn vector_options(&self) -> Vec<String> {
+        match self.vector_bytes() {
+            0 | BORROWED_VECTOR_BYTES => Vec::new(),
+            bytes => vec![
+                format!("-force-vector-width={}", bytes / 4),
+                format!("-slp-max-reg-size={}", bytes * 8),
+                format!("-slp-min-reg-size={}", bytes.min(BORROWED_VECTOR_BYTES) * 8),
+            ],
+        }
     }
 
     fn command(&self, program: &Path) -> Command {

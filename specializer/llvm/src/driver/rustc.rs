@@ -32,9 +32,10 @@ impl Driver {
         command.args(["-Clto=fat", "-Cpanic=abort", "-Ccodegen-units=1", "--emit=llvm-ir,link"]);
         command.args(cfg!(unix).then_some("-Clinker=true"));
         command.args(["-Cdebuginfo=line-tables-only", "-Csplit-debuginfo=off"]);
-        if !self.flags.iter().any(|flag| flag == "-msimd128") {
+        if self.vector_bytes() == 0 {
             command.args(["-Cno-vectorize-loops", "-Cno-vectorize-slp"]);
         }
+        command.args(self.vector_options().iter().map(|option| format!("-Cllvm-args={option}")));
         command.args(self.flags.iter().any(|flag| flag == "-w").then_some("-Awarnings"));
         command.args(&self.rustc_flags).arg("--out-dir").arg(scratch.path()).arg(not_a_flag(path));
         let output = command.output().map_err(|source| Error::NoRustc { rustc, source })?;
