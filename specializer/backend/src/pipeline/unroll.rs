@@ -253,7 +253,8 @@ impl Unroller<'_> {
         }
         let mut belt = line[line.len().saturating_sub(self.facts.member.belt as usize)..].to_vec();
         let room = self.free_seat(&rescue_room, &entries);
-        if let (Upkeep::Rescue, Some(seat)) = (upkeep, room) {
+        let rescues = upkeep == Upkeep::Rescue || !self.exits_are_safe(&entries, &belt, &flights);
+        if let (true, Some(seat)) = (rescues, room) {
             let kept = belt
                 .iter()
                 .filter(|&&instance| stays(instance))
@@ -268,6 +269,10 @@ impl Unroller<'_> {
                 claim: Claim::new(Role::Upkeep),
                 exit: None,
             });
+        }
+
+        if !self.exits_are_safe(&entries, &belt, &flights) {
+            return Err(Limit::Belt);
         }
 
         let mut row =
@@ -300,10 +305,24 @@ impl Unroller<'_> {
         if self.time == self.instances.kernel - 1 {
             next.belt = self.instances.carried.iter().rev().copied().collect();
         }
-        if upkeep == Upkeep::Rescue || self.time == self.instances.kernel - 1 {
+        if rescues || self.time == self.instances.kernel - 1 {
             row.rescue = Rescue::Done;
         }
         Ok((row, next))
+    }
+
+    /// Whether each exit leaves the belt as the list scheduler needs it to be, so as not to lose a value.
+    fn exits_are_safe(&self, entries: &[Entry], belt: &[Instance], flights: &[(Flight, i32)]) -> bool {
+        let length = self.facts.member.belt as usize;
+        let due_next = flights.iter().filter(|(flight, _)| flight.due == self.time + 1).count();
+        entries.iter().flat_map(|entry| &entry.exit).all(|(_, live)| {
+            let live = live.iter().map(|&value| Instance { value, ahead: 0 });
+            let fragile = live.filter(|&instance| !self.instances.is_fetched(instance));
+            let positions: Vec<usize> =
+                fragile.filter_map(|instance| self.position(belt, instance)).collect();
+            positions.len() + flights.len() <= length
+                && positions.iter().all(|position| position + due_next < length)
+        })
     }
 
     /// To the code after an exit, the values of later iterations are of no interest.
