@@ -65,7 +65,8 @@ pub fn tidy(function: &mut Function, member: &Member) {
     build_constants(function, member);
 }
 
-fn build_constants(function: &mut Function, member: &Member) {
+/// Replaces each constant that is too large for one `rd` or `con`.
+pub fn build_constants(function: &mut Function, member: &Member) {
     if any_inst(function, |inst| constants::is_too_large(function, inst)) {
         constants::build(function, member);
     }

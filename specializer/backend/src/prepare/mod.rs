@@ -30,6 +30,8 @@ pub fn rewrite(
     });
     passes.done(Pass::Emulate);
     switches::expand(&mut passes.module, member, options);
+    // A key of width q has only now become a constant.
+    passes.each_function(|function| emulate::build_constants(function, member));
     passes.done(Pass::Switches);
     for _ in 0..CONVERSION_ROUNDS {
         passes.improve(Transformation::Convert, |function| {

@@ -20,6 +20,9 @@ use crate::scratch::Cell;
 /// it from starting more than the belt can hold.
 const LOOKAHEAD_BELTS: usize = 6;
 
+/// Far more instructions than any op has to wait. A bug in an earlier pass should not become a hang.
+const HOPELESS: u32 = 1 << 16;
+
 /// An instruction that is complete, except that a load may yet be put in a free slot.
 pub struct Closed {
     pub ops: Vec<Placed<Name, Claim>>,
@@ -109,7 +112,7 @@ impl<'a, 'b> Packer<'a, 'b> {
             let placed = if idle > patience { self.force_first_node() } else { self.fill_instruction() };
             idle = match placed {
                 true => 0,
-                false if self.is_stuck() => patience + 1,
+                false if self.is_stuck() => idle.max(patience) + 1,
                 false => {
                     idle + u32::from(
                         self.flights
@@ -118,6 +121,7 @@ impl<'a, 'b> Packer<'a, 'b> {
                     )
                 }
             };
+            assert!(idle < HOPELESS, "no instruction of this member can hold one of the graph's ops");
             self.close_instruction();
         }
         self.closed.into_iter().map(|closed| Bundle::new(closed.ops)).collect()
