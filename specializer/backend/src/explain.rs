@@ -99,6 +99,7 @@ impl fmt::Display for Limit {
             Self::Recurrence => f.write_str("a recurrence"),
             Self::Packing => f.write_str("the slots that its ops, constants and branch list need together"),
             Self::Stations => f.write_str("the retire stations"),
+            Self::Effects => f.write_str("the time from its first store or exit to its last"),
             Self::Belt => f.write_str("belt pressure"),
         }
     }

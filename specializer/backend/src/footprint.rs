@@ -14,6 +14,7 @@ pub enum Object {
     Constant,
     Global(Symbol),
     Local(Local),
+    /// A restricted parameter, or the new objects that one call gives.
     Restricted(Value),
 }
 

@@ -52,7 +52,8 @@ pub struct Function {
     pub blocks: PrimaryMap<Block, BlockData>,
     pub values: PrimaryMap<Value, ValueData>,
     pub locals: PrimaryMap<Local, LocalData>,
-    /// Parameters through which alone the function reaches what it changes through them (C's `restrict`).
+    /// Parameters through which alone the function reaches what it changes through them (C's `restrict`), and
+    /// results of calls that point to a new object, as that of `malloc` does. Of other values it says nothing.
     pub restricted: Vec<Value>,
     pub alias_classes: PrimaryMap<AliasClass, Arc<str>>,
     /// Indexed by the scope of a [`Place`].

@@ -29,6 +29,8 @@ struct Dependence {
 
 pub struct Constraints {
     dependences: Vec<Dependence>,
+    /// How many of them hold for any schedule. The rest keep an iteration's effects in its last interval.
+    inherent: usize,
     retires: SecondaryMap<StepId, Option<Event>>,
     events: usize,
 }
@@ -48,8 +50,12 @@ impl Distances<'_> {
 
 impl Constraints {
     pub fn new(facts: &Facts, body: &Body) -> Self {
-        let mut constraints =
-            Self { dependences: Vec::new(), retires: SecondaryMap::new(), events: body.steps.len() };
+        let mut constraints = Self {
+            dependences: Vec::new(),
+            inherent: 0,
+            retires: SecondaryMap::new(),
+            events: body.steps.len(),
+        };
         for (id, _) in body.steps.iter().filter(|(_, step)| matches!(step.forms[0], Op::Load { .. })) {
             let retire = constraints.events;
             constraints.events += 1;
@@ -58,8 +64,10 @@ impl Constraints {
             constraints.add(retire, id.index(), 1 - facts.member.longest_deferral as Time, 0);
         }
         constraints.add_operands(facts, body);
-        constraints.add_effects(body);
         constraints.add_memory(facts, body);
+        constraints.add_guards(body);
+        constraints.inherent = constraints.dependences.len();
+        constraints.add_last_interval(facts, body);
         constraints
     }
 
@@ -88,19 +96,36 @@ impl Constraints {
                     );
                 }
             }
-            for &value in step.exit.iter().flat_map(|(_, live)| live) {
-                body.makers
-                    .get(&value)
-                    .into_iter()
-                    .for_each(|maker| self.add(maker.index(), id.index(), 0, 0));
+        }
+    }
+
+    /// A store or an exit comes after the exit before it.
+    fn add_guards(&mut self, body: &Body) {
+        let mut guard = body.steps.iter().rev().find(|(_, step)| step.exit.is_some()).map(|(id, _)| (id, 1));
+        for (id, step) in body.steps.iter().filter(|(_, step)| step.effect == Effect::Writes) {
+            if let Some((exit, distance)) = guard {
+                self.add(
+                    exit.index(),
+                    id.index(),
+                    Time::from(step.forms[0].phase() != Phase::Transfer),
+                    distance,
+                );
+            }
+            guard = step.exit.as_ref().map(|_| (id, 0)).or(guard);
+        }
+    }
+
+    fn add_last_interval(&mut self, facts: &Facts, body: &Body) {
+        for (id, step) in &body.steps {
+            for maker in
+                step.exit.iter().flat_map(|(_, live)| live).filter_map(|value| body.makers.get(value))
+            {
+                self.add(maker.index(), id.index(), 0, 0);
             }
             // An iteration is over when it branches back.
             let (event, after) = self.drop(facts, body, id);
             self.add(event, body.back().index(), after, 0);
         }
-    }
-
-    fn add_effects(&mut self, body: &Body) {
         let mut previous = (body.back(), 1);
         for (id, step) in body.steps.iter().filter(|(_, step)| step.effect == Effect::Writes) {
             let (first, second) = (body.steps[previous.0].forms[0].phase(), step.forms[0].phase());
@@ -143,42 +168,51 @@ impl Constraints {
         }
     }
 
-    /// The least interval that the slots and the recurrences allow.
+    /// The least interval that the slots and the recurrences allow to any schedule.
     pub fn bound(&self, facts: &Facts, body: &Body) -> (Time, Limit) {
         let by_slots = slot_bound(facts, body);
-        let most =
-            by_slots.0 + self.dependences.iter().map(|dependence| dependence.delay.max(0)).sum::<Time>();
-        let (mut low, mut high) = (by_slots.0, most);
+        let least = self.least_interval(&self.dependences[..self.inherent], by_slots.0);
+        if least == by_slots.0 { by_slots } else { (least, Limit::Recurrence) }
+    }
+
+    /// The least interval from `bound` on that has room for an iteration's effects.
+    pub fn first_to_try(&self, bound: Time) -> Time {
+        self.least_interval(&self.dependences, bound)
+    }
+
+    /// The least interval from `from` on in which no cycle of dependences is longer than its iterations.
+    fn least_interval(&self, dependences: &[Dependence], from: Time) -> Time {
+        let most = from + dependences.iter().map(|dependence| dependence.delay.max(0)).sum::<Time>();
+        let (mut low, mut high) = (from, most);
         while low < high {
             // Most loops are at or near the low end.
-            let middle = (low + (high - low) / 2).min(2 * low - by_slots.0);
-            if self.allows(middle) { high = middle } else { low = middle + 1 }
+            let middle = (low + (high - low) / 2).min(2 * low - from);
+            if self.earliest_times(dependences, middle).is_some() { high = middle } else { low = middle + 1 }
         }
-        if low == by_slots.0 { by_slots } else { (low, Limit::Recurrence) }
+        low
     }
 
-    /// Whether no cycle of dependences is longer than its iterations.
-    fn allows(&self, interval: Time) -> bool {
+    fn earliest_times(&self, dependences: &[Dependence], interval: Time) -> Option<Vec<Time>> {
         let mut times = vec![0; self.events];
-        (0..=self.events).any(|_| !self.relax(&mut times, interval))
-    }
-
-    /// Pushes events later to satisfy each dependence once, and gives whether any moved.
-    fn relax(&self, times: &mut [Time], interval: Time) -> bool {
-        self.dependences.iter().fold(false, |moved, &Dependence { from, to, delay, distance }| {
-            let least = times[from] + delay - distance * interval;
-            let late = times[to] < least;
-            times[to] = times[to].max(least);
-            moved || late
-        })
+        for _ in 0..=self.events {
+            let mut settled = true;
+            for &Dependence { from, to, delay, distance } in dependences {
+                let least = times[from] + delay - distance * interval;
+                settled &= times[to] >= least;
+                times[to] = times[to].max(least);
+            }
+            if settled {
+                return Some(times);
+            }
+        }
+        None
     }
 
     /// About how long an iteration takes when it overlaps no other.
     pub fn length_alone(&self, facts: &Facts, body: &Body) -> Time {
-        let mut times = vec![0; self.events];
         let far_apart = 1 << 16;
-        // Without overlap a counted address has its counter at hand too, so the same dependences serve.
-        _ = (0..=self.events).any(|_| !self.relax(&mut times, far_apart));
+        let times =
+            self.earliest_times(&self.dependences, far_apart).expect("one iteration alone has no cycle");
         let (path, slots) = (times[body.back().index()] + 1, slot_bound(facts, body).0);
         // Slots go unused while the first loads and the last results are awaited.
         path.max(slots + (path / 3).min(facts.member.latency.d1 as Time))

@@ -96,6 +96,8 @@ pub enum Limit {
     /// The ops do not pack into the slots any tighter, with their constants and the branch's list.
     Packing,
     Stations,
+    /// An iteration's stores and exits do not fit in one interval, and there is no epilogue to finish them.
+    Effects,
     Belt,
 }
 
@@ -181,7 +183,9 @@ fn search(
     let pays = |length: Time, interval: Time| {
         length as f32 + 1.0 + (trips - 1.0) * (interval as f32) < trips * alone
     };
-    for interval in (bound..bound + ATTEMPTS).take_while(|&interval| pays(alone as Time, interval)) {
+    let first = constraints.first_to_try(bound);
+    *limit = (first > bound).then_some(Limit::Effects);
+    for interval in (first..first + ATTEMPTS).take_while(|&interval| pays(alone as Time, interval)) {
         let Some(distances) = constraints.distances(interval) else { continue };
         for invariants in [Invariants::Carried, Invariants::Filled] {
             match modulo::schedule(facts, body, &distances, interval, invariants) {

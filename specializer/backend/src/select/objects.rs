@@ -57,6 +57,11 @@ impl Objects {
                     Operation::Local(local) => Object::Local(local),
                     Operation::Symbol { symbol, .. } => Object::Global(symbol),
                     Operation::Lea(address) => self.of(address.base),
+                    Operation::Call { .. }
+                        if inst.results.len() == 1 && function.restricted.contains(&inst.results[0]) =>
+                    {
+                        Object::Restricted(inst.results[0])
+                    }
                     Operation::Pick { chosen, otherwise, .. }
                         if otherwise.is_none_or(|other| self.of(other) == self.of(chosen)) =>
                     {

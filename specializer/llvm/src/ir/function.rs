@@ -132,6 +132,8 @@ pub struct Call {
     pub fixed: Option<usize>,
     /// Whether the last argument is not one, but the window that was opened for this call.
     pub has_window: bool,
+    /// Whether the result points to a new object, as that of `malloc` does.
+    pub allocates: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

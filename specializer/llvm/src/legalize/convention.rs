@@ -180,7 +180,7 @@ impl Convention {
         args.extend(opened);
         let mut types = editor.result_types(inst);
         types.extend(tuple_result.iter().map(|&(ty, ..)| ty));
-        let call = Call { has_window: opened.is_some(), ..Call::default() };
+        let call = Call { has_window: opened.is_some(), allocates: call.allocates, ..Call::default() };
         let results = editor.emit_many(Op::Call(Box::new(call)), &args, &types);
         for ((_, object, offset), &field) in tuple_result.into_iter().zip(&results[inst.results.len()..]) {
             editor.store(Access::default(), object, offset, field);

@@ -27,7 +27,7 @@ pub(super) fn linkage_named(word: &str) -> Option<Linkage> {
 
 impl Parser<'_> {
     /// Everything between `define`, `declare` or `call` and the result's type.
-    pub(super) fn result_attributes(&mut self) -> Parsed<Linkage> {
+    pub(super) fn result_attributes(&mut self) -> Parsed<(Linkage, Passing)> {
         let (mut linkage, mut passing) = (Linkage::External, Passing::default());
         while !self.at_type() {
             match self.token.kind {
@@ -39,7 +39,7 @@ impl Parser<'_> {
                 _ => return self.expected("a type"),
             }
         }
-        Ok(linkage)
+        Ok((linkage, passing))
     }
 
     /// Those between a parameter's or an argument's type and its value.

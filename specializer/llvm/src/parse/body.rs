@@ -110,7 +110,7 @@ impl<'a> Body<'a> {
 impl<'a> Parser<'a> {
     /// From after `define` or `declare` to the function's name. Gives the result's type too.
     pub(super) fn function_name(&mut self) -> Parsed<(GlobalId, TypeId)> {
-        let linkage = self.result_attributes()?;
+        let linkage = self.result_attributes()?.0;
         let result = self.ty()?;
         let name = self.token;
         let global = self.global_name()?;

@@ -10,7 +10,7 @@ use crate::ir::{Assembly, Call, Op, Passing, Type, TypeId, Values};
 impl<'a> Parser<'a> {
     /// What follows `call`, `invoke` or `callbr`, up to the labels or the metadata.
     pub(super) fn call(&mut self, body: &mut Body<'a>) -> Parsed<Operation> {
-        self.result_attributes()?;
+        let allocates = self.result_attributes()?.1.no_alias;
         let start = self.token;
         let written = self.ty()?;
         let (ty, fixed) = match self.context.types[written] {
@@ -37,8 +37,10 @@ impl<'a> Parser<'a> {
         while self.on_same_line() && !self.at(b',') && !self.at_word("to") {
             self.skip_one()?;
         }
-        let op = assembly
-            .map_or_else(|| Op::Call(Box::new(Call { passing, fixed, has_window: false })), Op::Assembly);
+        let op = assembly.map_or_else(
+            || Op::Call(Box::new(Call { passing, fixed, has_window: false, allocates })),
+            Op::Assembly,
+        );
         Ok(Operation { op, args, ty })
     }
 

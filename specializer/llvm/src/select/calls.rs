@@ -40,7 +40,11 @@ impl Selector<'_> {
             };
         let mut arguments = self.plain_values(&inst.args[1..]);
         let window = if call.has_window { arguments.pop() } else { None };
-        self.builder.push(Operation::Call { guard: None, callee, arguments, window }, types)
+        let results = self.builder.push(Operation::Call { guard: None, callee, arguments, window }, types);
+        if call.allocates && types == [Type::Pointer] {
+            self.builder.function.restricted.push(results[0]);
+        }
+        results
     }
 
     fn named_op(&mut self, name: &str, args: &[Value], types: &[Type]) -> Option<Values> {

@@ -71,8 +71,8 @@ fn check_header(function: &Function) -> Check {
     values(function, &function.restricted)?;
     for &value in &function.restricted {
         require!(
-            function.parameters().contains(&value) && function.ty(value).matches(Type::Pointer),
-            "{} is `restrict`, which only a pointer parameter can be",
+            function.ty(value).matches(Type::Pointer),
+            "{} is `restrict`, which only a pointer can be",
             value_name(function, value)
         );
     }

@@ -110,13 +110,7 @@ impl<'p, 'a> Body<'p, 'a> {
     }
 
     fn header(&mut self) -> Parsed<()> {
-        self.function.blocks[Block::ENTRY].parameters = parenthesized(self, |body| {
-            let value = body.parameter()?;
-            if body.cursor().eat("restrict") {
-                body.function.restricted.push(value);
-            }
-            Ok(value)
-        })?;
+        self.function.blocks[Block::ENTRY].parameters = parenthesized(self, Self::parameter)?;
         self.function.results = self.parser.result_types()?;
         if let Some(inlining) = Inlining::from_name(self.cursor().peek().text) {
             self.cursor().next();
@@ -287,6 +281,9 @@ impl<'p, 'a> Body<'p, 'a> {
             value
         };
         self.annotation(value)?;
+        if self.cursor().eat("restrict") {
+            self.function.restricted.push(value);
+        }
         Ok(value)
     }
 

@@ -116,10 +116,13 @@ impl Printer<'_> {
         let states_type = implied::states_type(operation);
         let given = implied::results(self.function, operation);
         let results = commas(inst.results.iter().enumerate().map(|(position, &value)| {
-            match states_type || given.get(position) == Some(&self.function.ty(value)) {
+            let text = match states_type || given.get(position) == Some(&self.function.ty(value)) {
                 true => self.operand(value, None, Reading::Integer),
                 false => self.typed(value),
-            }
+            };
+            let is_new =
+                matches!(operation, Operation::Call { .. }) && self.function.restricted.contains(&value);
+            text + if is_new { " restrict" } else { "" }
         }));
         let mut text = if results.is_empty() { results } else { results + " = " };
         text += operation.mnemonic();
