@@ -3,7 +3,8 @@
 //! A block with one way in takes the machine as its predecessor left it, so nothing has to be agreed for
 //! it. Every other block is a *join*, and all ways into it must agree. Each value that is live there is
 //! either in the branch's list or in a cell of the scratchpad, its *home*. A fill takes no time, so a
-//! value that has a home stays out of every list, except as a parameter that its join reads at once.
+//! value that has a home stays out of the lists, except within the loop that makes it, or as a parameter that
+//! its join reads at once.
 //!
 //! Homes have to differ only among the values of one join. In between, the scheduler knows what each cell
 //! holds and moves a live value out before it writes there. So a parameter can share a cell with its
@@ -53,6 +54,8 @@ struct Candidate {
     /// It is a parameter, and is read before the next join.
     read_on_arrival: bool,
     exclusive: bool,
+    /// The innermost loop that makes it.
+    made_in: Option<Block>,
 }
 
 pub fn plan<'a>(facts: &'a Facts<'a>, attempts: &Attempts) -> (Joins<'a>, Scratch) {
@@ -125,6 +128,9 @@ impl Joins<'_> {
                         self.facts.handlers.contains(&block) && !body.parameters.contains(&value);
                 }
             }
+            let results = body.insts.iter().flat_map(|&inst| &graph.insts[inst].results);
+            let innermost = self.facts.loops.around(block).next();
+            body.parameters.iter().chain(results).for_each(|&value| candidates[value].made_in = innermost);
             let mut read = |value: Value| {
                 let candidate = &mut candidates[value];
                 let arrived = candidate.joins.first() == Some(&root[block])
@@ -175,9 +181,23 @@ impl Joins<'_> {
                 candidate.joins.iter().for_each(|&block| self.list(block, value));
                 continue;
             }
-            if candidate.read_on_arrival && has_room(own) && graph.blocks[own].parameters.contains(&value) {
-                self.list(own, value);
+            // A loop should not have to spill and fill in each iteration for the sake of joins outside it.
+            let inside = |&&block: &&Block| {
+                candidate.made_in.is_some_and(|header| self.facts.loops.contains(header, block))
+            };
+            let mut listed: Vec<Block> = candidate.joins.iter().filter(inside).copied().collect();
+            let carriage: f32 = listed.iter().map(|&block| self.facts.frequency[block]).sum();
+            if listed.is_empty()
+                || candidate.exclusive
+                || candidate.traffic < 2.0 * IDLE * carriage
+                || !listed.iter().all(|&block| has_room(block))
+            {
+                let arrives = candidate.read_on_arrival
+                    && has_room(own)
+                    && graph.blocks[own].parameters.contains(&value);
+                listed = Vec::from_iter(arrives.then_some(own));
             }
+            listed.into_iter().for_each(|block| self.list(block, value));
             homeless.push(value);
         }
         homeless

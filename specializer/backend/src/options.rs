@@ -15,6 +15,8 @@ millsim_members::named_enum! {
         Convert = "if-convert",
         /// Copies short tails of code, so that an EBB need not end at a join.
         Duplicate = "duplicate",
+        /// Issues the first loads of an iteration in the one before, in a loop that cannot be pipelined.
+        Anticipate = "anticipate",
         /// Makes a dense switch jump through a table.
         Tables = "tables",
         /// Lets a load pass the stores that it cannot overlap.
@@ -38,6 +40,7 @@ millsim_members::named_enum! {
         Switches = "switches",
         Convert = "if-convert",
         Duplicate = "duplicate",
+        Anticipate = "anticipate",
         Pipeline = "pipeline",
         Schedule = "schedule",
     }

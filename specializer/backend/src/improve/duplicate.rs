@@ -15,6 +15,8 @@ use crate::analysis::loops::Loops;
 
 /// The most ops in one copy.
 const LONGEST_TAIL: usize = 24;
+/// A tail this short is hardly larger than the branch to it.
+const TINY_TAIL: usize = 3;
 /// The share of its size that a function may grow by, and the ops that even the smallest may.
 const GROWTH: (f32, usize) = (0.2, 12);
 /// An edge gets a copy only if it is taken this often for each op copied, in a call of its function.
@@ -38,7 +40,8 @@ pub fn run(function: &mut Function) -> bool {
                 .iter()
                 .find(|&&(target, _)| target == join)
                 .map_or(0.0, |&(_, chance)| often[from] * chance);
-            if taken >= WORTH * size as f32 && taken >= often[join] / 5.0 {
+            let is_busy = taken >= WORTH * size as f32 && taken >= often[join] / 5.0;
+            if is_busy || (size <= TINY_TAIL && taken >= often[join] / 50.0) {
                 candidates.push((taken / size as f32, from, blocks.clone(), size));
             }
         }

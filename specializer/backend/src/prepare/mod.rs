@@ -9,7 +9,7 @@ use millsim_module::{Function, Module, genasm};
 use rayon::prelude::*;
 
 use crate::emulate::{self, MissingRoutine};
-use crate::improve::{bits, convert, duplicate};
+use crate::improve::{anticipate, bits, convert, duplicate};
 use crate::options::{Goal, Options, Pass, Transformation};
 
 /// Converting an inner branch can make the one around it convertible.
@@ -43,6 +43,10 @@ pub fn rewrite(
         options.goal == Goal::Speed && duplicate::run(function)
     });
     passes.done(Pass::Duplicate);
+    passes.improve(Transformation::Anticipate, |function| {
+        options.goal == Goal::Speed && anticipate::run(function, member)
+    });
+    passes.done(Pass::Anticipate);
     Ok((passes.module, passes.dump))
 }
 

@@ -177,6 +177,11 @@ impl Expansion<'_, '_> {
         // A few unused entries at the front are cheaper than a subtraction.
         let low = if low < TABLE_SPREAD { 0 } else { low };
         let index = self.above(low);
+        // An index past the table reads something of no matter, or a NaR, and takes the default.
+        let symbol = Symbol::from_u32((self.tables.first + self.tables.made.len()) as u32);
+        let base = self.builder.value(Operation::Symbol { symbol, offset: 0 }, Type::Pointer);
+        let entry = Address { base, index: Some((index, Width::D)), offset: 0 };
+        let target = self.builder.load(Type::Pointer, entry, Access::Plain);
         let inside = self.builder.with_constant(Opcode::Lequ, index, high - low);
         let onward = self.edge_to_new_block(runs.iter().map(|run| &run.edge));
         let jumping = onward.target;
@@ -201,11 +206,7 @@ impl Expansion<'_, '_> {
             }
         }
         self.builder.block = jumping;
-        let symbol = Symbol::from_u32((self.tables.first + self.tables.made.len()) as u32);
         self.tables.made.push(entries);
-        let base = self.builder.value(Operation::Symbol { symbol, offset: 0 }, Type::Pointer);
-        let entry = Address { base, index: Some((index, Width::D)), offset: 0 };
-        let target = self.builder.load(Type::Pointer, entry, Access::Plain);
         self.builder.terminate(Terminator::Jump { target, edges });
     }
 }
