@@ -9,6 +9,8 @@ use super::error::{ClaimedOp, Proof, require};
 use super::facts::Fact;
 use super::kernels::{Kernel, accessed, displaceable};
 use super::state::State;
+use super::walk::same_op;
+use crate::code::Role;
 use crate::graph::{GraphOp, Name};
 
 pub(super) struct Reader<'a> {
@@ -22,10 +24,18 @@ pub(super) struct Reader<'a> {
 
 impl Reader<'_> {
     pub fn operands(&self, placed: &ClaimedOp) -> Proof {
-        let mut exact = placed.note.reads.len();
+        let mut wanted = placed.note.reads.clone();
+        let mut exact = wanted.len();
         if let Some(kernel) = self.kernel {
             if let Some(op) = displaceable(self.subject.graph, placed) {
                 return self.access(kernel, placed, op);
+            }
+            // The claim may name an argument, whose distance is not the op's.
+            if let Role::Inst(inst) = placed.note.role
+                && let Some(form) =
+                    self.subject.graph.insts[inst].forms().find(|form| same_op(form, &placed.op))
+            {
+                wanted = form.operands();
             }
             if let Op::Br { guard, target: Target::Direct(Name::Ebb(target)), .. } = placed.op
                 && target == kernel.ebb
@@ -33,8 +43,8 @@ impl Reader<'_> {
                 exact = usize::from(guard.is_some());
             }
         }
-        let mut operands = placed.op.operands().into_iter().zip(&placed.note.reads).enumerate();
-        operands.try_for_each(|(index, (position, &wanted))| match index < exact {
+        let mut operands = placed.op.operands().into_iter().zip(wanted).enumerate();
+        operands.try_for_each(|(index, (position, wanted))| match index < exact {
             true => self.read(position, wanted, placed.note.ahead),
             false => self.read_in_any_iteration(position, wanted),
         })

@@ -235,7 +235,14 @@ impl<'a> Walker<'a> {
             return Err(format!("its opcode or fields are not those of {id}, a `{}`", inst.op.opcode()));
         };
         if displaced.is_none() {
-            self.reads(&placed.note.reads, &form.operands())?;
+            // A claim may name a later iteration's parameter by the argument that it will take.
+            let mut wanted = form.operands();
+            for (wanted, &claimed) in wanted.iter_mut().zip(&placed.note.reads) {
+                if self.subject.fact(self.kernel, *wanted, placed.note.ahead).value == names.of(claimed) {
+                    *wanted = claimed;
+                }
+            }
+            self.reads(&placed.note.reads, &wanted)?;
         }
         match base_register(form) {
             Some(BaseRegister::Fp) => {
@@ -446,7 +453,7 @@ impl<'a> Walker<'a> {
 }
 
 /// Whether two ops differ only in their operands and a load's deferral.
-fn same_op<V, W>(this: &Op<V, Name>, that: &Op<W, Name>) -> bool {
+pub(super) fn same_op<V, W>(this: &Op<V, Name>, that: &Op<W, Name>) -> bool {
     match (this.map(|_| (), |&name| name), that.map(|_| (), |&name| name)) {
         (Op::Load { shape, address, .. }, Op::Load { shape: other_shape, address: other_address, .. }) => {
             (shape, address) == (other_shape, other_address)

@@ -167,6 +167,8 @@ fn a_way_out_of_the_kernel_forgets_later_iterations() {
          ebb3 block3
          0 br 3.0 ebb1 b2=%0 b2=%0",
     );
+    case.allows(&[("b0 b0 ^1", "b0=%2 b0=%2 ^1")]);
+    case.refuses(&[("b0 b0 ^1", "b1=%0 b1=%0 ^1")], "it claims to read (%0, %0)");
     case.refuses(&[("ebb3 block3", "ebb3 block3 %2")], "b0 holds no known value");
     case.refuses(&[("3.0 ebb1", "3.0 ebb2")], "it goes to ebb2");
 }

@@ -197,7 +197,9 @@ fn placed(text: &str, graph: &Graph, words: &[&str]) -> Placed<Name, Claim> {
             if let Op::Load { address, .. } | Op::Store { address, .. } = &mut op {
                 address.offset = offset_in(text).unwrap_or(address.offset);
             }
-            named = graph.insts[id].op.operands();
+            if named.is_empty() {
+                named = graph.insts[id].op.operands();
+            }
             named.extend(graph.insts[id].results.iter().copied().take(op.result_count()));
             (op, Role::Inst(id))
         }
