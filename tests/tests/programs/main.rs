@@ -1,6 +1,13 @@
 //! Whole programs print on the Mill what they print on the host. `docs/testing.md` has the list.
 
 mod benchmarks;
+mod c_library;
+mod csmith;
+mod lua;
+mod rust;
+mod sqlite;
+mod struct_results;
+mod zlib;
 
 use millsim::Member;
 use millsim_tests::programs::long_tests;

@@ -1,0 +1,45 @@
+//! Lua 5.4 runs the scripts of `tests/lua`.
+
+use std::fs;
+use std::sync::LazyLock;
+
+use millsim::{Member, Module};
+use millsim_tests::programs::{Job, OrFail, Printed, checked_image, files_in, in_repository, lua, stem};
+
+use crate::members_in_turn;
+
+/// Each script, with what the host's build of Lua prints for it.
+static SCRIPTS: LazyLock<Vec<(Job, Printed)>> = LazyLock::new(|| {
+    let executable = lua().reference();
+    let files = files_in(&in_repository("tests/lua"), "lua");
+    let jobs = files.iter().map(|file| Job::new(stem(file)).input(fs::read(file).or_fail(file.display())));
+    jobs.map(|job| (job.clone(), job.natively(&executable))).collect()
+});
+
+fn runs_the_scripts(module: &Module, members: &[&str]) {
+    for member in members {
+        let image = checked_image("lua", module, member);
+        for (job, native) in &*SCRIPTS {
+            job.simulate(&image).assert_prints(native);
+        }
+    }
+}
+
+#[test]
+fn lua_prints_the_native_output_on_every_member() {
+    let module = lua().module_from("clang-19");
+    for (job, native) in &*SCRIPTS {
+        job.interpret(&module).assert_is(&native.output);
+    }
+    runs_the_scripts(&module, Member::BUILTIN);
+}
+
+#[test]
+fn lua_works_from_clang_14() {
+    runs_the_scripts(&lua().module_from("clang-14"), members_in_turn(2));
+}
+
+#[test]
+fn lua_works_from_clang_22() {
+    runs_the_scripts(&lua().module_from("clang-22"), members_in_turn(3));
+}
