@@ -46,6 +46,7 @@ fn legalize(context: &mut Context, function: &mut Function) {
     intrinsics::recognize(context, function);
     assembly::remove(context, function);
     atomics::expand(context, function);
+    formats::fit_arguments(context, function);
     let made_tuples = convention::apply(context, function);
     aggregates::flatten(context, function);
     coerced::unpack(context, function);

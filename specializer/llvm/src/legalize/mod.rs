@@ -9,6 +9,7 @@ pub mod convention;
 mod editor;
 pub mod expressions;
 pub mod floats;
+pub mod formats;
 pub mod intrinsics;
 pub mod memory;
 pub mod odd;

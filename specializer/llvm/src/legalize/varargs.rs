@@ -38,7 +38,7 @@ pub enum Flavor {
 }
 
 /// glibc's headers rename some functions, by the standard that they follow or to check their buffers.
-fn standard_name(name: &str) -> &str {
+pub fn standard_name(name: &str) -> &str {
     let checked = name.strip_prefix("__").and_then(|name| name.strip_suffix("_chk"));
     checked.or(name.strip_prefix("__isoc99_")).or(name.strip_prefix("__isoc23_")).unwrap_or(name)
 }
