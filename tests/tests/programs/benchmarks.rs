@@ -36,7 +36,10 @@ struct Benchmark {
 }
 
 static BENCHMARKS: LazyLock<Vec<Benchmark>> = LazyLock::new(|| {
-    Example::all().filter(|example| example.file_name().ends_with(".c")).map(Benchmark::new).collect()
+    // What uses <mill.h> is a demonstration, and cannot be built natively.
+    let is_portable =
+        |example: &Example| example.file_name().ends_with(".c") && !example.source().contains("<mill.h>");
+    Example::all().filter(is_portable).map(Benchmark::new).collect()
 });
 
 impl Benchmark {

@@ -1,4 +1,4 @@
-// Functions on blocks of bytes, other than those of string_scan.c.
+// Functions on blocks of bytes, other than those of vector_strings.gen.
 #include "internal.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-// Functions on terminated strings, other than those of string_scan.c.
+// Functions on terminated strings, other than those of vector_strings.gen.
 #include "internal.h"
 
 #include <ctype.h>
