@@ -3,6 +3,7 @@
 //! It turns a linked load module into one member's code. It must not know LLVM or the simulator.
 
 mod analysis;
+mod arrange;
 pub mod check;
 pub mod code;
 mod emit;
@@ -98,7 +99,8 @@ impl<'a> Prepared<'a> {
         let Self { member, placement, layout, .. } = self;
         let graph = select::select(self.function(id).1, Surroundings { member, placement, layout });
         let (joins, scratch) = joins::plan(&graph, member);
-        let code = schedule::schedule(&graph, &joins, scratch, member);
+        let mut code = schedule::schedule(&graph, &joins, scratch, member);
+        arrange::slots(&mut code, member);
         (graph, code)
     }
 

@@ -9,11 +9,14 @@ use crate::Program;
 use crate::conasm::listing::Listing;
 use crate::conasm::position_named;
 use crate::data::DatumId;
-use crate::program::{EbbId, Label, Routine, RoutineId, ValueName};
+use crate::program::{EbbId, Label, Routine, RoutineId, Scope, ValueName};
 use crate::text::lex::{quote, spell, spell_label};
 
 /// What a label that the program lacks is printed as.
 const MISSING: &str = "@\"?\"";
+
+/// A function with a longer name, as in Rust, would crowd out the ops.
+const LONGEST_SOURCE_NAME: usize = 24;
 
 /// Gives a name that is taken a number.
 #[derive(Default)]
@@ -94,9 +97,15 @@ impl Locals {
             let name = name.map_or_else(|| value.as_u32().to_string(), |name| name.to_string());
             (value, format!("%{}", spell(&values.claim(&name))))
         };
+        // Inlining brings in many functions of one file, and their names tell them apart better than numbers.
+        let source = |scope: &Scope| {
+            let (file, function) = (file_word(&scope.file), file_word(&scope.function));
+            let by_function = sources.taken.contains(&file) && function.len() <= LONGEST_SOURCE_NAME;
+            sources.claim(if by_function { &function } else { &file })
+        };
         Self {
             values: used.into_iter().map(value).collect(),
-            sources: routine.scopes.iter().map(|scope| sources.claim(&file_word(&scope.file))).collect(),
+            sources: routine.scopes.iter().map(source).collect(),
         }
     }
 
