@@ -23,9 +23,13 @@ impl Body<'_> {
                 self.one_of(EVERYDAY)
             };
             let Some(row) = opcode.row().compute else { continue };
-            let (types, made) = self.propose(row.signature);
-            let results = result_types(opcode, None, &types, made);
-            if results.is_ok_and(|results| self.style.vectors > 0 || results[0].is_scalar()) {
+            // With one try, an op that takes few types would hardly ever be chosen.
+            let accepted = (0..20).find_map(|_| {
+                let (types, made) = self.propose(row.signature);
+                let results = result_types(opcode, None, &types, made).ok()?;
+                (self.style.vectors > 0 || results[0].is_scalar()).then_some((types, made))
+            });
+            if let Some((types, made)) = accepted {
                 break (opcode, types, made);
             }
         };

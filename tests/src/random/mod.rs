@@ -10,6 +10,7 @@ mod computations;
 mod control;
 mod memory;
 mod outcome;
+mod restyle;
 mod style;
 mod turfs;
 mod values;
@@ -20,6 +21,7 @@ use fastrand::Rng;
 use millsim_members::{Operand, Width};
 use millsim_module::{Module, Signature, Type};
 pub use outcome::{Outcome, for_each_seed, observe};
+pub use restyle::restyle;
 use style::Style;
 
 /// The function to call, with [`arguments`].

@@ -5,6 +5,7 @@
 mod emulation;
 mod mutants;
 mod passes;
+mod restyled;
 mod specializer;
 
 use millsim_interpreter::Interpreter;

@@ -1,0 +1,62 @@
+//! Code with the ops that the scheduler does not emit passes the checker, and runs right.
+
+use std::cell::RefCell;
+
+use fastrand::Rng;
+use millsim_machine::Machine;
+use millsim_members::bundle::Bundle;
+use millsim_members::{Opcode, conasm, encoding};
+use millsim_specializer::check::check;
+use millsim_specializer::{Options, Prepared, specialize};
+use millsim_tests::random;
+
+use crate::{LIMIT, for_each_module, routines};
+
+const SEEDS: u64 = 120;
+
+#[test]
+fn restyled_code_runs_right_and_has_every_op() {
+    // How often each op occurs, in each program that ran.
+    let programs = RefCell::new(Vec::new());
+    for_each_module(SEEDS, |seed, module, member, expected| {
+        let rng = &mut Rng::with_seed(seed);
+        let mut program =
+            specialize(module, member, routines(), &Options::default()).map_err(|e| e.to_string())?;
+        let prepared = Prepared::new(module, member, routines()).map_err(|error| error.to_string())?;
+        for (id, routine) in &mut program.routines {
+            let (graph, mut code) = prepared.schedule(id);
+            random::restyle(&graph, &mut code, member, rng);
+            check(&graph, &code, member).map_err(|error| format!("in `{}`: {error}", routine.name))?;
+            *routine = prepared.emit(id, &graph, code);
+        }
+        let image = encoding::link(&program, member).map_err(|error| error.to_string())?;
+        let outcome = random::observe(|host| {
+            let mut machine = Machine::new(&image, member, host);
+            machine.set_max_cycles(LIMIT);
+            machine.call(random::ENTRY, &random::arguments(seed))
+        });
+        outcome.expect(expected, "restyling")?;
+
+        let text = conasm::print(&program, member);
+        let assembled = conasm::assemble(&text, "restyled.con", member).map_err(|error| error.to_string())?;
+        if encoding::link(&assembled, member).map_err(|error| error.to_string())?.code != image.code {
+            return Err("assembling changed the bytes".to_owned());
+        }
+
+        let mut counts = vec![0; Opcode::ALL.len()];
+        let bundles =
+            program.routines.values().flat_map(|routine| routine.ebbs.values()).flat_map(|ebb| &ebb.bundles);
+        bundles.flat_map(Bundle::ops).for_each(|placed| counts[placed.op.opcode() as usize] += 1);
+        programs.borrow_mut().push(counts);
+        Ok(())
+    });
+
+    let programs = programs.into_inner();
+    let total = |opcode: Opcode| programs.iter().map(|counts| counts[opcode as usize]).sum::<u32>();
+    for opcode in [Opcode::Pickup, Opcode::Refuse, Opcode::Retire, Opcode::Inner, Opcode::Leave] {
+        println!("{opcode}: {}", total(opcode));
+    }
+    let missing: Vec<_> = Opcode::ALL.iter().filter(|&&opcode| total(opcode) == 0).collect();
+    // The environment may have asked for only a few seeds.
+    assert!(missing.is_empty() || programs.len() < SEEDS as usize, "no program had {missing:?}");
+}
