@@ -3,6 +3,7 @@
 //! It turns a linked load module into one member's code. It must not know LLVM or the simulator.
 
 pub mod analysis;
+mod arrange;
 pub mod check;
 pub mod code;
 mod emit;
@@ -111,7 +112,8 @@ impl<'a> Prepared<'a> {
         let is_near =
             |value| joins.homes[value].is_some_and(|cell| scratch.cells[cell].space == Space::Scratchpad);
         pipeline::keep_if(&mut attempts, is_near);
-        let code = schedule::schedule(&facts, &joins, &attempts, scratch);
+        let mut code = schedule::schedule(&facts, &joins, &attempts, scratch);
+        arrange::slots(&mut code, member);
         let loops = explain::loops(name, function, &facts, &attempts, &code);
         (graph, code, loops)
     }

@@ -2,11 +2,12 @@
 
 use millsim_machine::Machine;
 use millsim_members::{Image, Member, Program, conasm, encoding};
-use millsim_module::Module;
-use millsim_specializer::{Options, specialize};
-use millsim_tests::random;
+use millsim_module::{Module, genasm};
+use millsim_specializer::options::{Goal, Transformation};
+use millsim_specializer::{Options, priority, specialize};
+use millsim_tests::random::{self, Outcome};
 
-use crate::{LIMIT, for_each_module, routines};
+use crate::{LIMIT, for_each_module, interpret, member, routines};
 
 fn checked_program(module: &Module, member: &Member) -> Result<Program, String> {
     specialize(module, member, routines(), &Options { check: true, ..Options::default() })
@@ -17,21 +18,103 @@ fn link(program: &Program, member: &Member) -> Result<Image, String> {
     encoding::link(program, member).map_err(|error| error.to_string())
 }
 
+/// Most seeds have the defaults. The rest turn transformations off at random, and vary the other options.
+fn options(seed: u64) -> Options {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let defaults = Options { check: true, ..Options::default() };
+    if rng.u32(..4) > 0 {
+        return defaults;
+    }
+    Options {
+        off: Transformation::ALL.iter().copied().filter(|_| rng.bool()).collect(),
+        goal: if rng.u32(..4) == 0 { Goal::Size } else { Goal::Speed },
+        priority: priority::ALL[rng.usize(..priority::ALL.len())],
+        ..defaults
+    }
+}
+
+/// Runs a module on the machine, and compares it with the interpreter's outcome.
+fn agrees(seed: u64, module: &Module, member: &Member, expected: &Outcome) -> Result<(), String> {
+    let program =
+        specialize(module, member, routines(), &options(seed)).map_err(|error| error.to_string())?;
+    let image = link(&program, member)?;
+    let mut unexplained = 0;
+    let outcome = random::observe(|host| {
+        let mut machine = Machine::new(&image, member, host);
+        machine.set_max_cycles(LIMIT);
+        let results = machine.call(random::ENTRY, &random::arguments(seed));
+        let counters = machine.counters();
+        unexplained = counters.cycles.abs_diff(counters.instructions + counters.stalls.total());
+        results
+    });
+    outcome.expect(expected, "specializing")?;
+    if unexplained == 0 { Ok(()) } else { Err(format!("{unexplained} cycles have no cause")) }
+}
+
 #[test]
 fn the_machine_agrees_with_the_interpreter() {
-    for_each_module(200, |seed, module, member, expected| {
-        let image = link(&checked_program(module, member)?, member)?;
-        let mut unexplained = 0;
-        let outcome = random::observe(|host| {
-            let mut machine = Machine::new(&image, member, host);
-            machine.set_max_cycles(LIMIT);
-            let results = machine.call(random::ENTRY, &random::arguments(seed));
-            let counters = machine.counters();
-            unexplained = counters.cycles.abs_diff(counters.instructions + counters.stalls.total());
-            results
-        });
-        outcome.expect(expected, "specializing")?;
-        if unexplained == 0 { Ok(()) } else { Err(format!("{unexplained} cycles have no cause")) }
+    for_each_module(200, agrees);
+}
+
+/// Keys of width q that no one `con` holds.
+const WIDE_SWITCH: &str = "
+func @run(%a: d, %b: w, %c: b) -> d {
+    %wide = widenu q %a
+    %key = shiftl %wide, 64
+    switch %key, other, 0x10000000000000000: one, 0xffffffffffffffff0000000000000000: two
+one:
+    retn 1
+two:
+    retn 2
+other:
+    retn %a
+}";
+
+/// The handler reads the count as it was when `catch` ran, though the next one is ready before the call.
+const CAUGHT_COUNT: &str = "
+func @throw(%frame: d, %target: p, %count: d) noinline {
+    %is_last = eql %count, 3
+    br %is_last, away, back
+away:
+    unwind %frame, %target, 1
+back:
+    retn
+}
+
+func @run(%a: d, %b: w, %c: b) -> d {
+    br again(0)
+again(%count: d):
+    %frame = rd frame
+    %target = label caught
+    catch tried, caught
+tried:
+    %next = add %count, 1
+    call @throw(%frame, %target, %count)
+    br again(%next)
+caught(%value: w):
+    retn %count
+}";
+
+#[test]
+fn cases_that_random_modules_seldom_reach() {
+    for text in [WIDE_SWITCH, CAUGHT_COUNT] {
+        let module = genasm::parse(text, "case.gen").unwrap_or_else(|error| panic!("{error}"));
+        for seed in 0..24 {
+            let member = member(seed);
+            let expected = interpret(&module, seed, member.widest_operand);
+            assert!(expected.ending.starts_with("returned"), "{}", expected.ending);
+            assert_eq!(agrees(seed, &module, &member, &expected), Ok(()), "seed {seed}: {text}");
+        }
+    }
+}
+
+#[test]
+fn the_bytes_do_not_depend_on_the_number_of_threads() {
+    let pools = [1, 3].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
+    for_each_module(6, |_, module, member, _| {
+        let [alone, together] =
+            pools.each_ref().map(|pool| pool.install(|| link(&checked_program(module, member)?, member)));
+        if alone? == together? { Ok(()) } else { Err("the images differ".to_owned()) }
     });
 }
 
