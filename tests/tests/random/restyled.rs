@@ -7,6 +7,7 @@ use millsim_machine::Machine;
 use millsim_members::bundle::Bundle;
 use millsim_members::{Opcode, conasm, encoding};
 use millsim_specializer::check::check;
+use millsim_specializer::options::Transformation;
 use millsim_specializer::{Options, Prepared, specialize};
 use millsim_tests::random;
 
@@ -20,9 +21,9 @@ fn restyled_code_runs_right_and_has_every_op() {
     let programs = RefCell::new(Vec::new());
     for_each_module(SEEDS, |seed, module, member, expected| {
         let rng = &mut Rng::with_seed(seed);
-        let mut program =
-            specialize(module, member, routines(), &Options::default()).map_err(|e| e.to_string())?;
-        let options = millsim_specializer::Options::default();
+        // The rewrites are for code in which each op works for the current iteration.
+        let options = Options { off: vec![Transformation::Pipeline], ..Options::default() };
+        let mut program = specialize(module, member, routines(), &options).map_err(|e| e.to_string())?;
         let prepared =
             Prepared::new(module, member, routines(), &options).map_err(|error| error.to_string())?;
         for (id, routine) in &mut program.routines {

@@ -61,7 +61,7 @@ const WIDE_SWITCH: &str = "
 func @run(%a: d, %b: w, %c: b) -> d {
     %wide = widenu q %a
     %key = shiftl %wide, 64
-    switch %key, other, 0x10000000000000000: one, 0xffffffffffffffff0000000000000000: two
+    switch %key, 0x10000000000000000: one, 0x7fffffffffffffff0000000000000000: two, default: other
 one:
     retn 1
 two:

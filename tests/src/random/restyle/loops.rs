@@ -76,7 +76,7 @@ impl Restyler<'_> {
         let Role::Edge(block, edge) = claim.role else { return None };
         let (edge, ebb) = (self.graph.edges(block)[edge.index()], &code.ebbs[to]);
         let parameters = match ebb.start {
-            Start::Block(block) => &self.graph.blocks[block].parameters[..],
+            Start::Block(block) | Start::Kernel(block) => &self.graph.blocks[block].parameters[..],
             Start::Edge(..) => &[],
         };
         let mut list = List::new();

@@ -57,8 +57,7 @@ fn edit(ebb: &mut Ebb, change: impl FnOnce(&mut [Ops])) {
 }
 
 fn upkeep(slot: Slot, op: CodeOp) -> Placed<Name, Claim> {
-    let note =
-        Claim { role: Role::Upkeep, reads: Default::default(), drops: Default::default(), place: None };
+    let note = Claim::new(Role::Upkeep);
     Placed { slot, op, note }
 }
 
