@@ -67,6 +67,7 @@ impl Packer<'_, '_> {
         }
         self.closed.push(closed);
         (self.draft.entries, self.draft.line) = (entries, line);
+        self.draft.is_drawn = false;
         self.now += 1;
         exits.into_iter().for_each(|node| self.pass_exit(node));
     }

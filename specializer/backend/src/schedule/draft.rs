@@ -43,6 +43,8 @@ pub struct Draft {
     pub op_phase: usize,
     /// As of the last survey that succeeded.
     pub outlook: Outlook,
+    /// Whether the line is up to date.
+    pub is_drawn: bool,
 }
 
 /// The end of the instruction, before any `rescue`.
@@ -52,6 +54,8 @@ pub struct Outlook {
     pub due_next: usize,
     /// The values that have to stay on the belt, and the results in flight.
     pub pressure: usize,
+    /// How much of the belt the values that have to stay reach into.
+    pub deepest: usize,
     pub needs_rescue: bool,
 }
 
@@ -104,6 +108,7 @@ impl Packer<'_, '_> {
         if !kept {
             self.draft.entries.truncate(seats.len());
             self.draft.seats = seats;
+            self.draft.is_drawn = false;
             self.flights.truncate(flights);
         }
         kept
@@ -197,9 +202,16 @@ impl Packer<'_, '_> {
             .any(|entry| entry.phase == Phase::Transfer && entry.operands.contains(&value))
     }
 
+    pub fn draw_line(&mut self) {
+        if !self.draft.is_drawn {
+            self.run_phases();
+        }
+    }
+
     /// Runs the draft's phases on the belt. Gives how many results stay in flight, and how many of those
     /// are due next.
-    pub fn draw_line(&mut self) -> (usize, usize) {
+    fn run_phases(&mut self) -> (usize, usize) {
+        self.draft.is_drawn = true;
         let Draft { entries, seats, line, op_phase, .. } = &mut self.draft;
         let mut order: SmallVec<[usize; 16]> = (0..entries.len()).collect();
         order.sort_unstable_by_key(|&index| (entries[index].phase, seats[index].kind, seats[index].slot));
@@ -246,7 +258,7 @@ impl Packer<'_, '_> {
     }
 
     fn survey(&mut self) -> Result<Outlook, Snag> {
-        let (in_flight, due_next) = self.draw_line();
+        let (in_flight, due_next) = self.run_phases();
         let (length, Draft { entries, line, .. }) = (self.belt_length(), &self.draft);
         let joins = entries.iter().any(|entry| matches!(entry.exit, Some((_, Destination::Join(..)))));
         if joins && in_flight > 0 {
@@ -277,6 +289,6 @@ impl Packer<'_, '_> {
         {
             return Err(Snag::Overflow);
         }
-        Ok(Outlook { in_flight, due_next, pressure, needs_rescue })
+        Ok(Outlook { in_flight, due_next, pressure, deepest, needs_rescue })
     }
 }

@@ -17,6 +17,9 @@ use crate::scratch::{Cell, Space};
 impl Packer<'_, '_> {
     /// The node's predecessors are placed, and far enough back.
     pub fn issue(&mut self, node: NodeId) -> bool {
+        if self.finds_no_slot(node) {
+            return false;
+        }
         let operands = self.trace.nodes[node].operands.clone();
         let pinned = self.pinned.clone();
         self.shared.ledger.release(&operands);
@@ -34,6 +37,16 @@ impl Packer<'_, '_> {
             }
         }
         retire.is_some()
+    }
+
+    /// A quick answer for the commonest failure. A load may yet find a slot in an earlier instruction.
+    fn finds_no_slot(&self, node: NodeId) -> bool {
+        let Task::Inst(inst) = self.trace.nodes[node].task else { return false };
+        self.problem.graph.insts[inst].forms().all(|op| {
+            let kind = op.slot_kind();
+            let taken: u32 = self.draft.seats.iter().filter(|seat| seat.kind == kind).map(Seat::length).sum();
+            taken == self.problem.member.slot_count(kind) && !matches!(op, Op::Load { .. })
+        })
     }
 
     /// Gives the instruction in which the results drop.

@@ -29,10 +29,12 @@ impl Packer<'_, '_> {
             self.draft.entries.iter().any(|entry| matches!(entry.exit, Some((_, Destination::Traces(_)))));
         let settled = self.settle();
         debug_assert!(settled, "every change to the draft was checked");
-        if self.is_finished() && !inherited {
+        let (length, outlook) = (self.belt_length(), self.draft.outlook);
+        let is_roomy =
+            outlook.pressure.max(outlook.deepest + outlook.due_next) + self.most_headroom() <= length;
+        if is_roomy || (self.is_finished() && !inherited) {
             return;
         }
-        let length = self.belt_length();
         let headroom = self.headroom();
         let near = self.problem.member.latency.spill as Time + 1;
 
@@ -73,9 +75,13 @@ impl Packer<'_, '_> {
         }
     }
 
+    fn most_headroom(&self) -> usize {
+        self.belt_length() * 3 / 8
+    }
+
     /// A guess at how many operands the next instruction would like to drop, beside those that are due.
     fn headroom(&self) -> usize {
-        let most = self.belt_length() * 3 / 8;
+        let most = self.most_headroom();
         let next =
             self.ready.iter().filter(|&&node| self.trace.nodes[node].earliest <= self.now + 1).take(most);
         let drops = next.map(|&node| {
