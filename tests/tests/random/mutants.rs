@@ -9,7 +9,7 @@ use millsim_members::bundle::{Bundle, Deferral, Placed, Target};
 use millsim_members::program::{EbbId, RoutineId};
 use millsim_members::{BeltPosition, Member, Op, Slot, encoding};
 use millsim_specializer::check::{CheckError, check};
-use millsim_specializer::code::{Claim, Code};
+use millsim_specializer::code::{Claim, Code, Role, Start};
 use millsim_specializer::graph::{Graph, Name};
 use millsim_specializer::{Options, Prepared, specialize};
 use millsim_tests::random;
@@ -18,7 +18,7 @@ use crate::{LIMIT, for_each_module, routines};
 
 type Ops = Vec<Placed<Name, Claim>>;
 
-const MUTANTS_PER_MODULE: usize = 48;
+const MUTANTS_PER_MODULE: usize = 56;
 const REPAIRS: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,11 +30,21 @@ enum Mutation {
     Move,
     Shorten,
     Lengthen,
+    /// Has an op work for another iteration. The repairs then give it that iteration's operands.
+    Iteration,
 }
 
 impl Mutation {
-    const ALL: [Self; 7] =
-        [Self::Position, Self::Field, Self::Slot, Self::Delete, Self::Move, Self::Shorten, Self::Lengthen];
+    const ALL: [Self; 8] = [
+        Self::Position,
+        Self::Field,
+        Self::Slot,
+        Self::Delete,
+        Self::Move,
+        Self::Shorten,
+        Self::Lengthen,
+        Self::Iteration,
+    ];
 
     /// Changes one EBB, unless the place that it draws does not suit it.
     fn apply(self, ebb: &mut Vec<Ops>, ebbs: usize, member: &Member, rng: &mut Rng) -> Option<()> {
@@ -68,6 +78,11 @@ impl Mutation {
             }
             Self::Shorten => drop(ebb.remove(Some(at).filter(|_| chosen.is_none())?)),
             Self::Lengthen => ebb.insert(at, Ops::new()),
+            Self::Iteration => {
+                let note = &mut ebb[at][chosen?].note;
+                let ahead = note.ahead.checked_add_signed(if rng.bool() { 1 } else { -1 });
+                note.ahead = ahead.filter(|_| matches!(note.role, Role::Inst(_) | Role::Edge(..)))?;
+            }
         }
         Some(())
     }
@@ -81,6 +96,9 @@ fn set_operand(op: &mut Op<BeltPosition, Name>, operand: usize, position: BeltPo
 fn change_field(op: &mut Op<BeltPosition, Name>, ebbs: usize, member: &Member, rng: &mut Rng) -> Option<()> {
     let old = op.clone();
     match op {
+        Op::Load { address, .. } | Op::Store { address, .. } if rng.bool() => {
+            address.offset = address.offset.wrapping_add(rng.choice([-1, 1])? << rng.u32(..5));
+        }
         Op::Load { deferral: Deferral::Delay(delay), .. } => {
             *delay = delay.saturating_add_signed(rng.i8(-2..=4))
         }
@@ -108,17 +126,31 @@ fn edit<T>(code: &mut Code, ebb: EbbId, change: impl FnOnce(&mut Vec<Ops>) -> T)
     outcome
 }
 
-/// Follows the checker's advice on where an operand is. Most mutants upset the numbering of the belt, and
-/// only once that is mended do they try the finer rules.
+/// Follows the checker's advice on where an operand is, or on an offset. Most mutants upset the numbering of
+/// the belt, and only once that is mended do they try the finer rules.
 fn repair(code: &mut Code, error: &CheckError) -> Option<()> {
-    let (wrong, rest) = error.problem.strip_prefix('b')?.split_once(" holds ")?;
-    let (wrong, right) = (wrong.parse().ok()?, rest.rsplit_once("; it is at b")?.1.parse().ok()?);
     edit(code, error.ebb, |ebb| {
         let placed =
             ebb[error.instruction?].iter_mut().find(|op| Some((op.op.opcode(), op.slot)) == error.op)?;
+        if let Op::Load { address, .. } | Op::Store { address, .. } = &mut placed.op
+            && let Some(rest) = error.problem.strip_prefix("its offset is ")
+        {
+            address.offset = rest.rsplit_once(' ')?.1.parse().ok()?;
+            return Some(());
+        }
+        let (wrong, rest) = error.problem.strip_prefix('b')?.split_once(" holds ")?;
+        let (wrong, right) = (wrong.parse().ok()?, rest.rsplit_once("; it is at b")?.1.parse().ok()?);
         let operand = placed.op.operands().iter().position(|&position| position == BeltPosition(wrong))?;
         set_operand(&mut placed.op, operand, BeltPosition(right));
         Some(())
+    })
+}
+
+/// The prologues and the kernels.
+fn pipelined(code: &Code) -> impl Iterator<Item = EbbId> {
+    code.ebbs.keys().filter(|&ebb| match code.ebbs[ebb].start {
+        Start::Block(block) => code.ebbs.values().any(|other| other.start == Start::Kernel(block)),
+        start => matches!(start, Start::Kernel(_)),
     })
 }
 
@@ -152,14 +184,25 @@ fn mutants_that_the_checker_accepts_run_right() {
             .flat_map(|(_, (_, code))| code.ebbs.values_mut())
             .for_each(|ebb| ebb.entry.clear());
 
+        let loops =
+            schedules.iter().flat_map(|own @ (_, (_, code))| pipelined(code).map(move |ebb| (own, ebb)));
+        let loops: Vec<_> = loops.collect();
+
         for mutation in Mutation::ALL.into_iter().cycle().take(MUTANTS_PER_MODULE) {
-            let (id, (graph, code)) = &schedules[rng.usize(..schedules.len())];
+            // Few EBBs are pipelined, and they have the most rules.
+            let in_loop = mutation == Mutation::Iteration || (rng.bool() && !loops.is_empty());
             let made = (0..20).find_map(|_| {
-                let (mut mutant, ebbs) = (code.clone(), code.ebbs.len());
-                let ebb = EbbId::new(rng.usize(..ebbs));
-                edit(&mut mutant, ebb, |ops| mutation.apply(ops, ebbs, member, rng)).map(|()| (mutant, ebb))
+                let ((id, (graph, code)), ebb) = if in_loop {
+                    *rng.choice(&loops)?
+                } else {
+                    let own @ (_, (_, code)) = rng.choice(&schedules)?;
+                    (own, EbbId::new(rng.usize(..code.ebbs.len())))
+                };
+                let mut mutant = code.clone();
+                edit(&mut mutant, ebb, |ops| mutation.apply(ops, code.ebbs.len(), member, rng))?;
+                Some((id, graph, mutant, ebb))
             });
-            let Some((mut mutant, ebb)) = made else { continue };
+            let Some((id, graph, mut mutant, ebb)) = made else { continue };
             let repairs = if mutation == Mutation::Position { 0 } else { REPAIRS };
             let accepted = is_accepted(graph, &mut mutant, member, repairs);
             verdicts.borrow_mut().push((mutation, accepted));
@@ -186,5 +229,6 @@ fn mutants_that_the_checker_accepts_run_right() {
         println!("{mutation:?}: {} refused, {} accepted", count(mutation, false), count(mutation, true));
     }
     assert!(count(Mutation::Position, false) > 10 * count(Mutation::Position, true));
+    assert!(count(Mutation::Iteration, false) > 0, "no module has a pipelined loop");
     assert!(verdicts.iter().any(|&(_, accepted)| accepted), "no mutant reached the machine");
 }

@@ -141,7 +141,8 @@ fn only_the_prologue_and_the_branch_back_enter_a_kernel() {
 fn the_prologue_leaves_the_flights_that_the_kernel_does() {
     let case = Case::new(COPY);
     case.refuses(&[("+3 ^1", "+4 ^1")], "b5 holds no known value, but %4 is wanted");
-    case.refuses(&[("0 load b1 b0 +3 ^1; ", "")], "in flight on only some ways in");
+    case.refuses(&[("0 load b1 b0 +3 ^1; ", "")], "b5 holds no known value, but %4 is wanted");
+    case.refuses(&[("nop", "0 load b1 b0 +7 ^1")], "in flight on only some ways in");
     case.refuses(&[("load b1 b0 +3 ^1", "load b1 b3 +3")], "but %4 is wanted");
 }
 
