@@ -1,10 +1,12 @@
 //! Random modules run on the machine as they do in the interpreter.
 
+use std::cell::Cell;
+
 use millsim_machine::Machine;
 use millsim_members::{Image, Member, Program, conasm, encoding};
 use millsim_module::{Module, genasm};
 use millsim_specializer::options::{Goal, Transformation};
-use millsim_specializer::{Options, priority, specialize};
+use millsim_specializer::{Options, Prepared, priority, specialize};
 use millsim_tests::random::{self, Outcome};
 
 use crate::{LIMIT, for_each_module, interpret, member, routines};
@@ -54,6 +56,25 @@ fn agrees(seed: u64, module: &Module, member: &Member, expected: &Outcome) -> Re
 #[test]
 fn the_machine_agrees_with_the_interpreter() {
     for_each_module(200, agrees);
+}
+
+#[test]
+fn pipelined_loops_agree_with_the_interpreter() {
+    let (tried, pipelined) = (Cell::new(0), Cell::new(0));
+    let check = |seed| {
+        let (module, member, options) = (random::loop_module(seed), member(seed), options(seed));
+        let specialized = Prepared::new(&module, &member, routines(), &options).and_then(Prepared::finish);
+        let loops = specialized.map_err(|error| error.to_string())?.loops;
+        tried.set(tried.get() + 1);
+        pipelined.set(
+            pipelined.get()
+                + u32::from(loops.iter().any(|report| report.function == "work" && report.is_pipelined())),
+        );
+        agrees(seed, &module, &member, &interpret(&module, seed, member.widest_operand))
+    };
+    let describe = |seed| format!("{}\n{}", member(seed).to_ron(), genasm::print(&random::loop_module(seed)));
+    random::for_each_seed(400, check, describe);
+    assert!(pipelined.get() >= tried.get() / 5, "only {pipelined:?} of {tried:?} were pipelined");
 }
 
 /// Keys of width q that no one `con` holds.
