@@ -39,13 +39,25 @@ entity_impl!(ScopeId, "scope");
 pub struct Scope {
     pub function: Arc<str>,
     pub file: Arc<str>,
+    /// The call that this code was inlined at. Its scope comes earlier in the table.
+    pub call: Option<Place>,
 }
 
-/// A source line.
+/// A source line. Line 0 says that only the function is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Place {
     pub scope: ScopeId,
     pub line: u32,
+}
+
+impl Place {
+    /// This line, then each call that it was inlined at, innermost first.
+    pub fn with_calls(self, scopes: &[Scope]) -> impl Iterator<Item = (&Scope, u32)> {
+        let scope = |place: Self| scopes.get(place.scope.as_u32() as usize);
+        // An image's table has not been verified, and may go round in a circle.
+        let outer = move |&place: &Self| scope(place)?.call.filter(|call| call.scope < place.scope);
+        std::iter::successors(Some(self), outer).filter_map(move |place| Some((scope(place)?, place.line)))
+    }
 }
 
 /// Something that gets an address.

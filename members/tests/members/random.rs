@@ -262,8 +262,12 @@ impl<'a> Maker<'a> {
             ebbs: ["entry", "b1", "for.body", "two words"].iter().map(|name| self.ebb(name)).collect(),
             names: VALUE_NAMES.iter().map(|&name| name.into()).collect(),
             scopes: vec![
-                Scope { function: name.into(), file: "a.c".into() },
-                Scope { function: "inlined<T>".into(), file: "my dir/b.h".into() },
+                Scope { function: name.into(), file: "a.c".into(), call: None },
+                Scope {
+                    function: "inlined<T>".into(),
+                    file: "my dir/b.h".into(),
+                    call: Some(Place { scope: ScopeId::from_u32(0), line: 7 }),
+                },
             ],
         };
         let routines = ["main", "core::fmt", "entry"].map(&mut routine).into_iter().collect();

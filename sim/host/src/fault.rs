@@ -76,14 +76,15 @@ pub struct Location {
 }
 
 impl Location {
-    /// Where an op at `place` in `function` came from, which may be a function that was inlined there.
-    pub fn new(function: &str, scopes: &[Scope], place: Option<Place>) -> Self {
-        match place.and_then(|place| Some((scopes.get(place.scope.as_u32() as usize)?, place.line))) {
-            Some((scope, line)) => {
-                Self { function: scope.function.clone(), line: Some((scope.file.clone(), line)) }
-            }
-            None => Self { function: function.into(), line: None },
-        }
+    /// Where an op at `place` in `function` came from, then each call that it was inlined at. Never empty.
+    pub fn with_calls(function: &str, scopes: &[Scope], place: Option<Place>) -> impl Iterator<Item = Self> {
+        let lines = place.into_iter().flat_map(|place| place.with_calls(scopes));
+        let mut known = lines.map(|(scope, line)| Self {
+            function: scope.function.clone(),
+            line: (line != 0).then(|| (scope.file.clone(), line)),
+        });
+        let first = known.next().unwrap_or_else(|| Self { function: function.into(), line: None });
+        std::iter::once(first).chain(known)
     }
 }
 

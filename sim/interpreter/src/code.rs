@@ -103,10 +103,15 @@ impl<'m> Code<'m> {
         self.blocks.get(usize::try_from(offset / BLOCK_SPACING).ok()?).copied()
     }
 
-    pub fn location(&self, routine: RoutineId, block: Block, position: usize) -> Location {
+    pub fn locations(
+        &self,
+        routine: RoutineId,
+        block: Block,
+        position: usize,
+    ) -> impl Iterator<Item = Location> {
         let Routine { name, function, .. } = &self[routine];
         let block = &function.blocks[block];
-        Location::new(
+        Location::with_calls(
             name,
             &function.scopes,
             block.insts.get(position).map_or(block.place, |inst| inst.place),
@@ -126,7 +131,7 @@ impl<'m> Code<'m> {
             Operation::None => "constant",
             _ => return None,
         };
-        Some(Maker { op: op.to_owned(), location: self.location(routine, block, position) })
+        Some(Maker { op: op.to_owned(), location: self.locations(routine, block, position).next()? })
     }
 }
 

@@ -97,7 +97,7 @@ impl<'m> Interpreter<'m> {
         let result = self.check_arguments(routine).map_err(Stop::from).and_then(|()| self.run(&mut now));
         let Err(stop) = result else { return Ok(std::mem::take(&mut self.moving)) };
         let stack = || [&now].into_iter().chain(self.callers.iter().rev());
-        let locations = stack().map(|at| self.code.location(at.routine, at.block, at.position));
+        let locations = stack().flat_map(|at| self.code.locations(at.routine, at.block, at.position));
         let ending = self.host.ending(stop, None, locations, |origin| self.code.maker(origin));
         for activation in stack() {
             self.host.leave(&activation.frame);

@@ -98,7 +98,7 @@ impl<'image> Machine<'image> {
         let outcome = self.stepper.run(&self.code, self.max_cycles);
         self.can_resume = outcome == Err(Stop::Limit);
         outcome.map_err(|stop| {
-            let stack = self.stepper.stack(&self.code).filter_map(|op| story::location(&self.code, op));
+            let stack = self.stepper.stack(&self.code).flat_map(|op| story::locations(&self.code, op));
             let cycle = self.stepper.timing.clock.now();
             self.host().ending(stop, Some(cycle), stack, |origin| story::maker(&self.code, origin))
         })

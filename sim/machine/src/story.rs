@@ -13,14 +13,15 @@ fn note<'image>(code: &Code<'image>, op: Origin) -> Option<(&'image RoutineInfo,
     Some((routine, info.notes.get(index)))
 }
 
-pub fn location(code: &Code, op: Origin) -> Option<Location> {
-    let (routine, note) = note(code, op)?;
-    Some(Location::new(&routine.name, &routine.scopes, note.and_then(|note| note.place)))
+pub fn locations(code: &Code, op: Origin) -> impl Iterator<Item = Location> {
+    note(code, op).into_iter().flat_map(|(routine, note)| {
+        Location::with_calls(&routine.name, &routine.scopes, note.and_then(|note| note.place))
+    })
 }
 
 pub fn maker(code: &Code, op: Origin) -> Option<Maker> {
     let (ebb, index) = code.find_op(op)?;
-    Some(Maker { op: ebb.opcodes[index].name().to_owned(), location: location(code, op)? })
+    Some(Maker { op: ebb.opcodes[index].name().to_owned(), location: locations(code, op).next()? })
 }
 
 pub fn trap(code: &Code, op: Origin) -> Cause {

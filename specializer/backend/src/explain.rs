@@ -58,7 +58,9 @@ pub fn loops(
 fn place(function: &Function, facts: &Facts, header: Block) -> Option<(String, u32)> {
     let latches = facts.cfg.predecessors[header].iter().filter(|&&from| facts.loops.contains(header, from));
     let mut places = latches.chain([&header]).filter_map(|&block| facts.graph.blocks[block].place);
-    places.next().map(|place| (function.scopes[place.scope.as_u32() as usize].file.to_string(), place.line))
+    places
+        .find(|place| place.line != 0)
+        .map(|place| (function.scopes[place.scope.as_u32() as usize].file.to_string(), place.line))
 }
 
 impl LoopReport {

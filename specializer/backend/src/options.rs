@@ -1,5 +1,8 @@
 //! What a user can choose about specializing.
 
+use millsim_module::Function;
+pub use millsim_module::graph::Goal;
+
 use crate::priority::{Deadline, Priority};
 
 millsim_members::named_enum! {
@@ -46,19 +49,12 @@ millsim_members::named_enum! {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Goal {
-    #[default]
-    Speed,
-    /// No transformation may make the code larger.
-    Size,
-}
-
 #[derive(Clone, Debug)]
 pub struct Options {
     /// Whether the checker proves each function's code.
     pub check: bool,
     pub off: Vec<Transformation>,
+    /// `Size` overrules what the module says of each function.
     pub goal: Goal,
     pub priority: &'static dyn Priority,
     pub dump_after: Option<Pass>,
@@ -71,6 +67,10 @@ impl Default for Options {
 }
 
 impl Options {
+    pub fn goal_for(&self, function: &Function) -> Goal {
+        if self.goal == Goal::Size { Goal::Size } else { function.goal }
+    }
+
     pub fn allows(&self, transformation: Transformation) -> bool {
         !self.off.contains(&transformation)
     }

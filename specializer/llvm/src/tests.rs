@@ -54,6 +54,7 @@ fn keeps_lines_weights_and_alias_facts() {
     let place = load.place.unwrap();
     let scope = &function.scopes[place.scope.as_u32() as usize];
     assert_eq!((&*scope.function, &*scope.file, place.line), ("inlined", "list.c", 4));
+    assert_eq!(place.with_calls(&function.scopes).map(|(_, line)| line).collect::<Vec<_>>(), [4, 11]);
     let Terminator::Branch { edges, .. } = &entry.terminator else { panic!("{entry:?}") };
     assert_eq!((edges[0].weight, edges[1].weight), (Some(2000), Some(1)));
     let store = &function.blocks[edges[1].target].insts.last().unwrap().operation;

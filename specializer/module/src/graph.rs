@@ -46,6 +46,15 @@ millsim_members::named_enum! {
     }
 }
 
+millsim_members::named_enum! {
+    /// What a function's code is to be good at.
+    pub enum Goal {
+        Speed = "speed",
+        /// No transformation may make the code larger.
+        Size = "optsize",
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Function {
     pub results: Vec<Type>,
@@ -59,6 +68,7 @@ pub struct Function {
     /// Indexed by the scope of a [`Place`].
     pub scopes: Vec<Scope>,
     pub inlining: Inlining,
+    pub goal: Goal,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -277,6 +287,7 @@ impl Function {
             alias_classes: PrimaryMap::new(),
             scopes: Vec::new(),
             inlining: Inlining::Allowed,
+            goal: Goal::Speed,
         };
         function.add_block(&signature.parameters);
         function

@@ -101,7 +101,7 @@ impl Body<'_> {
     pub fn build(shared: &mut Shared, rng: &mut Rng, name: &str, plan: Callable) -> Callable {
         let symbol = define(&mut shared.module, name, Definition::Undefined);
         let mut function = Function::new(&plan.signature);
-        function.scopes.push(Scope { function: name.into(), file: "random.c".into() });
+        function.scopes.push(Scope { function: name.into(), file: "random.c".into(), call: None });
         for class in ["lower", "upper"] {
             function.alias_classes.push(class.into());
         }

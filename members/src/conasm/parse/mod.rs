@@ -80,7 +80,7 @@ impl RoutineParser<'_, '_> {
         }
         if self.sources.is_empty() {
             let file = self.cursor.source.file_name.into();
-            self.routine.scopes.push(Scope { function: self.routine.name.as_str().into(), file });
+            self.routine.scopes.push(Scope { function: self.routine.name.as_str().into(), file, call: None });
         }
         while self.listing.blocks.is_empty() || !self.cursor.eat("}") {
             let block = self.block(std::mem::take(&mut parameters))?;
@@ -93,11 +93,12 @@ impl RoutineParser<'_, '_> {
         let tag = self.cursor.take(Kind::Word, "a short name for the source")?;
         let function = self.cursor.name(Kind::Text, "the function's name in quotes")?.into();
         let file = self.cursor.name(Kind::Text, "the file's name in quotes")?.into();
+        let call = self.cursor.eat("[").then(|| self.bracketed_place()).transpose()?;
         self.cursor.expect(";")?;
         if self.sources.insert(tag.text, ScopeId::from_u32(self.routine.scopes.len() as u32)).is_some() {
             return Err(self.cursor.error(tag, format!("the source `{}` is declared twice", tag.text)));
         }
-        self.routine.scopes.push(Scope { function, file });
+        self.routine.scopes.push(Scope { function, file, call });
         Ok(())
     }
 
@@ -190,6 +191,11 @@ impl RoutineParser<'_, '_> {
                 .is_empty()
                 .then_some(Place { scope: ScopeId::from_u32(0), line: own_line }));
         }
+        self.bracketed_place().map(Some)
+    }
+
+    /// What follows the `[`.
+    fn bracketed_place(&mut self) -> Parsed<Place> {
         let tag = self.cursor.take(Kind::Word, "the name of a source")?;
         let &scope = self.sources.get(tag.text).ok_or_else(|| {
             let advice = format!("start the routine with `source {} \"function\" \"file\";`", tag.text);
@@ -198,6 +204,6 @@ impl RoutineParser<'_, '_> {
         self.cursor.expect(":")?;
         let line = self.cursor.integer("a line number")?;
         self.cursor.expect("]")?;
-        Ok(Some(Place { scope, line }))
+        Ok(Place { scope, line })
     }
 }

@@ -11,7 +11,7 @@ use self::op::OpPrinter;
 use super::listing::{Block, Declared, Instruction, Listing, Read, Statement};
 use super::{slots, track};
 use crate::bundle::{Bundle, Placed, Returns};
-use crate::program::{Label, Note, RoutineId, Scope};
+use crate::program::{Label, Note, Place, RoutineId, Scope};
 use crate::text::lex::quote;
 use crate::{BeltPosition, Member, Op, Program};
 
@@ -57,8 +57,12 @@ fn routine(text: &mut String, program: &Program, symbols: &Symbols, id: RoutineI
     let printer = OpPrinter { symbols, locals: &locals, listing: &listing, findings: &findings };
 
     _ = writeln!(text, "routine {} {{", symbols.routine(id));
-    for (tag, Scope { function, file }) in locals.sources().iter().zip(&routine.scopes) {
-        _ = writeln!(text, "    source {tag} {} {};", quote(&**function), quote(&**file));
+    let bracketed = |place: Place| {
+        Some(format!(" [{}:{}]", locals.sources().get(place.scope.as_u32() as usize)?, place.line))
+    };
+    for (tag, Scope { function, file, call }) in locals.sources().iter().zip(&routine.scopes) {
+        let call = call.and_then(bracketed).unwrap_or_default();
+        _ = writeln!(text, "    source {tag} {} {}{call};", quote(&**function), quote(&**file));
     }
     for (ebb, block) in &listing.blocks {
         let entry: Vec<String> = block.entry.iter().map(|&value| printer.declared(value)).collect();
@@ -72,11 +76,8 @@ fn routine(text: &mut String, program: &Program, symbols: &Symbols, id: RoutineI
                 let indent = if index == 0 { "    " } else { "      " };
                 let end = if index + 1 == statements.len() { ';' } else { ',' };
                 let line = format!("{indent}{}{end}", printer.statement(statement));
-                let source = statement.place.and_then(|place| {
-                    Some((locals.sources().get(place.scope.as_u32() as usize)?, place.line))
-                });
-                _ = match source {
-                    Some((tag, number)) => writeln!(text, "{line:PLACE_COLUMN$} [{tag}:{number}]"),
+                _ = match statement.place.and_then(bracketed) {
+                    Some(place) => writeln!(text, "{line:PLACE_COLUMN$}{place}"),
                     None => writeln!(text, "{line}"),
                 };
             }

@@ -245,6 +245,7 @@ pub struct LocalData {
 pub struct FunctionHints {
     pub always_inline: bool,
     pub never_inline: bool,
+    pub for_size: bool,
 }
 
 /// A function with a body. Its parameters are those of the entry block.

@@ -23,6 +23,8 @@ pub enum Node {
         line: u32,
         file: Option<NodeId>,
         scope: Option<NodeId>,
+        /// The call that the code was inlined at.
+        call: Option<NodeId>,
     },
     Subprogram {
         name: String,
@@ -33,6 +35,7 @@ pub enum Node {
 
 pub struct SourceLine<'a> {
     pub file: &'a str,
+    /// 0 for code that belongs to no one line.
     pub line: u32,
     /// The function whose text holds the line, which for inlined code is not the function that holds the code.
     pub subprogram: &'a str,
@@ -54,11 +57,18 @@ impl Metadata {
         }
     }
 
+    /// A location, then each call that it was inlined at.
+    pub fn with_calls(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
+        let outer =
+            |id: &NodeId| if let Node::Place { call, .. } = self.nodes.get(id)? { *call } else { None };
+        std::iter::successors(Some(id), outer).take(SCOPE_LIMIT)
+    }
+
     pub fn source_line(&self, mut id: NodeId) -> Option<SourceLine<'_>> {
         let (mut first_line, mut first_file) = (None, None);
         for _ in 0..SCOPE_LIMIT {
             match self.nodes.get(&id)? {
-                Node::Place { line, file, scope } => {
+                Node::Place { line, file, scope, .. } => {
                     first_line = first_line.or(Some(*line));
                     first_file = first_file.or(*file);
                     id = (*scope)?;
@@ -66,7 +76,7 @@ impl Metadata {
                 Node::Subprogram { name, line, file } => {
                     let Node::File(file) = self.nodes.get(&first_file.or(*file)?)? else { return None };
                     let line = first_line.unwrap_or(*line);
-                    return (line != 0).then_some(SourceLine { file, line, subprogram: name });
+                    return Some(SourceLine { file, line, subprogram: name });
                 }
                 _ => return None,
             }

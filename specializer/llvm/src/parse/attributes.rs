@@ -7,11 +7,13 @@ impl FunctionHints {
     pub(super) fn note(&mut self, attribute: &str) {
         self.always_inline |= attribute == "alwaysinline";
         self.never_inline |= attribute == "noinline";
+        self.for_size |= matches!(attribute, "optsize" | "minsize");
     }
 
     pub(super) fn merge(&mut self, other: FunctionHints) {
         self.always_inline |= other.always_inline;
         self.never_inline |= other.never_inline;
+        self.for_size |= other.for_size;
     }
 }
 

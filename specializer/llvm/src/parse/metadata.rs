@@ -84,7 +84,7 @@ impl Parser<'_> {
     }
 
     fn debug_node(&mut self, kind: &str) -> Parsed<Option<Node>> {
-        let (mut line, mut file, mut scope, mut name) = (0, None, None, "");
+        let (mut line, mut file, mut scope, mut call, mut name) = (0, None, None, None, "");
         self.expect(b'(')?;
         self.list(b')', |parser| {
             let field = parser.take(Kind::Label, "the name of a field")?;
@@ -93,6 +93,7 @@ impl Parser<'_> {
                 "line" => line = value.text.parse().unwrap_or(0),
                 "file" => file = value.text.parse().ok().map(NodeId),
                 "scope" => scope = value.text.parse().ok().map(NodeId),
+                "inlinedAt" => call = value.text.parse().ok().map(NodeId),
                 "name" | "filename" => name = value.text,
                 "language" | "sourceLanguageName" => {
                     require(!value.text.contains("C_plus_plus"), value, NO_CPLUSPLUS)?
@@ -105,7 +106,7 @@ impl Parser<'_> {
             "DICompileUnit" => None,
             "DIFile" => Some(Node::File(lexer::unescape_text(name))),
             "DISubprogram" => Some(Node::Subprogram { name: lexer::unescape_text(name), line, file }),
-            _ => Some(Node::Place { line, file, scope }),
+            _ => Some(Node::Place { line, file, scope, call }),
         })
     }
 }

@@ -4,7 +4,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use millsim_members::Shape;
 use millsim_members::bundle::List;
 use millsim_members::program::{Place, Scope, ScopeId};
-use millsim_module::graph::{AliasClass, Inlining, Test};
+use millsim_module::graph::{AliasClass, Goal, Inlining, Test};
 use millsim_module::{self as mill, Builder, Operation, Signature, Terminator, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -37,6 +37,7 @@ pub(super) struct Selector<'a> {
     made_here: FxHashMap<(Value, Type), mill::Value>,
     blocks: SecondaryMap<BlockId, Option<mill::Block>>,
     places: FxHashMap<NodeId, Option<Place>>,
+    scopes: FxHashMap<Scope, ScopeId>,
     is_malformed: bool,
 }
 
@@ -49,6 +50,7 @@ pub fn select(context: &mut Context, output: &mut Output, source: &ir::Function)
         hints if hints.always_inline => Inlining::Wanted,
         _ => Inlining::Allowed,
     };
+    function.goal = if source.hints.for_size { Goal::Size } else { Goal::Speed };
     let mut selector = Selector {
         flags: Flags::choose(context, source, &order),
         context,
@@ -62,6 +64,7 @@ pub fn select(context: &mut Context, output: &mut Output, source: &ir::Function)
         made_here: FxHashMap::default(),
         blocks: SecondaryMap::new(),
         places: FxHashMap::default(),
+        scopes: FxHashMap::default(),
         is_malformed: false,
     };
     selector.builder.function.results = source.results.iter().map(|&ty| selector.shape(ty)).collect();
@@ -117,18 +120,20 @@ impl Selector<'_> {
     }
 
     fn place(&mut self, node: NodeId) -> Option<Place> {
-        *self.places.entry(node).or_insert_with(|| {
-            let line = self.context.metadata.source_line(node)?;
-            let scopes = &mut self.builder.function.scopes;
-            let known = scopes
-                .iter()
-                .rposition(|scope| *scope.function == *line.subprogram && *scope.file == *line.file);
-            let index = known.unwrap_or_else(|| {
-                scopes.push(Scope { function: line.subprogram.into(), file: line.file.into() });
-                scopes.len() - 1
-            });
-            Some(Place { scope: ScopeId::new(index), line: line.line })
-        })
+        let metadata = &self.context.metadata;
+        let chain: Vec<NodeId> = metadata.with_calls(node).collect();
+        let place = chain.into_iter().rfold(None, |call, node| {
+            *self.places.entry(node).or_insert_with(|| {
+                let source = metadata.source_line(node)?;
+                let scope = Scope { function: source.subprogram.into(), file: source.file.into(), call };
+                let scope = *self.scopes.entry(scope).or_insert_with_key(|scope| {
+                    self.builder.function.scopes.push(scope.clone());
+                    ScopeId::new(self.builder.function.scopes.len() - 1)
+                });
+                Some(Place { scope, line: source.line })
+            })
+        });
+        place.filter(|place| place.line != 0)
     }
 
     fn exit(&mut self, exit: &ir::Exit) -> Terminator {

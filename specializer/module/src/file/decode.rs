@@ -10,7 +10,7 @@ use millsim_members::{Condition, Opcode, Service, Width};
 
 use super::FileError;
 use super::wire::{Decoded, OUT_OF_RANGE, Reader};
-use crate::graph::{Inlining, LocalData, Test, ValueData};
+use crate::graph::{Goal, Inlining, LocalData, Test, ValueData};
 use crate::source::{Heading, Kind};
 use crate::symbols::{Hook, Mutability, Reference};
 use crate::{
@@ -167,8 +167,11 @@ impl<'t> Decoder<'t, '_> {
                 .list(|this| Ok(LocalData { size: this.input.number()?, align: this.input.number()? }))?,
             restricted: self.values()?,
             alias_classes: self.list(Self::string)?,
-            scopes: self.list(|this| Ok(Scope { function: this.string()?, file: this.string()? }))?,
+            scopes: self.list(|this| {
+                Ok(Scope { function: this.string()?, file: this.string()?, call: this.place()? })
+            })?,
             inlining: self.named(Inlining::from_name)?,
+            goal: self.named(Goal::from_name)?,
             blocks: self.list(Self::block)?,
         })
     }

@@ -176,8 +176,10 @@ impl<'a> Encoder<'a> {
         self.list(&function.scopes, |this, scope| {
             this.string(&scope.function);
             this.string(&scope.file);
+            this.place(scope.call);
         });
         self.word(function.inlining.name());
+        self.word(function.goal.name());
         self.list(function.blocks.values(), |this, block| {
             this.name(&block.name);
             this.values(&block.parameters);

@@ -68,6 +68,12 @@ fn check_header(function: &Function) -> Check {
         function.parameters().len().max(function.results.len()) <= LIST_LIMIT,
         "a function can have at most {LIST_LIMIT} parameters, and as many results"
     );
+    for (index, scope) in function.scopes.iter().enumerate() {
+        require!(
+            scope.call.is_none_or(|call| call.scope.index() < index),
+            "a scope can be inlined only into one that comes before it"
+        );
+    }
     values(function, &function.restricted)?;
     for &value in &function.restricted {
         require!(

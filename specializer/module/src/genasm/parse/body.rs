@@ -13,7 +13,7 @@ use super::ops::Statement;
 use crate::builder::Values;
 use crate::genasm::lex::{Kind, Span, Token};
 use crate::genasm::number::{Number, Reading};
-use crate::graph::{AliasClass, Inlining, LocalData};
+use crate::graph::{AliasClass, Goal, Inlining, LocalData};
 use crate::verify::Site;
 use crate::{Block, Function, Inst, Local, Operation, Signature, Symbol, Type, Value};
 
@@ -116,6 +116,9 @@ impl<'p, 'a> Body<'p, 'a> {
             self.cursor().next();
             self.function.inlining = inlining;
         }
+        if self.cursor().eat(Goal::Size.name()) {
+            self.function.goal = Goal::Size;
+        }
         self.cursor().expect("{")?;
         self.cursor().eat("\n");
         Ok(())
@@ -153,13 +156,28 @@ impl<'p, 'a> Body<'p, 'a> {
         } else if self.cursor().eat("local") {
             self.declare_local()
         } else if self.cursor().eat("source") {
-            let file = self.cursor().string()?;
-            let function = self.cursor().eat(",").then(|| self.cursor().string()).transpose()?;
-            self.source = Some(self.scope(&file, function.as_deref()));
-            Ok(())
+            self.source()
         } else {
             self.op()
         }
+    }
+
+    fn source(&mut self) -> Parsed<()> {
+        let names = |cursor: &mut Cursor<'a>| -> Parsed<_> {
+            Ok((cursor.string()?, cursor.eat(",").then(|| cursor.string()).transpose()?))
+        };
+        let (file, function) = names(self.cursor())?;
+        let mut callers = Vec::new();
+        while self.cursor().eat("from") {
+            let caller = names(self.cursor())?;
+            let line = self.cursor().setting("line")?.ok_or_else(|| self.cursor().expected("`line`"))?;
+            callers.push((caller, line));
+        }
+        let call = callers.into_iter().rfold(None, |call, ((file, function), line)| {
+            Some(Place { scope: self.scope(&file, function.as_deref(), call), line })
+        });
+        self.source = Some(self.scope(&file, function.as_deref(), call));
+        Ok(())
     }
 
     fn label(&mut self) -> Parsed<()> {
@@ -241,16 +259,19 @@ impl<'p, 'a> Body<'p, 'a> {
     fn place(&mut self, first: Token) -> Parsed<Option<Place>> {
         let file = self.parser.cursor.file;
         if let Some(line) = self.cursor().setting("line")? {
-            return Ok(Some(Place { scope: self.source.unwrap_or_else(|| self.scope(file, None)), line }));
+            return Ok(Some(Place {
+                scope: self.source.unwrap_or_else(|| self.scope(file, None, None)),
+                line,
+            }));
         }
         let Some(starts) = &self.parser.line_starts else { return Ok(None) };
         let line = 1 + starts.partition_point(|&start| start <= first.start) as u32;
-        Ok(Some(Place { scope: self.scope(file, None), line }))
+        Ok(Some(Place { scope: self.scope(file, None, None), line }))
     }
 
-    fn scope(&mut self, file: &str, function: Option<&str>) -> ScopeId {
+    fn scope(&mut self, file: &str, function: Option<&str>, call: Option<Place>) -> ScopeId {
         let function = function.unwrap_or(&self.parser.module.symbols[self.symbol].name).into();
-        *self.scopes.entry(Scope { function, file: file.into() }).or_insert_with_key(|scope| {
+        *self.scopes.entry(Scope { function, file: file.into(), call }).or_insert_with_key(|scope| {
             self.function.scopes.push(scope.clone());
             ScopeId::new(self.function.scopes.len() - 1)
         })

@@ -10,7 +10,7 @@ use super::{commas, displacement, symbol_name};
 use crate::genasm::implied;
 use crate::genasm::lex::quote;
 use crate::genasm::number::{self, Reading};
-use crate::graph::Inlining;
+use crate::graph::{Goal, Inlining};
 use crate::{
     Access, Address, Callee, Edge, Function, Inst, Module, Operation, Symbol, Terminator, Type, Value,
 };
@@ -52,7 +52,7 @@ struct Printer<'a> {
     labels: &'a Labels,
     spellings: SecondaryMap<Value, Spelling<'a>>,
     /// What the last `source` line said.
-    source: Option<&'a Scope>,
+    source: Option<String>,
     text: String,
 }
 
@@ -71,6 +71,9 @@ impl Printer<'_> {
         if function.inlining != Inlining::Allowed {
             self.text += &format!(" {}", function.inlining);
         }
+        if function.goal == Goal::Size {
+            self.text += &format!(" {}", function.goal);
+        }
         self.text += " {\n";
         for (local, data) in &function.locals {
             self.text += &format!("    local ${} size {} align {}\n", local.index(), data.size, data.align);
@@ -78,16 +81,26 @@ impl Printer<'_> {
     }
 
     fn line(&mut self, statement: String, place: Option<Place>) {
-        let Some(Place { scope, line }) = place else { return self.text += &format!("    {statement}\n") };
-        let scope = &self.function.scopes[scope.index()];
-        if self.source.replace(scope) != Some(scope) {
-            self.text += &format!("    source {}", quote(&*scope.file));
-            if self.module.symbols.get(self.symbol).is_none_or(|entry| entry.name != *scope.function) {
-                self.text += &format!(", {}", quote(&*scope.function));
-            }
-            self.text += "\n";
+        let Some(place) = place else { return self.text += &format!("    {statement}\n") };
+        let mut source = String::new();
+        for (scope, line) in place.with_calls(&self.function.scopes) {
+            source += &match source.is_empty() {
+                true => format!("    source {}", self.names(scope)),
+                false => format!(" from {} line {line}", self.names(scope)),
+            };
         }
-        self.text += &format!("    {statement:<48} line {line}\n");
+        if self.source.as_ref() != Some(&source) {
+            self.text += &format!("{source}\n");
+            self.source = Some(source);
+        }
+        self.text += &format!("    {statement:<48} line {}\n", place.line);
+    }
+
+    fn names(&self, scope: &Scope) -> String {
+        match self.module.symbols.get(self.symbol) {
+            Some(entry) if entry.name == *scope.function => quote(&*scope.file),
+            _ => format!("{}, {}", quote(&*scope.file), quote(&*scope.function)),
+        }
     }
 
     fn is_inline(&self, value: Value) -> bool {
