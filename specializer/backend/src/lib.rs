@@ -84,7 +84,8 @@ impl<'a> Prepared<'a> {
         routines: &Module,
         options: &'a Options,
     ) -> Result<Self, Error> {
-        let (module, dump) = rewrite(module, member, routines, options)?;
+        let (mut module, dump) = rewrite(module, member, routines, options)?;
+        prepare::expand_guards(&mut module, member);
         let placement = Placement::new(&module);
         let layout = Layout::new(&placement.data)?;
         Ok(Self { module, placement, layout, member, options, dump })
@@ -105,7 +106,7 @@ impl<'a> Prepared<'a> {
         let Self { member, placement, layout, options, .. } = self;
         let (name, function) = self.function(id);
         let graph = select::select(function, Surroundings { member, placement, layout, options });
-        let facts = Facts::new(&graph, member, options, options.goal);
+        let facts = Facts::new(&graph, member, options, options.goal_for(function));
         let mut attempts = pipeline::plan(&facts);
         let (joins, scratch) = joins::plan(&facts, &attempts);
         let is_near =

@@ -2,7 +2,7 @@
 
 use millsim_members::Member;
 use millsim_module::{Module, file, genasm, tidy, verify};
-use millsim_specializer::emulate;
+use millsim_specializer::{Options, emulate, rewrite};
 use millsim_tests::random::Outcome;
 
 use crate::emulation::check_fit;
@@ -56,5 +56,15 @@ fn emulation_keeps_the_meaning() {
         let emulated = emulate::missing_ops(module, member, routines()).map_err(|error| error.to_string())?;
         check_fit(&emulated, member)?;
         Ok(emulated)
+    });
+}
+
+#[test]
+fn the_rewrites_keep_the_meaning() {
+    keeps_meaning(400, "rewriting", |module, member| {
+        let (rewritten, _) =
+            rewrite(module, member, routines(), &Options::default()).map_err(|error| error.to_string())?;
+        check_fit(&rewritten, member)?;
+        Ok(rewritten)
     });
 }

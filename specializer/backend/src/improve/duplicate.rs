@@ -9,7 +9,7 @@ use millsim_module::cfg::{Cfg, Dominators};
 use millsim_module::{Block, BlockData, Function, Operation, Terminator, Value};
 use rustc_hash::FxHashMap;
 
-use super::repair;
+use super::{preheader, repair};
 use crate::analysis::frequency;
 use crate::analysis::loops::Loops;
 
@@ -24,7 +24,7 @@ const WORTH: f32 = 0.1;
 
 pub fn run(function: &mut Function) -> bool {
     let cfg = function.empty_unreachable_blocks();
-    if cfg.order.iter().any(|&block| matches!(function.blocks[block].terminator, Terminator::Catch { .. })) {
+    if preheader::catches(function) {
         return false;
     }
     let loops = Loops::new(&cfg, &Dominators::new(&cfg));
@@ -74,10 +74,12 @@ pub fn run(function: &mut Function) -> bool {
 
 /// The ops that a block will become, roughly.
 pub fn size(block: &BlockData) -> usize {
-    let free = |operation: &Operation| {
-        matches!(operation, Operation::Con(_) | Operation::Local(_) | Operation::Symbol { .. })
-    };
-    1 + block.insts.iter().filter(|inst| !free(&inst.operation)).count()
+    1 + block.insts.iter().filter(|inst| !is_free(&inst.operation)).count()
+}
+
+/// Whether selection folds it into its users, or makes it again where they need it.
+pub fn is_free(operation: &Operation) -> bool {
+    matches!(operation, Operation::Con(_) | Operation::Local(_) | Operation::Symbol { .. })
 }
 
 /// A join and the blocks that hang from it, if they are few and may be copied.

@@ -3,6 +3,11 @@
 
 pub mod anticipate;
 pub mod bits;
+pub mod common;
 pub mod convert;
+pub mod counters;
 pub mod duplicate;
+pub mod hoist;
+pub mod inline;
+mod preheader;
 mod repair;

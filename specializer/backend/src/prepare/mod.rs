@@ -5,11 +5,12 @@ mod switches;
 mod weights;
 
 use millsim_members::Member;
-use millsim_module::{Function, Module, genasm};
+use millsim_module::{Function, Module, genasm, tidy};
 use rayon::prelude::*;
 
 use crate::emulate::{self, MissingRoutine};
-use crate::improve::{anticipate, bits, convert, duplicate};
+use crate::improve::inline::{self, Round};
+use crate::improve::{anticipate, bits, common, convert, counters, duplicate, hoist};
 use crate::options::{Goal, Options, Pass, Transformation};
 
 /// Converting an inner branch can make the one around it convertible.
@@ -22,13 +23,23 @@ pub fn rewrite(
     routines: &Module,
     options: &Options,
 ) -> Result<(Module, Option<String>), MissingRoutine> {
-    let mut passes =
-        Passes { module: emulate::missing_ops(module, member, routines)?, member, options, dump: None };
-    passes.each_function(|function| {
-        guards::expand(function, member);
-        weights::guess(function);
-    });
+    let mut passes = Passes { module: module.clone(), member, options, dump: None };
+    passes.each_function(weights::guess);
+    passes.inline(Round::Program, tidy::function);
+    passes.done(Pass::Inline);
+    passes.module = emulate::missing_ops(&passes.module, member, routines)?;
+    passes.each_function(weights::guess);
+    if passes.module.symbols.len() > module.symbols.len() {
+        let round = Round::Routines { after: module.symbols.len() };
+        passes.inline(round, |function| emulate::tidy(function, member));
+    }
     passes.done(Pass::Emulate);
+    passes.improve(Transformation::Hoist, |function| hoist::run(function) | common::run(function, member));
+    passes.done(Pass::Hoist);
+    passes.improve(Transformation::Counters, |function| {
+        options.goal_for(function) == Goal::Speed && counters::run(function, member)
+    });
+    passes.done(Pass::Counters);
     switches::expand(&mut passes.module, member, options);
     // A key of width q has only now become a constant.
     passes.each_function(|function| emulate::build_constants(function, member));
@@ -40,14 +51,19 @@ pub fn rewrite(
     }
     passes.done(Pass::Convert);
     passes.improve(Transformation::Duplicate, |function| {
-        options.goal == Goal::Speed && duplicate::run(function)
+        options.goal_for(function) == Goal::Speed && duplicate::run(function)
     });
     passes.done(Pass::Duplicate);
     passes.improve(Transformation::Anticipate, |function| {
-        options.goal == Goal::Speed && anticipate::run(function, member)
+        options.goal_for(function) == Goal::Speed && anticipate::run(function, member)
     });
     passes.done(Pass::Anticipate);
     Ok((passes.module, passes.dump))
+}
+
+/// The last step before selection. It may part a window from its call, which no other pass could follow.
+pub fn expand_guards(module: &mut Module, member: &Member) {
+    module.functions_mut().for_each(|function| guards::expand(function, member));
 }
 
 struct Passes<'a> {
@@ -60,6 +76,12 @@ struct Passes<'a> {
 impl Passes<'_> {
     fn each_function(&mut self, pass: impl Fn(&mut Function) + Sync + Send) {
         self.module.functions_mut().collect::<Vec<_>>().into_par_iter().for_each(pass);
+    }
+
+    fn inline(&mut self, round: Round, tidy: impl Fn(&mut Function) + Sync + Send) {
+        if self.options.allows(Transformation::Inline) {
+            inline::run(&mut self.module, self.member, self.options, round, tidy);
+        }
     }
 
     /// Runs a pass unless it is turned off, and tidies each function that it says it has changed.

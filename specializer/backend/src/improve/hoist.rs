@@ -1,0 +1,126 @@
+//! Moves what does not change out of loops.
+//!
+//! Computing has no effect and a bad load is only a NaR, so an op may run before its loop even if the loop
+//! would not have reached it. Constants and addresses of objects stay, since they cost less to make again
+//! than to keep.
+
+use cranelift_entity::SecondaryMap;
+use millsim_module::cfg::Dominators;
+use millsim_module::graph::AliasClass;
+use millsim_module::{Access, Address, Block, Function, Inst, Operation, Value};
+use smallvec::{SmallVec, smallvec};
+
+use super::{duplicate, preheader};
+use crate::analysis::frequency;
+use crate::analysis::loops::Loops;
+
+/// The most loops that an op leaves, which keeps the time linear.
+const DEEPEST: usize = 4;
+/// An op leaves a loop only if it runs this often for each time that the loop is entered.
+const WORTH: f32 = 2.0;
+/// A loop that stores to more classes than this is taken to store anywhere.
+const MOST_CLASSES: usize = 8;
+
+/// What a loop may write.
+#[derive(Clone, Default)]
+struct Writes {
+    anything: bool,
+    classes: SmallVec<[AliasClass; 2]>,
+}
+
+impl Writes {
+    fn add_class(&mut self, class: AliasClass) {
+        self.anything |= self.classes.len() == MOST_CLASSES;
+        if !self.anything && !self.classes.contains(&class) {
+            self.classes.push(class);
+        }
+    }
+
+    fn disturb(&self, access: Access) -> bool {
+        match access {
+            Access::Plain => self.anything || !self.classes.is_empty(),
+            Access::Typed(class) => self.anything || self.classes.contains(&class),
+            Access::Volatile => true,
+        }
+    }
+}
+
+pub fn run(function: &mut Function) -> bool {
+    let cfg = function.empty_unreachable_blocks();
+    if !cfg.order.iter().any(|&block| cfg.heads_loop(block)) || preheader::catches(function) {
+        return false;
+    }
+    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    let often = frequency::estimate(&cfg, &loops, |block| &function.blocks[block].terminator);
+    let writes = writes(function, &cfg.order, &loops);
+    // The innermost loop in which each value is made.
+    let mut homes: SecondaryMap<Value, Option<Block>> = SecondaryMap::new();
+    let mut free: SecondaryMap<Value, Option<Operation>> = SecondaryMap::new();
+    let mut hoisted: SecondaryMap<Block, Vec<Inst>> = SecondaryMap::new();
+    for &block in &cfg.order {
+        let innermost = loops.around(block).next();
+        function.blocks[block].parameters.iter().for_each(|&parameter| homes[parameter] = innermost);
+        for mut inst in std::mem::take(&mut function.blocks[block].insts) {
+            if duplicate::is_free(&inst.operation) {
+                free[inst.results[0]] = Some(inst.operation.clone());
+                function.blocks[block].insts.push(inst);
+                continue;
+            }
+            let can_leave = |&header: &Block| {
+                let mut steady = match inst.operation {
+                    Operation::Lea(Address { base, index: None, .. }) => free[base].is_none(),
+                    Operation::Compute { .. } | Operation::Pick { .. } | Operation::Lea(_) => true,
+                    Operation::Load { access, .. } => !writes[header].disturb(access),
+                    _ => false,
+                };
+                inst.operation.each_operand(|&value| {
+                    steady &= homes[value].is_none_or(|home| !loops.contains(header, home));
+                });
+                steady && often[block] >= WORTH * often[header] / frequency::TRIPS
+            };
+            let left = loops.around(block).take(DEEPEST).take_while(can_leave).last();
+            let home = left.map_or(innermost, |header| loops.around(header).nth(1));
+            inst.results.iter().for_each(|&result| homes[result] = home);
+            let Some(header) = left else {
+                function.blocks[block].insts.push(inst);
+                continue;
+            };
+            let place = inst.place;
+            inst.operation.each_operand_mut(|value| {
+                if let Some(operation) = free[*value].clone() {
+                    *value = function.add_value(function.ty(*value));
+                    hoisted[header].push(Inst { operation, results: smallvec![*value], place });
+                }
+            });
+            hoisted[header].push(inst);
+        }
+    }
+    let mut changed = false;
+    for (header, insts) in hoisted.iter_mut().filter(|(_, insts)| !insts.is_empty()) {
+        let preheader = preheader::of(function, &cfg, &loops, header);
+        function.blocks[preheader].insts.append(insts);
+        changed = true;
+    }
+    changed
+}
+
+/// By header.
+fn writes(function: &Function, order: &[Block], loops: &Loops) -> SecondaryMap<Block, Writes> {
+    let mut writes: SecondaryMap<Block, Writes> = SecondaryMap::new();
+    // Backward, a header comes after all of its loop.
+    for &block in order.iter().rev() {
+        let Some(header) = loops.around(block).next() else { continue };
+        for inst in &function.blocks[block].insts {
+            match inst.operation {
+                Operation::Store { access: Access::Typed(class), .. } => writes[header].add_class(class),
+                ref other => writes[header].anything |= other.has_effect(),
+            }
+        }
+        if let Some(outer) = loops.around(block).nth(1).filter(|_| block == header) {
+            let inner = writes[header].clone();
+            writes[outer].anything |= inner.anything;
+            inner.classes.into_iter().for_each(|class| writes[outer].add_class(class));
+        }
+    }
+    writes
+}
