@@ -6,13 +6,13 @@
 #define __need_wchar_t
 #include <stddef.h>
 
-typedef unsigned wint_t;
+typedef __WINT_TYPE__ wint_t;
 
 typedef struct {
     int __unused_state[2];
 } mbstate_t;
 
-#define WEOF 0xffffffffu
+#define WEOF ((wint_t)-1)
 #define WCHAR_MIN (-__WCHAR_MAX__ - 1)
 #define WCHAR_MAX __WCHAR_MAX__
 

@@ -1,11 +1,11 @@
 #ifndef _WCTYPE_H
 #define _WCTYPE_H
 
-typedef unsigned wint_t;
+typedef __WINT_TYPE__ wint_t;
 typedef unsigned long wctype_t;
 typedef long wctrans_t;
 
-#define WEOF 0xffffffffu
+#define WEOF ((wint_t)-1)
 
 int iswalnum(wint_t), iswalpha(wint_t), iswblank(wint_t), iswcntrl(wint_t);
 int iswdigit(wint_t), iswgraph(wint_t), iswlower(wint_t), iswprint(wint_t);
