@@ -6,7 +6,7 @@
 #include <wchar.h>
 
 wint_t btowc(int c) { return c == EOF ? WEOF : (unsigned char)c; }
-int wctob(wint_t wide) { return wide < 256 ? (int)wide : EOF; }
+int wctob(wint_t wide) { return (unsigned)wide < 256 ? (int)wide : EOF; }
 int mbsinit(const mbstate_t *state) { return 1; }
 
 size_t mbrtowc(wchar_t *wide, const char *bytes, size_t size, mbstate_t *state) {

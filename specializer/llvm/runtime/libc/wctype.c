@@ -5,7 +5,7 @@
 #include <string.h>
 #include <wctype.h>
 
-int iswctype(wint_t c, wctype_t class) { return c < 128 && __ctype_is(c, class); }
+int iswctype(wint_t c, wctype_t class) { return (unsigned)c < 128 && __ctype_is(c, class); }
 
 #define CLASSES(X)                                                                             \
     X(alnum, ALNUM) X(alpha, ALPHA) X(blank, BLANK) X(cntrl, CNTRL) X(digit, DIGIT) X(graph, GRAPH) \
