@@ -10,7 +10,7 @@ use millsim_module::Symbol;
 use super::survey::{Bulk, Site, Summary, Survey};
 
 /// The share of its size that a module may grow by, and the ops that even the smallest may.
-const GROWTH: (f32, usize) = (0.12, 48);
+const GROWTH: (f32, usize) = (0.08, 48);
 /// The lowest bar for merit, and how many times it may be doubled.
 const BAR: (f32, i32) = (0.5, 20);
 /// The instructions that a call loses, and those that a constant argument is likely to save.
@@ -18,7 +18,9 @@ const SAVING: (f32, f32) = (4.0, 1.0);
 /// The largest callee that is copied for its merit, in ops for each belt position.
 const SMALL: usize = 5;
 /// The largest callee that moves to its only call, in ops for each belt position.
-const MOVABLE: usize = 12;
+const MOVABLE: usize = 8;
+/// The largest callee with a loop.
+const SMALL_LOOP: usize = 24;
 /// The largest function that takes a copy of itself.
 const SMALL_RECURSIVE: usize = 32;
 /// The largest emulation routine that is copied.
@@ -110,14 +112,15 @@ impl Planner<'_> {
         if copy.size <= site.size && copy.frame_bytes == 0 {
             return true;
         }
-        // A loop would lose its alias facts, or the goal that it was compiled for.
-        let loop_suffers = copy.has_loop && (callee.has_restricted || callee.for_size != caller.for_size);
-        if loop_suffers || site.frequency < COLD {
+        // A call costs a loop little, and gives it an empty belt and scratchpad. A copy would also lose its
+        // alias facts, and the goal that it was compiled for.
+        let loop_suffers =
+            copy.size > SMALL_LOOP || callee.has_restricted || callee.for_size || caller.for_size;
+        if (copy.has_loop && loop_suffers) || site.frequency < COLD {
             return false;
         }
-        // A call gives its callee an empty belt, and keeps the caller's values for nothing.
-        if callee.mentions == 1 && copy.size <= MOVABLE * self.belt && (!caller.for_size || !copy.has_loop) {
-            return !caller.for_size || copy.size <= self.belt;
+        if callee.mentions == 1 && copy.size <= if caller.for_size { 1 } else { MOVABLE } * self.belt {
+            return true;
         }
         let eagerness = if callee.is_wanted { 4.0 } else { 1.0 } / if copy.has_loop { 4.0 } else { 1.0 };
         let saving = (SAVING.0 + SAVING.1 * site.constant_arguments as f32) * eagerness;
