@@ -47,6 +47,15 @@ Examples:
   millsim specialize -S -m tin main.c
   millsim specialize --explain -m gold main.c"))]
     Specialize(Specialize),
+    /// Run a suite of programs on some members, check them, and print what they cost
+    #[command(after_help = format!("{CC_FLAGS}
+
+Examples:
+  millsim bench --json before.json
+  millsim bench --baseline before.json --no pipeline
+  millsim bench -m tin -m gold main.c -- 1000
+  millsim bench --csv results.csv suite.ron"))]
+    Bench(Bench),
     /// List the built-in members, or print one as RON
     Members(Members),
     /// List the built-in programs, or print one's source
@@ -190,6 +199,41 @@ pub struct Specialize {
 }
 
 #[derive(Args)]
+#[command(args_override_self = true)]
+pub struct Bench {
+    /// Suites (.ron), or programs that are each one file or built in [default: the built-in benchmarks]
+    #[arg(value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// The arguments of the programs that are not in a suite
+    #[arg(value_name = "ARG", last = true)]
+    pub arguments: Vec<String>,
+    /// tin, copper, silver, gold, or a member file; may be repeated [default: all four]
+    #[arg(short, long = "member", value_name = "NAME|FILE.ron")]
+    pub members: Vec<PathBuf>,
+    #[command(flatten)]
+    pub settings: Settings,
+    #[command(flatten)]
+    pub tuning: Tuning,
+    /// Write the results as JSON; `-` is standard output
+    #[arg(long, value_name = "FILE")]
+    pub json: Option<PathBuf>,
+    /// Write the results as CSV; `-` is standard output
+    #[arg(long, value_name = "FILE")]
+    pub csv: Option<PathBuf>,
+    /// Compare with the JSON of an earlier bench, and fail if a program takes more cycles
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// How many per cent more cycles are not yet a regression
+    #[arg(long, value_name = "PERCENT", default_value = "0", requires = "baseline", value_parser = percent)]
+    pub tolerance: f64,
+    /// Fail a run that takes more than so many cycles
+    #[arg(long, value_name = "N")]
+    pub max_cycles: Option<u64>,
+    #[command(flatten)]
+    pub tools: Tools,
+}
+
+#[derive(Args)]
 pub struct Members {
     /// tin, copper, silver, gold, or a member file
     #[arg(value_name = "NAME|FILE.ron")]
@@ -208,6 +252,10 @@ pub struct Examples {
     /// Write the source to a file instead
     #[arg(short, value_name = "FILE", requires = "name")]
     pub output: Option<PathBuf>,
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|percent| *percent >= 0.0).ok_or("it is a number from 0 up, such as 2.5")
 }
 
 fn setting(text: &str) -> Result<(String, String), &'static str> {

@@ -11,7 +11,7 @@ use crate::arguments::{Cc, Engine, Examples, Members, Run, Settings, Specialize,
 use crate::cc_flags::CcFlags;
 use crate::print::{self, Failure};
 
-const STANDARD_OUTPUT: &str = "-";
+pub const STANDARD_OUTPUT: &str = "-";
 
 pub fn run(arguments: Run, flags: &CcFlags) -> Result<ExitCode, Failure> {
     let Run { inputs, target, tools, .. } = &arguments;
@@ -147,7 +147,7 @@ pub fn examples(arguments: &Examples) -> Result<(), Failure> {
     write(arguments.output.as_deref().unwrap_or(Path::new(STANDARD_OUTPUT)), Example::named(name)?.source())
 }
 
-fn compiler(tools: &Tools, flags: &CcFlags) -> Result<Compiler, Failure> {
+pub fn compiler(tools: &Tools, flags: &CcFlags) -> Result<Compiler, Failure> {
     let colour = io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none();
     let mut compiler = Compiler::new()
         .flags(colour.then_some("-fcolor-diagnostics"))
@@ -167,7 +167,7 @@ fn compiler(tools: &Tools, flags: &CcFlags) -> Result<Compiler, Failure> {
     Ok(compiler)
 }
 
-fn specializer(member: Member, tuning: &Tuning, flags: &CcFlags) -> Result<Specializer, Failure> {
+pub fn specializer(member: Member, tuning: &Tuning, flags: &CcFlags) -> Result<Specializer, Failure> {
     let mut specializer = Specializer::new(member).check(tuning.check).for_size(flags.is_for_size());
     if let Some(name) = &tuning.scheduler {
         specializer = specializer.scheduler(name)?;
@@ -175,7 +175,7 @@ fn specializer(member: Member, tuning: &Tuning, flags: &CcFlags) -> Result<Speci
     Ok(tuning.off.iter().try_fold(specializer, |specializer, name| specializer.without(name))?)
 }
 
-fn member(name: &Path, Settings { settings }: &Settings) -> Result<Member, Failure> {
+pub fn member(name: &Path, Settings { settings }: &Settings) -> Result<Member, Failure> {
     let member = Member::find(name)?;
     Ok(if settings.is_empty() { member } else { member.with_settings(settings)? })
 }
@@ -185,7 +185,7 @@ fn renamed(input: &Path, extension: &str) -> PathBuf {
     Path::new(input.file_name().unwrap_or_default()).with_extension(extension)
 }
 
-fn protect<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>, output: &Path) -> Result<(), Failure> {
+pub fn protect<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>, output: &Path) -> Result<(), Failure> {
     let Some(target) = output.canonicalize().ok().filter(|target| target.is_file()) else { return Ok(()) };
     match inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
         true => {
@@ -195,7 +195,7 @@ fn protect<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>, output: &Path) -> 
     }
 }
 
-fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
+pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
     if path == Path::new(STANDARD_OUTPUT) {
         print::output(bytes)
     } else {

@@ -1,6 +1,7 @@
-//! The `millsim` command: arguments and printing. All the work is the `millsim` library's.
+//! The `millsim` command: arguments and printing. All the work is the library's and the lab's.
 
 mod arguments;
+mod bench;
 mod cc_flags;
 mod commands;
 mod print;
@@ -33,6 +34,7 @@ fn main() -> ExitCode {
         }
         Command::Cc(cc) => commands::cc(&cc, &words.cc),
         Command::Specialize(specialize) => commands::specialize(&specialize, &words.cc),
+        Command::Bench(bench) => bench::bench(&bench, &words.cc),
         Command::Members(members) => commands::members(&members),
         Command::Examples(examples) => commands::examples(&examples),
     };

@@ -6,6 +6,12 @@ use std::io::{self, Write};
 pub enum Failure {
     Usage(String),
     Library(millsim::Error),
+    Lab(millsim_lab::Error),
+    /// So many of a bench's runs failed or got slower.
+    Bench {
+        bad: usize,
+        runs: usize,
+    },
     Output(io::Error),
 }
 
@@ -15,11 +21,19 @@ impl From<millsim::Error> for Failure {
     }
 }
 
+impl From<millsim_lab::Error> for Failure {
+    fn from(error: millsim_lab::Error) -> Self {
+        Self::Lab(error)
+    }
+}
+
 impl Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Usage(message) => message.fmt(f),
             Self::Library(error) => error.fmt(f),
+            Self::Lab(error) => error.fmt(f),
+            Self::Bench { bad, runs } => write!(f, "{bad} of {runs} runs failed or regressed"),
             Self::Output(error) => write!(f, "cannot write to standard output: {error}"),
         }
     }

@@ -9,7 +9,7 @@ use millsim_members::{Operand, Shape};
 use millsim_module::graph::Test;
 use millsim_module::{Block, Callee, Edge, Terminator, Type, Value};
 
-use crate::{Activation, Interpreter};
+use crate::{Activation, Interpreter, Observer};
 
 /// These stand for the spiller's stack, and keep runaway recursion from taking all of the host's memory.
 const MOST_FRAMES: usize = 1 << 20;
@@ -22,9 +22,10 @@ impl Interpreter<'_> {
         &mut self,
         now: &mut Activation,
         terminator: &Terminator,
+        observer: &mut impl Observer,
     ) -> Result<ControlFlow<()>, Cause> {
-        let edge = match *terminator {
-            Terminator::Br(ref edge) | Terminator::Catch { next: ref edge, .. } => edge,
+        let (number, edge) = match *terminator {
+            Terminator::Br(ref edge) | Terminator::Catch { next: ref edge, .. } => (0, edge),
             Terminator::Branch { test, predicate, ref edges } => {
                 let first = match test {
                     Test::Either => self.realize(now, predicate, "branched on")? & 1 == 1,
@@ -32,25 +33,36 @@ impl Interpreter<'_> {
                         self.allows(now, Some(Guard { sense, predicate }), "branched on")?
                     }
                 };
-                &edges[usize::from(!first)]
+                (usize::from(!first), &edges[usize::from(!first)])
             }
             Terminator::Switch { value, ref cases, ref default } => {
                 let bits = self.realize(now, value, "switched on")?;
-                cases.iter().find(|(key, _)| *key == bits).map_or(default, |(_, edge)| edge)
+                let case = cases.iter().enumerate().find(|(_, (key, _))| *key == bits);
+                case.map_or((cases.len(), default), |(number, (_, edge))| (number, edge))
             }
             Terminator::Jump { target, ref edges } => {
                 let target = self.realize(now, target, "jumped to")? as u64;
-                let edge = edges.iter().find(|edge| self.code[now.routine].address(edge.target) == target);
+                let edge = edges
+                    .iter()
+                    .enumerate()
+                    .find(|(_, edge)| self.code[now.routine].address(edge.target) == target);
                 edge.ok_or_else(|| {
                     Cause::new(format!("jumped to {target:#x} (not one of the jump's labels)"))
                 })?
             }
-            Terminator::Retn(ref results) => return self.return_from(now, results),
+            Terminator::Retn(ref results) => {
+                observer.leave();
+                return self.return_from(now, results);
+            }
             Terminator::Unwind { frame, target, value } => {
-                return self.unwind(now, frame, target, value).map(ControlFlow::Continue);
+                let depth = self.callers.len();
+                self.unwind(now, frame, target, value)?;
+                observer.unwind(depth - self.callers.len(), now.block);
+                return Ok(ControlFlow::Continue(()));
             }
             Terminator::Trap => return Err(Cause::new("reached a trap")),
         };
+        observer.follow(number);
         self.follow(now, edge);
         Ok(ControlFlow::Continue(()))
     }

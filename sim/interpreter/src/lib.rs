@@ -5,6 +5,7 @@
 
 mod code;
 mod control;
+mod observer;
 mod operations;
 
 use millsim_host::{Cause, Ending, Frame, Host, Stop};
@@ -15,6 +16,7 @@ use millsim_members::{Operand, Origin};
 use millsim_module::{Block, Module, Value};
 
 use crate::code::Code;
+pub use crate::observer::Observer;
 
 pub struct Interpreter<'m> {
     code: Code<'m>,
@@ -76,10 +78,15 @@ impl<'m> Interpreter<'m> {
 
     /// Runs the module as a program. If its start routine returns, the first result is the status.
     pub fn start(&mut self) -> Ending {
+        self.start_observed(&mut ())
+    }
+
+    /// Like [`Self::start`], and tells `observer` of every transfer.
+    pub fn start_observed(&mut self, observer: &mut impl Observer) -> Ending {
         let arguments = self.host.place_arguments();
         let wanted =
             self.code.named(START).map_or(0, |routine| self.code[routine].function.parameters().len());
-        match self.call(START, &arguments[..wanted.min(arguments.len())]) {
+        match self.call_observed(START, &arguments[..wanted.min(arguments.len())], observer) {
             Ok(results) => Ending::Exit(results.first().map_or(0, |status| status.bits() as i32)),
             Err(ending) => ending,
         }
@@ -87,6 +94,15 @@ impl<'m> Interpreter<'m> {
 
     /// Calls one function. Memory stays as the call left it, however it ended.
     pub fn call(&mut self, function: &str, arguments: &[Operand]) -> Result<Vec<Operand>, Ending> {
+        self.call_observed(function, arguments, &mut ())
+    }
+
+    fn call_observed(
+        &mut self,
+        function: &str,
+        arguments: &[Operand],
+        observer: &mut impl Observer,
+    ) -> Result<Vec<Operand>, Ending> {
         let routine = self.code.named(function).ok_or_else(|| {
             let cause = Cause::new(format!("found no function `{function}` to call"));
             self.host.ending(cause.into(), None, [], |_| None)
@@ -94,7 +110,8 @@ impl<'m> Interpreter<'m> {
         self.moving = arguments.to_vec();
         let frame = self.host.first_frame();
         let mut now = Activation { routine, block: Block::ENTRY, position: 0, base: 0, frame };
-        let result = self.check_arguments(routine).map_err(Stop::from).and_then(|()| self.run(&mut now));
+        let result =
+            self.check_arguments(routine).map_err(Stop::from).and_then(|()| self.run(&mut now, observer));
         let Err(stop) = result else { return Ok(std::mem::take(&mut self.moving)) };
         let stack = || [&now].into_iter().chain(self.callers.iter().rev());
         let locations = stack().flat_map(|at| self.code.locations(at.routine, at.block, at.position));
@@ -107,8 +124,9 @@ impl<'m> Interpreter<'m> {
     }
 
     /// Runs until the outermost frame returns, and leaves its results in `moving`.
-    fn run(&mut self, now: &mut Activation) -> Result<(), Stop> {
+    fn run(&mut self, now: &mut Activation, observer: &mut impl Observer) -> Result<(), Stop> {
         self.begin(now)?;
+        observer.call(now.routine);
         'blocks: loop {
             if self.steps >= self.step_limit {
                 return Err(Stop::Limit);
@@ -120,11 +138,14 @@ impl<'m> Interpreter<'m> {
                 self.steps += 1;
                 match self.operate(now, function, inst, Origin(first.0 + now.position as u32))? {
                     Flow::Next => now.position += 1,
-                    Flow::Called => continue 'blocks,
+                    Flow::Called => {
+                        observer.call(now.routine);
+                        continue 'blocks;
+                    }
                 }
             }
             self.steps += 1;
-            if self.terminate(now, &block.terminator)?.is_break() {
+            if self.terminate(now, &block.terminator, observer)?.is_break() {
                 return Ok(());
             }
         }

@@ -89,6 +89,19 @@ impl Compiler {
         Ok(self)
     }
 
+    /// Starts the relative paths of inputs, and those in flags for clang, at this directory.
+    #[must_use]
+    pub fn directory(mut self, path: impl Into<PathBuf>) -> Self {
+        self.driver.directory = Some(path.into()).filter(|path| !path.as_os_str().is_empty());
+        self
+    }
+
+    /// Its flags and its size of vectors, as the command line spells them.
+    pub fn given_flags(&self) -> Vec<String> {
+        let flags = self.driver.flags.iter().map(|flag| flag.to_string_lossy().into_owned());
+        flags.chain(self.driver.vector_bytes.map(|bytes| format!("--vector-bytes={bytes}"))).collect()
+    }
+
     /// Compiles Rust in this edition, in place of 2021.
     #[must_use]
     pub fn edition(mut self, edition: impl Into<String>) -> Self {
@@ -162,7 +175,7 @@ impl Compiler {
 
     /// Links and specializes, or assembles if the one input is conAsm (`.con`).
     pub fn image(&self, inputs: &[impl AsRef<Path>], specializer: &Specializer) -> Result<Image, Error> {
-        let found = find(inputs)?;
+        let found = self.find(inputs)?;
         match &found[..] {
             [(path, Input::ConAsm(text))] => specializer.assemble(text, &path.to_string_lossy()),
             _ => specializer.image(&self.link_parts(self.load(found)?, &Roots::default())?),
@@ -170,7 +183,12 @@ impl Compiler {
     }
 
     fn read(&self, inputs: &[impl AsRef<Path>]) -> Result<Parts, Error> {
-        self.load(find(inputs)?)
+        self.load(self.find(inputs)?)
+    }
+
+    fn find<'a>(&self, inputs: &'a [impl AsRef<Path>]) -> Result<Vec<(&'a Path, Input)>, Error> {
+        let directory = self.driver.directory.as_deref().unwrap_or(Path::new(""));
+        inputs.iter().map(|path| Ok((path.as_ref(), Input::find(directory, path.as_ref())?))).collect()
     }
 
     fn load(&self, inputs: Vec<(&Path, Input)>) -> Result<Parts, Error> {
@@ -221,9 +239,7 @@ impl Compiler {
     }
 
     fn made(&self, graph: millsim_module::Module) -> Module {
-        let flags = self.driver.flags.iter().map(|flag| flag.to_string_lossy().into_owned());
-        let vectors = self.driver.vector_bytes.map(|bytes| format!("--vector-bytes={bytes}"));
-        Module { flags: flags.chain(vectors).collect(), ..Module::new(graph) }
+        Module { flags: self.given_flags().into(), ..Module::new(graph) }
     }
 
     fn accept<T>(&self, made: Made<T>) -> T {
@@ -238,10 +254,6 @@ impl Compiler {
             sink(warning);
         }
     }
-}
-
-fn find(inputs: &[impl AsRef<Path>]) -> Result<Vec<(&Path, Input)>, Error> {
-    inputs.iter().map(|path| Ok((path.as_ref(), Input::find(path.as_ref())?))).collect()
 }
 
 fn link_inputs(modules: &[(String, Module)]) -> Vec<link::Input<'_>> {

@@ -22,14 +22,15 @@ pub(crate) enum Input {
 
 impl Input {
     /// Sources go by their names, and other files by their content. A file hides a built-in program.
-    pub fn find(path: &Path) -> Result<Self, Error> {
+    pub fn find(directory: &Path, given: &Path) -> Result<Self, Error> {
+        let path = &directory.join(given);
         if let Some(language) = Language::of(path).map_err(Error::from_driver)? {
             return Ok(Self::Source(language));
         }
         if path.extension().is_some_and(|extension| extension == "con") {
             return files::read_text(path).map(Self::ConAsm);
         }
-        let name = path.to_string_lossy();
+        let name = given.to_string_lossy();
         if path.is_file() || name.contains(|letter| letter == '.' || std::path::is_separator(letter)) {
             let bytes = files::read(path)?;
             return Ok(if archive::is_archive(&bytes) { Self::Archive(bytes) } else { Self::Module(bytes) });

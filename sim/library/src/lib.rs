@@ -19,6 +19,7 @@
 
 #![warn(missing_docs)]
 
+mod bound;
 mod compiler;
 mod error;
 mod examples;

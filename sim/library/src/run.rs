@@ -151,7 +151,7 @@ impl Run {
         })
     }
 
-    fn on_host(
+    pub(crate) fn on_host(
         &self,
         member: &Member,
         module: Option<&Module>,

@@ -1,10 +1,12 @@
 //! From a load module, or from conAsm, to one member's image.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
 use millsim_llvm::runtime;
 use millsim_members::{Program, conasm, encoding};
+use millsim_module::Linkage;
 use millsim_module::file::{File, ImageKey, StoredImage};
 use millsim_module::link::{self, LinkError, Roots};
 use millsim_specializer::{Options, Prepared, Specialized};
@@ -38,6 +40,11 @@ impl Specializer {
     /// A specializer for `member`, with the checker off.
     pub fn new(member: Member) -> Self {
         Self { member, options: Options::default() }
+    }
+
+    /// The member that it makes code for.
+    pub fn member(&self) -> &Member {
+        &self.member
     }
 
     /// Whether the independent checker proves each function's code. If so, no stored image is used.
@@ -147,6 +154,24 @@ impl Image {
     /// The size of both instruction streams, the library's part included.
     pub fn code_bytes(&self) -> u64 {
         self.content.code.len() as u64
+    }
+
+    /// The part of [`Self::code_bytes`] that is in the C library's functions and the emulation routines. Code that
+    /// has been inlined counts as its caller's.
+    pub fn library_code_bytes(&self) -> u64 {
+        let provided: HashSet<&str> = runtime::library_names().collect();
+        // The linker makes the library's symbols weak, so one that is not is the program's own.
+        let symbols = self.module.iter().flat_map(|module| module.graph.symbols.values());
+        let own: HashSet<&str> =
+            symbols.filter(|symbol| symbol.linkage != Linkage::Weak).map(|symbol| &*symbol.name).collect();
+        let is_known =
+            |name: &str| self.module.as_ref().is_none_or(|module| module.graph.find(name).is_some());
+        let is_library = |name: &str| {
+            let is_provided = provided.contains(name) || name.starts_with("libc.") || !is_known(name);
+            name.starts_with("__mill_") || (is_provided && !own.contains(name))
+        };
+        let routines = self.content.routines.iter().filter(|routine| is_library(&routine.name));
+        routines.map(|routine| u64::from(routine.code_bytes)).sum()
     }
 }
 

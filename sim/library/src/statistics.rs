@@ -92,6 +92,11 @@ impl Statistics {
         }
     }
 
+    /// The ops, among [`Self::ops`], that only keep values alive: spills, fills and rescues.
+    pub fn upkeep_ops(&self) -> Option<u64> {
+        Some(self.counters()?.keep_alive.total())
+    }
+
     /// The cycles in which no instruction issued, by cause, such as `("load", 300)`.
     pub fn stalls(&self) -> impl Iterator<Item = (&'static str, u64)> {
         self.counters().into_iter().flat_map(|counters| counters.stalls.by_cause())

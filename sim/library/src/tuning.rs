@@ -81,7 +81,7 @@ fn unknown(what: &str, name: &str, names: impl Iterator<Item = &'static str>) ->
     let names: Vec<&str> = names.collect();
     let unknown = Diagnostic::new(format!("there is no {what} `{name}`"))
         .advice(format!("the names are {}", names.join(", ")));
-    Error::Input(Message::of(unknown.suggest(name, names)))
+    Error::Input(Message::of(unknown))
 }
 
 impl LoopReport {

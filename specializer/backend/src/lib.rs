@@ -3,6 +3,7 @@
 //! It turns a linked load module into one member's code. It must not know LLVM or the simulator.
 
 pub mod analysis;
+pub mod bound;
 pub mod check;
 pub mod code;
 mod emit;

@@ -6,9 +6,10 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use millsim_module::Module;
 use millsim_module::file::{self, File};
 use millsim_module::link::{Input, Library};
+use millsim_module::source::Source;
+use millsim_module::{Module, Symbol};
 
 use crate::driver::Recipe;
 
@@ -17,11 +18,17 @@ const TESTED: &str = "the tests read the modules that are built in";
 const LIBRARY_FILE: &[u8] = include_bytes!("../runtime/library.mill");
 pub const EMULATION_FILE: &[u8] = include_bytes!("../runtime/emulation.mill");
 
+static LIBRARY: LazyLock<File> = LazyLock::new(|| File::open(LIBRARY_FILE).expect(TESTED));
+
 /// The C library, libm, and the routines that the importer calls.
 /// Only what a program reaches is ever decoded.
 pub fn library() -> Library<'static> {
-    static FILE: LazyLock<File> = LazyLock::new(|| File::open(LIBRARY_FILE).expect(TESTED));
-    Library::Symbols(Input::new("libc", &*FILE))
+    Library::Symbols(Input::new("libc", &*LIBRARY))
+}
+
+/// The names of the symbols of [`library`].
+pub fn library_names() -> impl Iterator<Item = &'static str> {
+    (0..LIBRARY.symbol_count() as u32).map(|number| LIBRARY.heading(Symbol::from_u32(number)).name)
 }
 
 /// The routines that the specializer calls on a member that lacks an op.

@@ -1,5 +1,6 @@
 //! The `millsim` binary, run as a user runs it. All but the tests of built-in programs need clang.
 
+mod bench;
 mod cc;
 mod listing;
 mod run;

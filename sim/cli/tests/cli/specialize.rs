@@ -49,3 +49,56 @@ fn a_truncated_module_is_named_as_such() {
     fs::write(folder.path("cut.mill"), &fs::read(folder.path("a.out")).unwrap()[..100]).unwrap();
     folder.fails("specialize cut.mill", 1, "cut.mill: the load module is truncated");
 }
+
+const SUM: &str =
+    "int sum(int *a, long n) {\n int s = 0;\n for (long i = 0; i < n; i++) s += a[i];\n return s;\n}";
+
+#[test]
+fn a_stored_image_serves_only_the_options_that_it_was_made_with() {
+    let folder = Folder::with(&[]);
+    folder.ok("cc hello -o hello.mill");
+    let statistics = |options: &str| {
+        folder.ok(&format!("run {options} --stats s.json hello.mill"));
+        folder.json("s.json")
+    };
+    let options = ["-q", "--no pipeline,speculate --scheduler source -Os"];
+    let before = options.map(statistics);
+    assert_eq!(
+        before[1]["flags"],
+        serde_json::json!(["-Os", "--scheduler=source", "--no=speculate", "--no=pipeline"])
+    );
+    assert_ne!(before[0]["code_bytes"], before[1]["code_bytes"]);
+    folder.ok(&format!("specialize {} hello.mill", options[1]));
+    assert_eq!(options.map(statistics), before);
+}
+
+#[test]
+fn loops_are_explained_and_passes_dumped() {
+    let folder = Folder::with(&[("sum.c", SUM)]);
+    let explained = folder.ok("specialize --explain --no pipeline sum.c");
+    assert!(
+        explained.starts_with("sum.c:3: loop in `sum`") && explained.contains("turned off"),
+        "{explained}"
+    );
+    assert!(folder.ok("specialize --dump-after emulate sum.c").contains("func @sum"));
+    folder.fails("specialize --dump-after nothing sum.c", 2, "if-convert");
+    folder.fails("run --no nothing hello", 2, "pipeline");
+    folder.fails("run --scheduler nothing hello", 2, "deadline");
+}
+
+#[test]
+fn vectors_have_the_size_that_is_asked_for() {
+    let folder = Folder::with(&[("sum.c", SUM)]);
+    let shapes = |flags: &str| {
+        let text = folder.ok(&format!("cc -S sum.c -o - {flags}"));
+        ["w4", "w8"].map(|shape| text.contains(&format!(": {shape} = load")))
+    };
+    assert_eq!(shapes("--vector-bytes 0 -funroll-loops"), [false, false]);
+    assert_eq!(shapes("--vector-bytes 16"), [true, false]);
+    assert_eq!(shapes("--vector-bytes 32"), [false, true]);
+    assert_eq!(
+        shapes("--vector-bytes 32 -fno-vectorize -fno-slp-vectorize -fno-unroll-loops"),
+        [false, false]
+    );
+    folder.fails("cc --vector-bytes 24 sum.c", 2, "8, 16, 32, 64");
+}

@@ -16,13 +16,26 @@ use crate::options::{Goal, Options, Pass, Transformation};
 /// Converting an inner branch can make the one around it convertible.
 const CONVERSION_ROUNDS: usize = 3;
 
-/// Gives the module that is to be scheduled, and the dump that the options ask for if it is of a rewrite.
-pub fn rewrite(
+/// The module that the lower bound is taken from: it has had the rewrites that take work away, and none of
+/// those that choose between ways to branch.
+pub fn canonical(
     module: &Module,
     member: &Member,
     routines: &Module,
     options: &Options,
-) -> Result<(Module, Option<String>), MissingRoutine> {
+) -> Result<Module, MissingRoutine> {
+    let mut passes = lessen_work(module, member, routines, options)?;
+    passes.improve(Transformation::Convert, bits::shift_tests);
+    expand_guards(&mut passes.module, member);
+    Ok(passes.module)
+}
+
+fn lessen_work<'a>(
+    module: &Module,
+    member: &'a Member,
+    routines: &Module,
+    options: &'a Options,
+) -> Result<Passes<'a>, MissingRoutine> {
     let mut passes = Passes { module: module.clone(), member, options, dump: None };
     passes.each_function(weights::guess);
     passes.inline(Round::Program, tidy::function);
@@ -40,6 +53,17 @@ pub fn rewrite(
         options.goal_for(function) == Goal::Speed && counters::run(function, member)
     });
     passes.done(Pass::Counters);
+    Ok(passes)
+}
+
+/// Gives the module that is to be scheduled, and the dump that the options ask for if it is of a rewrite.
+pub fn rewrite(
+    module: &Module,
+    member: &Member,
+    routines: &Module,
+    options: &Options,
+) -> Result<(Module, Option<String>), MissingRoutine> {
+    let mut passes = lessen_work(module, member, routines, options)?;
     switches::expand(&mut passes.module, member, options);
     // A key of width q has only now become a constant.
     passes.each_function(|function| emulate::build_constants(function, member));

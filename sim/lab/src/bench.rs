@@ -1,0 +1,139 @@
+//! Runs each program of a suite on each member, in parallel, and checks what it does.
+
+use std::fs;
+
+use millsim::{Compiler, Ending, Module, Outcome, Run, Specializer};
+use millsim_members::Diagnostic;
+use rayon::prelude::*;
+use tempfile::TempDir;
+
+use crate::{Benchmark, Error, Figures, Results, Row, Suite, Verdict, read, repeated};
+
+pub struct Bench {
+    /// Each program's own flags come after this one's.
+    pub compiler: Compiler,
+    /// One for each member.
+    pub specializers: Vec<Specializer>,
+    /// Whether built-in programs are compiled from their sources, so that the compiler's flags count.
+    pub recompile: bool,
+    pub max_cycles: Option<u64>,
+}
+
+/// A program that is ready for any member.
+struct Built<'a> {
+    benchmark: &'a Benchmark,
+    module: Module,
+    input: Vec<u8>,
+    output: Option<Vec<u8>>,
+}
+
+impl Bench {
+    /// How many rows [`Self::run`] will give.
+    pub fn row_count(&self, suite: &Suite) -> usize {
+        suite.programs.len() * self.specializers.len()
+    }
+
+    /// `progress` sees each row as it is done. The results have them in order, member by member.
+    pub fn run(&self, suite: &Suite, progress: impl Fn(&Row) + Sync) -> Result<Results, Error> {
+        let programs = repeated(suite.programs.iter().map(Benchmark::name)).map(|name| ("programs", name));
+        let members = repeated(self.specializers.iter().map(|specializer| specializer.member().name()));
+        if let Some((what, name)) = programs.or(members.map(|name| ("members", name))) {
+            let twice = Diagnostic::new(format!("two {what} are named `{name}`"));
+            return Err(twice.advice("results go by name, so give one of them another `name`").into());
+        }
+        let built: Vec<_> = suite.programs.par_iter().map(|benchmark| self.build(benchmark)).collect();
+        let programs = || suite.programs.iter().zip(&built);
+        let jobs: Vec<_> =
+            self.specializers.iter().flat_map(|it| programs().map(move |job| (it, job))).collect();
+        let rows = jobs.into_par_iter().with_max_len(1).map(|(specializer, (benchmark, built))| {
+            let failed = |error: &Error| Verdict::Failed { failure: error.to_string() };
+            let verdict = match built {
+                Ok(built) => self.measure(built, specializer).unwrap_or_else(|error| failed(&error)),
+                Err(error) => failed(error),
+            };
+            let row =
+                Row { program: benchmark.name().into(), member: specializer.member().name().into(), verdict };
+            progress(&row);
+            row
+        });
+        Ok(Results::new(self, rows.collect()))
+    }
+
+    fn build<'a>(&self, benchmark: &'a Benchmark) -> Result<Built<'a>, Error> {
+        let (input, output) = (benchmark.input()?, benchmark.expected_output()?);
+        let mut compiler = self.compiler.clone().flags(&benchmark.flags);
+        if let Some(bytes) = benchmark.vector_bytes {
+            compiler = compiler.vector_bytes(bytes)?;
+        }
+        let module = match benchmark.example {
+            // In an empty folder no file hides the name, and the module holds no path of this machine.
+            Some(example) => {
+                let folder = scratch()?;
+                let recompile =
+                    self.recompile || !benchmark.flags.is_empty() || benchmark.vector_bytes.is_some();
+                millsim::write_file(folder.path().join(example.file_name()), example.source())?;
+                let input = if recompile { example.file_name() } else { example.name() };
+                compiler.directory(folder.path()).link(&[input])?
+            }
+            None => compiler.directory(&benchmark.folder).link(&benchmark.sources)?,
+        };
+        Ok(Built { benchmark, module, input, output })
+    }
+
+    fn measure(&self, built: &Built, specializer: &Specializer) -> Result<Verdict, Error> {
+        let image = match built.benchmark.flags.iter().rfind(|flag| flag.starts_with("-O")) {
+            Some(level) => {
+                specializer.clone().for_size(level == "-Os" || level == "-Oz").image(&built.module)?
+            }
+            None => specializer.image(&built.module)?,
+        };
+        let limit = self.max_cycles.unwrap_or(u64::MAX);
+        let outcome = built.in_own_folder(|run| run.max_cycles(limit).simulate(&image))?;
+        if let Some(failure) = built.flaw(&outcome) {
+            return Ok(Verdict::Failed { failure });
+        }
+        let bound = built.in_own_folder(|run| run.lower_bound(&built.module, specializer.member()))?;
+        Ok(Verdict::Measured(Figures::new(&outcome.statistics, &image, bound)))
+    }
+}
+
+fn scratch() -> Result<TempDir, Error> {
+    TempDir::with_prefix("millsim-bench-").map_err(Error::Scratch)
+}
+
+impl Built<'_> {
+    /// Runs are parallel, so none may see what another writes.
+    fn in_own_folder<T>(&self, engine: impl FnOnce(Run) -> Result<T, millsim::Error>) -> Result<T, Error> {
+        let (folder, benchmark) = (scratch()?, self.benchmark);
+        for file in &benchmark.files {
+            let copy = folder.path().join(file);
+            copy.parent().map_or(Ok(()), fs::create_dir_all).map_err(Error::Scratch)?;
+            fs::write(copy, read(&benchmark.folder.join(file))?).map_err(Error::Scratch)?;
+        }
+        // The name that `millsim run` gives, so that both count the same cycles.
+        let run =
+            Run::new(benchmark.sources[0].file_stem().unwrap_or_default()).arguments(&benchmark.arguments);
+        Ok(engine(run.input(self.input.clone()).current_directory(folder.path()))?)
+    }
+
+    fn flaw(&self, outcome: &Outcome) -> Option<String> {
+        let wanted = self.benchmark.status;
+        match &outcome.ending {
+            _ if i32::from(outcome.ending.status()) == wanted && outcome.ending != Ending::Limit => {}
+            Ending::Abort(story) | Ending::Fault(story) => return Some(format!("fault: {story}")),
+            Ending::Limit => return Some("stopped at the limit set by --max-cycles".into()),
+            ending => return Some(format!("exited with status {}, not {wanted}", ending.status())),
+        }
+        let expected = self.output.as_ref().filter(|expected| **expected != outcome.output)?;
+        let [mut found, mut expected] =
+            [&outcome.output, expected].map(|text| text.split_inclusive(|&byte| byte == b'\n'));
+        let mut lines = (1..).map(|number| (number, found.next(), expected.next()));
+        let (number, found, expected) = lines.find(|(_, found, expected)| found != expected)?;
+        Some(format!("line {number} of the output is {}, not {}", quoted(found), quoted(expected)))
+    }
+}
+
+fn quoted(line: Option<&[u8]>) -> String {
+    const LONGEST: usize = 100;
+    line.map_or("absent".into(), |line| format!("\"{}\"", line[..line.len().min(LONGEST)].escape_ascii()))
+}

@@ -1,0 +1,136 @@
+//! Suites: which programs to run, what to give them, and what they must do.
+
+use std::ffi::OsStr;
+use std::path::{Component, Path, PathBuf};
+
+use millsim::Example;
+use millsim_members::Diagnostic;
+use ron::extensions::Extensions;
+use serde::Deserialize;
+
+use crate::{Error, read, read_text};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Suite {
+    pub programs: Vec<Benchmark>,
+}
+
+/// One program of a suite. `docs/bench.md` explains the fields.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Benchmark {
+    name: Option<String>,
+    pub sources: Vec<PathBuf>,
+    pub flags: Vec<String>,
+    pub vector_bytes: Option<u32>,
+    pub arguments: Vec<String>,
+    pub files: Vec<PathBuf>,
+    input: Option<Content>,
+    pub status: i32,
+    output: Option<Content>,
+    /// Where its paths start.
+    #[serde(skip)]
+    pub folder: PathBuf,
+    /// The built-in program that it is.
+    #[serde(skip)]
+    pub example: Option<Example>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub enum Content {
+    Text(String),
+    File(PathBuf),
+}
+
+impl Suite {
+    /// The built-in benchmarks. No file hides one of these.
+    pub fn builtin() -> Self {
+        let suite = Self::parse(include_str!("../suites/builtin.ron"), "builtin.ron");
+        let mut suite = suite.expect("the tests read the built-in suite");
+        suite.programs.iter_mut().for_each(|program| program.example = program.named_example());
+        suite
+    }
+
+    /// The suite in a `.ron` file; or else a source, a module or a built-in program, alone, with these arguments.
+    pub fn find(path: &Path, arguments: &[String]) -> Result<Self, Error> {
+        if path.extension() == Some(OsStr::new("ron")) {
+            let folder = path.parent().unwrap_or(Path::new(""));
+            return Ok(Self::parse(&read_text(path)?, &path.to_string_lossy())?.placed(folder));
+        }
+        let only =
+            Benchmark { sources: vec![path.into()], arguments: arguments.into(), ..Benchmark::default() };
+        Ok(Self { programs: vec![only] }.placed(Path::new("")))
+    }
+
+    fn parse(text: &str, file_name: &str) -> Result<Self, Diagnostic> {
+        let options = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
+        let suite: Self = options.from_str(text).map_err(|error| {
+            let [start, end] = [error.span.start, error.span.end].map(|at| offset(text, at.line, at.col));
+            Diagnostic::new(error.code.to_string()).at(file_name, text, start..end)
+        })?;
+        let flawed = |flaw: String| Diagnostic::new(format!("{file_name}: {flaw}"));
+        for (program, number) in suite.programs.iter().zip(1..) {
+            if program.sources.is_empty() {
+                return Err(flawed(format!("program {number} has no `sources`")));
+            }
+            let is_below =
+                |path: &&PathBuf| path.components().all(|part| matches!(part, Component::Normal(_)));
+            if let Some(path) = program.files.iter().find(|path| !is_below(path)) {
+                return Err(flawed(format!(
+                    "`{}` is not a plain path below the suite's folder",
+                    path.display()
+                ))
+                .advice("each of `files` is copied to the same path in the run's own folder"));
+            }
+        }
+        if suite.programs.is_empty() { Err(flawed("the suite has no programs".into())) } else { Ok(suite) }
+    }
+
+    fn placed(mut self, folder: &Path) -> Self {
+        for program in &mut self.programs {
+            program.folder = folder.into();
+            program.example =
+                program.named_example().filter(|example| !folder.join(example.name()).is_file());
+        }
+        self
+    }
+}
+
+/// Lines and columns count from 1, and columns in characters.
+fn offset(text: &str, line: usize, column: usize) -> usize {
+    let start: usize = text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
+    start + text[start..].chars().take(column.saturating_sub(1)).map(char::len_utf8).sum::<usize>()
+}
+
+impl Benchmark {
+    pub fn name(&self) -> &str {
+        self.name
+            .as_deref()
+            .unwrap_or_else(|| self.sources[0].file_stem().and_then(OsStr::to_str).unwrap_or("?"))
+    }
+
+    fn named_example(&self) -> Option<Example> {
+        let [only] = &self.sources[..] else { return None };
+        Example::named(only.to_str()?).ok()
+    }
+
+    pub fn input(&self) -> Result<Vec<u8>, Error> {
+        let usual = || self.example.map(|example| example.input().to_vec()).unwrap_or_default();
+        self.input.as_ref().map_or_else(|| Ok(usual()), |input| self.bytes(input))
+    }
+
+    /// `None` if any will do.
+    pub fn expected_output(&self) -> Result<Option<Vec<u8>>, Error> {
+        let usual = self.example.filter(|_| self.arguments.is_empty() && self.input.is_none());
+        let given = self.output.as_ref().map(|output| self.bytes(output)).transpose()?;
+        Ok(given.or(usual.map(|example| example.expected_output().to_vec())))
+    }
+
+    fn bytes(&self, content: &Content) -> Result<Vec<u8>, Error> {
+        match content {
+            Content::Text(text) => Ok(text.clone().into()),
+            Content::File(path) => read(&self.folder.join(path)),
+        }
+    }
+}
