@@ -91,7 +91,7 @@ fn vectors_have_the_size_that_is_asked_for() {
     let folder = Folder::with(&[("sum.c", SUM)]);
     let shapes = |flags: &str| {
         let text = folder.ok(&format!("cc -S sum.c -o - {flags}"));
-        ["w4", "w8"].map(|shape| text.contains(&format!(": {shape} = load")))
+        ["w4", "w8"].map(|shape| text.contains(&format!("load {shape} ")))
     };
     assert_eq!(shapes("--vector-bytes 0 -funroll-loops"), [false, false]);
     assert_eq!(shapes("--vector-bytes 16"), [true, false]);

@@ -58,7 +58,7 @@ fn only_what_the_path_needs_counts() {
 
 #[test]
 fn a_load_waits_only_for_a_store_that_it_may_overlap() {
-    let after = |address| format!("%a = mul %n, %n; store [%p], %a; %b: w = load [{address}]; retn %b");
+    let after = |address| format!("%a = mul %n, %n; store [%p], %a; %b = load w [{address}]; retn %b");
     assert_eq!(bound("gold", 1, &after("%q")), 3 + 1);
     assert_eq!(bound("gold", 1, &after("%p + 4")), 3);
 }
@@ -73,7 +73,7 @@ fn an_iteration_costs_its_slots_or_its_recurrence() {
 
 #[test]
 fn a_recurrence_may_go_through_memory() {
-    let copy = |from, to| format!("%a: w = load [%at + {from}]; %y = mul %a, %a; store [%at + {to}], %y");
+    let copy = |from, to| format!("%a = load w [%at + {from}]; %y = mul %a, %a; store [%at + {to}], %y");
     assert_eq!(ten_iterations("gold", &copy(0, 4)), 10 * (1 + 3));
     assert_eq!(ten_iterations("gold", &copy(4, 0)), 10);
 }
