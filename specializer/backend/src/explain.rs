@@ -112,7 +112,7 @@ impl fmt::Display for Refusal {
         f.write_str(match self {
             Self::TurnedOff => "pipelining is turned off",
             Self::ForSize => "a prologue would make the code larger",
-            Self::HasInnerLoop => "it holds another loop",
+            Self::HasInnerLoop => "its likeliest path enters another loop",
             Self::PassesJoin => {
                 "its branches meet again inside it, and were too costly to convert or to copy"
             }

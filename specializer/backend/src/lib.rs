@@ -4,6 +4,7 @@
 
 pub mod analysis;
 mod arrange;
+pub mod bound;
 pub mod check;
 pub mod code;
 mod emit;

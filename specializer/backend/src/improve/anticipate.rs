@@ -33,7 +33,7 @@ pub fn run(function: &mut Function, member: &Member) -> bool {
         let data = &function.blocks[block];
         if let Some(header) = loops.around(block).next() {
             resists_pipelining[header] |= matches!(data.terminator, Terminator::Jump { .. })
-                || (block != header && cfg.predecessors[block].len() > 1 && !loops.has_inner(header))
+                || (block != header && cfg.predecessors[block].len() > 1)
                 || data.insts.iter().any(|inst| matches!(inst.operation, Operation::Call { .. }));
         }
     }
@@ -42,7 +42,11 @@ pub fn run(function: &mut Function, member: &Member) -> bool {
         let plain = |&from: &Block| {
             matches!(function.blocks[from].terminator, Terminator::Br(_) | Terminator::Branch { .. })
         };
-        if loops.is_header(join) && resists_pipelining[join] && cfg.predecessors[join].iter().all(plain) {
+        if loops.is_header(join)
+            && !loops.has_inner(join)
+            && resists_pipelining[join]
+            && cfg.predecessors[join].iter().all(plain)
+        {
             let moving = opening(&function.blocks[join].insts);
             if !moving.is_empty()
                 && often[join] >= WORTH * (moving.len() * (cfg.predecessors[join].len() - 1)) as f32

@@ -52,9 +52,6 @@ pub struct Body {
 
 impl Body {
     pub fn find(facts: &Facts, header: Block) -> Result<Self, Refusal> {
-        if facts.loops.has_inner(header) {
-            return Err(Refusal::HasInnerLoop);
-        }
         let mut body = Self {
             header,
             steps: PrimaryMap::new(),
@@ -72,7 +69,11 @@ impl Body {
             } else if block == header {
                 break;
             } else if facts.is_join(block) {
-                return Err(Refusal::PassesJoin);
+                return Err(if facts.loops.is_header(block) {
+                    Refusal::HasInnerLoop
+                } else {
+                    Refusal::PassesJoin
+                });
             }
         }
         for (&parameter, &argument) in &body.passed {
