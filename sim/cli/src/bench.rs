@@ -24,7 +24,10 @@ pub fn bench(arguments: &arguments::Bench, flags: &CcFlags) -> Result<(), Failur
     // Standard output is for one thing only.
     let is_taken = outputs().any(|output| output == Path::new(STANDARD_OUTPUT));
     let show = |text: String| match is_taken {
-        true => Ok(print::remark(text.trim_end())),
+        true => {
+            print::remark(text.trim_end());
+            Ok(())
+        }
         false => print::output(text),
     };
     show(

@@ -87,7 +87,8 @@ impl Specializer {
         let program = if part.defines_routine(link::START) && part.undefined().next().is_none() {
             part.into_program()
         } else {
-            let library = self.program(&library_for(&part, file_name)?)?;
+            // Inlining would remove functions that only the conAsm calls.
+            let library = self.clone().without("inline")?.program(&library_for(&part, file_name)?)?;
             part.join(library, &["main"])
         };
         let program = program.map_err(|error| refused(&error))?;
@@ -157,7 +158,7 @@ impl Image {
     }
 
     /// The part of [`Self::code_bytes`] that is in the C library's functions and the emulation routines. Code that
-    /// has been inlined counts as its caller's.
+    /// has been inlined counts as its caller's, except that `main` is always the program's.
     pub fn library_code_bytes(&self) -> u64 {
         let provided: HashSet<&str> = runtime::library_names().collect();
         // The linker makes the library's symbols weak, so one that is not is the program's own.
@@ -166,7 +167,11 @@ impl Image {
             symbols.filter(|symbol| symbol.linkage != Linkage::Weak).map(|symbol| &*symbol.name).collect();
         let is_known =
             |name: &str| self.module.as_ref().is_none_or(|module| module.graph.find(name).is_some());
+        let start_holds_main = self.content.routine("main").is_none();
         let is_library = |name: &str| {
+            if name == link::START && start_holds_main {
+                return false;
+            }
             let is_provided = provided.contains(name) || name.starts_with("libc.") || !is_known(name);
             name.starts_with("__mill_") || (is_provided && !own.contains(name))
         };

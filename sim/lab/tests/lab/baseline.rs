@@ -1,10 +1,10 @@
-//! Every built-in program on every built-in member. `MILLSIM_BLESS=1` rewrites the baseline.
+//! The built-in programs on every built-in member. `MILLSIM_BLESS=1` rewrites the baseline.
 
 use std::sync::LazyLock;
 use std::{env, fs};
 
 use millsim::{Example, Member};
-use millsim_lab::{Comparison, Results, Suite};
+use millsim_lab::{Comparison, Results, Row, Suite};
 
 use crate::{bench_on, fixture};
 
@@ -28,22 +28,33 @@ fn no_program_takes_more_cycles_than_in_the_baseline() {
     assert_eq!(comparison.unmatched, 0, "the baseline lacks rows; MILLSIM_BLESS=1 adds them");
 }
 
-#[test]
-fn no_program_issues_fewer_instructions_than_its_bound() {
-    for row in &RESULTS.rows {
-        let figures = row.figures().unwrap();
-        assert!((1..=figures.instructions).contains(&figures.bound), "{row:#?}");
-        assert_eq!(figures.cycles, figures.instructions + figures.stalls.values().sum::<u64>());
-        assert!(figures.program_bytes > 0 && figures.library_bytes > 0, "{row:#?}");
-    }
+#[track_caller]
+fn assert_sound(row: &Row) {
+    let figures = row.figures().unwrap_or_else(|| panic!("{row:#?}"));
+    assert!((1..=figures.instructions).contains(&figures.bound), "{row:#?}");
+    assert_eq!(figures.cycles, figures.instructions + figures.stalls.values().sum::<u64>());
+    assert!(figures.program_bytes > 0 && figures.library_bytes > 0, "{row:#?}");
 }
 
 #[test]
-fn the_baseline_has_every_compiled_program() {
-    assert!(Suite::builtin().programs.iter().all(|program| program.example.is_some()));
-    let is_compiled = |example: &Example| [".c", ".rs"].iter().any(|end| example.file_name().ends_with(end));
-    for example in Example::all().filter(is_compiled) {
-        let name = example.name();
+fn no_benchmark_issues_fewer_instructions_than_its_bound() {
+    RESULTS.rows.iter().for_each(assert_sound);
+    for program in Suite::builtin().programs {
+        let name = program.example.expect("the built-in suite names built-in programs").name();
         assert!(RESULTS.rows.iter().any(|row| row.program == name), "small.ron lacks `{name}`");
+    }
+}
+
+/// Rust's `std` is slow to specialize, so each program gets one member in turn, unless the tests are long.
+#[test]
+fn no_other_compiled_program_does_either() {
+    let benchmarks = Suite::builtin().programs;
+    let others = Example::all()
+        .filter(|example| [".c", ".rs"].iter().any(|end| example.file_name().ends_with(end)))
+        .filter(|example| benchmarks.iter().all(|benchmark| benchmark.name() != example.name()));
+    for (example, one) in others.zip(Member::BUILTIN.chunks(1).cycle()) {
+        let members = if env::var_os("MILLSIM_LONG_TESTS").is_some() { Member::BUILTIN } else { one };
+        let suite = Suite::find(example.name().as_ref(), &[]).unwrap();
+        bench_on(members).run(&suite, |_| {}).unwrap().rows.iter().for_each(assert_sound);
     }
 }

@@ -32,8 +32,11 @@ pub enum Meeting {
     Never,
 }
 
+/// An edge's target, and the boundary that it crosses.
+type Way = (Block, Option<Boundary>);
+
 pub struct Regions {
-    edges: SecondaryMap<Block, SmallVec<[(Block, Option<Boundary>); 2]>>,
+    edges: SecondaryMap<Block, SmallVec<[Way; 2]>>,
     pub meetings: SecondaryMap<Block, Meeting>,
 }
 
@@ -56,7 +59,7 @@ impl Regions {
         regions
     }
 
-    pub fn edge(&self, from: Block, turn: Turn) -> (Block, Option<Boundary>) {
+    pub fn edge(&self, from: Block, turn: Turn) -> Way {
         self.edges[from][turn as usize]
     }
 
