@@ -104,13 +104,29 @@ impl<'a> File<'a> {
         offset(span.start)..offset(span.end)
     }
 
+    /// Finds a field that is spelled as `--set` spells it, which RON cannot read.
+    fn dotted_field(&self) -> Option<Diagnostic> {
+        let lines = self.text.lines().filter_map(|line| line.split("//").next());
+        lines.flat_map(|line| line.split([',', '(', ')'])).find_map(|field| {
+            let (name, value) = field.split_once(':')?;
+            let (name, value) = (name.trim(), value.trim());
+            let (group, inner) =
+                name.split_once('.').filter(|(group, _)| groups().any(|known| known == *group))?;
+            let value = if value.is_empty() || value.starts_with('[') { "..." } else { value };
+            let diagnostic = Diagnostic::new("a field's name cannot have a dot in a member file");
+            Some(self.at(diagnostic.advice(format!("write `{group}: ({inner}: {value})`")), name))
+        })
+    }
+
     fn entries(&self) -> Result<Vec<Entry<'a>>, Diagnostic> {
         let mut entries = Vec::new();
         let seed = Group { prefix: "", entries: &mut entries };
         ron::Options::default().from_str_seed(self.text, seed).map_err(|error| {
-            Diagnostic::new(error.code.to_string())
-                .advice("a member file is RON, such as `(base: \"silver\", belt: 32, exu: (slots: 6))`")
-                .at(self.name, self.text, self.span(&error.span))
+            self.dotted_field().unwrap_or_else(|| {
+                Diagnostic::new(error.code.to_string())
+                    .advice("a member file is RON, such as `(base: \"silver\", belt: 32, exu: (slots: 6))`")
+                    .at(self.name, self.text, self.span(&error.span))
+            })
         })?;
         for (index, Entry { key, name, .. }) in entries.iter().enumerate() {
             if key != BASE && Key::named(key).is_none() {
@@ -128,6 +144,10 @@ impl<'a> File<'a> {
     /// The member that the entries change. If they name no base, they must replace all of it.
     fn base(&self, entries: &[Entry]) -> Result<Member, Diagnostic> {
         if let Some(Entry { value, .. }) = entries.iter().find(|entry| entry.key == BASE) {
+            if Member::builtin(value).is_some() {
+                let diagnostic = Diagnostic::new("the name of the base needs quotes");
+                return Err(self.at(diagnostic.advice(format!("write `base: \"{value}\"`")), value));
+            }
             return ron::from_str::<String>(value).ok().and_then(|name| Member::builtin(&name)).ok_or_else(
                 || {
                     let message = "`base` must be \"tin\", \"copper\", \"silver\" or \"gold\"";

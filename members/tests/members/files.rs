@@ -62,6 +62,7 @@ fn each_kind_of_flaw_is_refused_on_its_line() {
         ("exu: (slot: 8)", "did you mean `exu.slots`?"),
         ("dram: 8", "did you mean `latency.dram`?"),
         ("latncy: (dram: 8)", "did you mean `latency`?"),
+        ("latency.dram: 5", "write `latency: (dram: 5)`"),
         ("belt: 8, belt: 16", "given twice"),
         ("belt: \"long\"", "must be 8, 16, 32 or 64"),
         ("scratchpad: -1", "must be from 0 to 4096"),
@@ -130,4 +131,9 @@ fn every_number_is_refused_just_past_its_limits() {
             assert_eq!(error.message(), format!("`{}` must be {}", key.name, key.limit));
         }
     }
+}
+
+#[test]
+fn a_bare_base_is_told_to_use_quotes() {
+    assert!(refusal("(base:silver)").contains("write `base: \"silver\"`"));
 }

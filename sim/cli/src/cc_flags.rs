@@ -83,6 +83,7 @@ const FOR_CLANG: &[&str] = &[
     "-C",
     "-dM",
     "-dD",
+    "-dumpversion",
     "-H",
     "-v",
     "-Qunused-arguments",
@@ -128,7 +129,7 @@ impl CcFlags {
         Ok(true)
     }
 
-    fn has(&self, patterns: &[&str]) -> bool {
+    pub fn has(&self, patterns: &[&str]) -> bool {
         self.for_clang.iter().any(|flag| is_among(&flag.to_string_lossy(), patterns))
     }
 

@@ -3,12 +3,13 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::{env, slice};
+use std::{env, fs, slice};
 
 use millsim::{Compiler, Ending, Example, Member, Module, Specializer};
 
 use crate::arguments::{Cc, Engine, Examples, Members, Run, Settings, Specialize, Tools, Tuning};
 use crate::cc_flags::CcFlags;
+use crate::no_effect;
 use crate::print::{self, Failure};
 
 const STANDARD_OUTPUT: &str = "-";
@@ -19,6 +20,8 @@ pub fn run(arguments: Run, flags: &CcFlags) -> Result<ExitCode, Failure> {
         protect(inputs.iter().chain([&target.member]), path)?;
     }
     let (compiler, member) = (compiler(tools, flags)?, member(&target.member, &target.settings)?);
+    no_effect::compiler_flags(inputs, tools, flags);
+    no_effect::check(&arguments);
     let run = conditions(&arguments);
     let outcome = match arguments.engine {
         Engine::Step => {
@@ -75,6 +78,13 @@ pub fn cc(arguments: &Cc, flags: &CcFlags) -> Result<(), Failure> {
         };
         return write(output, inputs.iter().map(preprocess).collect::<Result<Vec<_>, _>>()?.concat());
     }
+    if flags.has(&["-fsyntax-only"]) {
+        return Ok(inputs.iter().try_for_each(|input| compiler.compile(slice::from_ref(input)).map(drop))?);
+    }
+    // Makefiles give their compiler flags when they link objects too, so that is worth no warning.
+    if inputs.iter().any(|input| no_effect::built_in(input).is_some()) {
+        no_effect::compiler_flags(inputs, tools, flags);
+    }
     let build = |inputs: &[PathBuf], output: &Path| {
         protect(inputs, output)?;
         let compiler = compiler.clone().flags(flags.dependency_defaults(output));
@@ -98,6 +108,7 @@ pub fn specialize(arguments: &Specialize, flags: &CcFlags) -> Result<(), Failure
     let Specialize { inputs, target, output, tools, dump_after, .. } = arguments;
     let specializer = specializer(member(&target.member, &target.settings)?, &target.tuning, flags)?;
     let compiler = compiler(tools, flags)?;
+    no_effect::compiler_flags(inputs, tools, flags);
     let linked = || compiler.link_functions(inputs);
     match (output, &inputs[..]) {
         _ if arguments.conasm || arguments.explain || dump_after.is_some() => {
@@ -144,7 +155,16 @@ pub fn examples(arguments: &Examples) -> Result<(), Failure> {
             |example: Example| (example.name(), format!("{:3}  {}", language(example), example.summary()));
         return print::table(&Example::all().map(row).collect::<Vec<_>>());
     };
-    write(arguments.output.as_deref().unwrap_or(Path::new(STANDARD_OUTPUT)), Example::named(name)?.source())
+    let source = Example::named(name)?.source();
+    let output = arguments.output.as_deref().unwrap_or(Path::new(STANDARD_OUTPUT));
+    let is_file = output != Path::new(STANDARD_OUTPUT) && output.is_file();
+    if is_file && !fs::read(output).is_ok_and(|found| found.is_empty() || found == source.as_bytes()) {
+        return Err(Failure::Usage(format!(
+            "`{}` exists and differs from the built-in `{name}`; remove it, or name another file",
+            output.display()
+        )));
+    }
+    write(output, source)
 }
 
 fn compiler(tools: &Tools, flags: &CcFlags) -> Result<Compiler, Failure> {

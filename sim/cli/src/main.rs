@@ -3,6 +3,7 @@
 mod arguments;
 mod cc_flags;
 mod commands;
+mod no_effect;
 mod print;
 mod sorting;
 
@@ -25,6 +26,9 @@ fn main() -> ExitCode {
         Ok(words) => words,
         Err(failure) => return fail(&failure, WRONG_USAGE),
     };
+    if let Some(answer) = words.version_answer() {
+        return print::output(answer).map_or_else(|failure| fail(&failure, FAILED), |()| ExitCode::SUCCESS);
+    }
     let cli =
         Cli::from_arg_matches(&grammar.get_matches_from(words.own)).unwrap_or_else(|error| error.exit());
     let result = match cli.command {

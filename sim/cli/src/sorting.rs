@@ -18,6 +18,22 @@ pub struct Words {
     pub cc: CcFlags,
 }
 
+impl Words {
+    /// What `cc -dumpversion`, or `cc -v` with no input, prints. Build scripts ask these.
+    pub fn version_answer(&self) -> Option<String> {
+        let version = env!("CARGO_PKG_VERSION");
+        match &self.own[..] {
+            [_, command, ..] if command == "cc" && self.cc.has(&["-dumpversion"]) => {
+                Some(format!("{version}\n"))
+            }
+            [_, command] if command == "cc" && self.cc.has(&["-v"]) => {
+                Some(format!("millsim version {version}\n"))
+            }
+            _ => None,
+        }
+    }
+}
+
 /// How far `run` has got, on a command line that has no `--`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
@@ -68,6 +84,12 @@ pub fn sort(grammar: &Command, words: Vec<OsString>) -> Result<Words, Failure> {
                 break;
             }
         }
+        if is_foreign_flag(command, &text) {
+            let name = command.get_name();
+            return Err(Failure::Usage(format!(
+                "`{text}` is not supported; `millsim {name} --help` lists the flags"
+            )));
+        }
         own.push(word);
     }
     own.extend(rest);
@@ -78,8 +100,15 @@ pub fn is_source(word: &OsStr) -> bool {
     has_extension(word, SOURCES)
 }
 
-fn has_extension(word: &OsStr, extensions: &[&str]) -> bool {
+pub fn has_extension(word: &OsStr, extensions: &[&str]) -> bool {
     Path::new(word).extension().and_then(OsStr::to_str).is_some_and(|found| extensions.contains(&found))
+}
+
+/// Whether `word` is like `-shared`, which clap would read as a row of letters and report as `-s`.
+fn is_foreign_flag(command: &Command, word: &str) -> bool {
+    let is_own = |letter| command.get_arguments().any(|arg| arg.get_short() == Some(letter));
+    let Some(name) = word.strip_prefix('-') else { return false };
+    name.len() > 1 && name.starts_with(char::is_alphabetic) && !name.chars().take(2).all(is_own)
 }
 
 /// If `word` is one of the command's options, whether the next word is its value.

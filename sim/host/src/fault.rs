@@ -201,6 +201,8 @@ impl fmt::Display for Fault {
         }
         if let Some(Maker { op, location }) = &self.maker {
             let thing = if self.nar == Some(NarKind::None) { "None" } else { "NaR" };
+            // A member with no divide unit makes this NaR with another op.
+            let op = if self.nar == Some(NarKind::DivideByZero) { "division" } else { op };
             let article = if op.starts_with(['a', 'e', 'i', 'o', 'u']) { "an" } else { "a" };
             write!(f, "\n  the {thing} was made by {article} {op} in {location}")?;
         }

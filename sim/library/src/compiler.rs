@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use millsim_llvm::driver::{Driver, Made};
+use millsim_llvm::driver::{Driver, Language, Made};
 use millsim_llvm::runtime;
 use millsim_module::Definition;
 use millsim_module::file::{self, File};
@@ -130,7 +130,7 @@ impl Compiler {
         }
         match &modules[..] {
             [(_, only)] => Ok(only.clone()),
-            _ => Ok(self.made(link::merge(&link_inputs(&modules)).map_err(not_linked)?)),
+            _ => Ok(joined(link::merge(&link_inputs(&modules)).map_err(not_linked)?, &modules)),
         }
     }
 
@@ -179,7 +179,11 @@ impl Compiler {
             let name = path.display().to_string();
             let module = match input {
                 Input::Source(language) => {
-                    self.made(self.accept(self.driver.compile(path, language).map_err(Error::from_driver)?))
+                    let graph = self.accept(self.driver.compile(path, language).map_err(Error::from_driver)?);
+                    match language {
+                        Language::C | Language::Rust => self.made(graph),
+                        _ => Module::new(graph),
+                    }
                 }
                 Input::Module(bytes) => Module::from_bytes(&bytes, &name)?,
                 Input::GenAsm(program) => Module::from_genasm(program.source, program.file_name)?,
@@ -217,7 +221,7 @@ impl Compiler {
         let libraries = [Library::Archive(&members), runtime::library()];
         let linked = link::program(&link_inputs(&parts.modules), &libraries, roots).map_err(not_linked)?;
         linked.warnings.iter().for_each(|warning| self.warn(Warning::Link(Message::of(warning))));
-        Ok(self.made(linked.module))
+        Ok(joined(linked.module, &parts.modules))
     }
 
     fn made(&self, graph: millsim_module::Module) -> Module {
@@ -242,6 +246,12 @@ impl Compiler {
 
 fn find(inputs: &[impl AsRef<Path>]) -> Result<Vec<(&Path, Input)>, Error> {
     inputs.iter().map(|path| Ok((path.as_ref(), Input::find(path.as_ref())?))).collect()
+}
+
+/// A module made of `parts`. It records only flags that one of them was compiled with.
+fn joined(graph: millsim_module::Module, parts: &[(String, Module)]) -> Module {
+    let flags = parts.iter().map(|(_, part)| &part.flags).find(|flags| !flags.is_empty());
+    Module { flags: flags.cloned().unwrap_or_default(), ..Module::new(graph) }
 }
 
 fn link_inputs(modules: &[(String, Module)]) -> Vec<link::Input<'_>> {

@@ -86,3 +86,21 @@ fn warnings_are_shown_and_a_failure_keeps_the_old_output() {
     folder.fails("cc x.c -o nowhere/x", 1, "cannot write `nowhere/x`");
     assert_eq!(folder.text("kept"), "old");
 }
+
+#[test]
+fn the_probes_of_a_build_script_get_answers() {
+    let headers = "#include <byteswap.h>\n#include <sysexits.h>\n#include <sys/wait.h>
+        int main(void) { return wait(0) == -1 && WEXITSTATUS(bswap_16(3)) == 3 ? EX_USAGE : EX_OK; }";
+    let folder =
+        Folder::with(&[("part.c", "int part(void) { return 1; }"), ("bad.c", "int ("), ("h.c", headers)]);
+    for flag in ["-shared", "-nostdlib", "-pg"] {
+        folder.fails(&format!("cc {flag} part.c"), 2, &format!("`{flag}` is not supported"));
+    }
+    assert_eq!(folder.ok("cc -dumpversion").trim(), env!("CARGO_PKG_VERSION"));
+    assert!(folder.ok("cc -v").starts_with("millsim version"));
+    let checked = folder.millsim("cc -fsyntax-only part.c");
+    assert_eq!((checked.status, &*checked.error), (0, ""));
+    assert!(!folder.path("a.out").exists());
+    folder.fails("cc -fsyntax-only bad.c", 1, "could not compile");
+    assert_eq!(folder.millsim("run h.c").status, 64);
+}

@@ -26,3 +26,12 @@ fn an_example_s_source_is_the_built_in_program() {
     assert_eq!(folder.ok("run copy.c"), folder.ok("run hello"));
     folder.fails("examples srot", 1, "did you mean `sort`?");
 }
+
+#[test]
+fn an_example_does_not_replace_an_edited_file() {
+    let folder = Folder::with(&[("edited.c", "mine")]);
+    folder.fails("examples hello -o edited.c", 2, "exists and differs");
+    assert_eq!(folder.text("edited.c"), "mine");
+    folder.ok("examples hello -o copy.c");
+    folder.ok("examples hello -o copy.c");
+}

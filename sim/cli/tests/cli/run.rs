@@ -166,3 +166,22 @@ fn a_built_in_rust_program_reads_standard_input_through_std() {
     let ran = finish(&mut Folder::with(&[]).command("run -q --engine abstract wordfreq"), input);
     assert_eq!((ran.output.as_bytes(), &*ran.error), (example.expected_output(), ""));
 }
+
+#[test]
+fn options_that_do_nothing_are_warned_of_and_not_recorded() {
+    let folder = Folder::with(&[("zero.c", "int main(void) { return 0; }")]);
+    folder.fails("run -O0 --stats s.json hello", 0, "`millsim examples hello -o hello.c`");
+    assert_eq!(folder.json("s.json")["flags"], serde_json::json!([]));
+    assert_eq!(folder.millsim("run -q -O0 --stats s.json zero.c").error, "");
+    assert_eq!(folder.json("s.json")["flags"], serde_json::json!(["-O0"]));
+    folder.fails("run --check gcd", 0, "`--check` proves nothing");
+    folder.fails("run --check --engine abstract hello", 0, "`--check` proves nothing");
+}
+
+#[test]
+fn a_division_by_zero_reads_the_same_where_it_is_emulated() {
+    let folder = Folder::with(&[("d.c", "volatile int x; int main(void) { x = 7 / x; }")]);
+    for member in ["tin", "gold"] {
+        folder.fails(&format!("run -m {member} d.c"), 134, "made by a division in `main`");
+    }
+}

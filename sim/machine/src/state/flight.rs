@@ -169,19 +169,16 @@ impl Flight {
     /// Gives the station to fill in.
     pub fn wait_for_pickup(&mut self, tag: Tag) -> Result<&mut Station, Cause> {
         if self.find(tag).is_some() {
-            return Err(Cause::new(format!(
-                "issued a load with the tag {}, which a waiting load has",
-                tag.0
-            )));
+            return Err(Cause::new(format!("issued a load with a tag that is in use (tag {})", tag.0)));
         }
         Ok(&mut self.tagged.push_mut((tag, IDLE)).1)
     }
 
-    /// `action` reads on into "the tag", as "picked up" does.
+    /// `action` reads on into "a load", as "picked up" does.
     pub fn take_tagged(&mut self, tag: Tag, action: &str) -> Result<Station, Cause> {
         match self.find(tag) {
             Some(index) => Ok(self.tagged.remove(index).1),
-            None => Err(Cause::new(format!("{action} the tag {}, which no waiting load has", tag.0))),
+            None => Err(Cause::new(format!("{action} a load that is not waiting (tag {})", tag.0))),
         }
     }
 

@@ -120,7 +120,8 @@ impl Pad {
             && self.marks[at] & !HAS_NAR == first_mark(shape)
             && self.marks[at + 1..at + shape.bytes() as usize].iter().all(|&mark| mark == FOLLOWER);
         if !is_whole {
-            return Operand::splat(shape, Err(Nar::new(NarKind::Undefined, reader)));
+            let nar = self.shapeless(offset).unwrap_or(Nar::new(NarKind::Undefined, reader));
+            return Operand::splat(shape, Err(nar));
         }
         let bits = Operand::from_bytes(shape, &self.bytes[at..]);
         if self.marks[at] & HAS_NAR == 0 {
@@ -129,6 +130,13 @@ impl Pad {
         Operand::from_lanes(shape, |lane| {
             self.nars[at + (lane * shape.width().bytes()) as usize].map_or(bits.lane(lane), Err)
         })
+    }
+
+    /// The NaR of an empty belt position is kept in one byte, and suits a read of any shape.
+    fn shapeless(&self, offset: u32) -> Option<Nar> {
+        let (at, byte) = (self.newest.start + offset as usize, Shape::scalar(Width::B));
+        let is_nar = self.holds(offset, byte) && self.marks[at] == first_mark(byte) | HAS_NAR;
+        is_nar.then(|| self.nars[at]).flatten().filter(|nar| nar.kind() == NarKind::InvalidBelt)
     }
 
     /// Starts a frame, with no bytes.

@@ -39,3 +39,12 @@ fn an_empty_position_takes_the_shape_that_the_op_needs() {
     // As a `w`, the multiply takes 3 cycles, not the 4 of a `d`.
     assert_eq!(results("tin", "rd(w, 1), mul(b5, b0); nop; retn(b0);"), format!("w({nar})"));
 }
+
+#[test]
+fn an_empty_position_comes_back_from_a_fill_of_any_shape() {
+    let nar = "NaR(invalid belt position)";
+    let spilled = "scratchf(16); spill(b5, 0); nop; nop; nop; nop;";
+    assert_eq!(results("tin", &format!("{spilled} fill(w, 0), retn(b0);")), format!("w({nar})"));
+    assert_eq!(results("tin", &format!("{spilled} fill(w2, 0), retn(b0);")), format!("w2({nar}, {nar})"));
+    assert_eq!(results("tin", "exspill(b5, 0); exfill(d, 0); nop; nop; nop; retn(b0);"), format!("d({nar})"));
+}

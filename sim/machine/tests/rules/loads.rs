@@ -108,9 +108,13 @@ fn a_tagged_load_waits_for_its_pickup() {
 
 #[test]
 fn a_tag_names_one_load() {
-    assert_faults("gold", "pickup(tag 0), retn();", "no waiting load");
-    assert_faults("gold", "load(w, [dp], tag 0); refuse(tag 0); refuse(tag 0), retn();", "no waiting load");
-    assert_faults("gold", "load(w, [dp], tag 0); load(w, [dp], tag 0), retn();", "a waiting load has");
+    assert_faults("gold", "pickup(tag 0), retn();", "not waiting (tag 0)");
+    assert_faults(
+        "gold",
+        "load(w, [dp], tag 0); refuse(tag 0); refuse(tag 0), retn();",
+        "not waiting (tag 0)",
+    );
+    assert_faults("gold", "load(w, [dp], tag 0); load(w, [dp], tag 0), retn();", "in use (tag 0)");
     let text = format!(
         "con(d, @table) %p, load(b, [%p + 1], tag 0); load(b, [%p + 2], tag 0), pickup(tag 0);
          pickup(tag 0), retn(b1, b0); {TABLE}"

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #include <utime.h>
 
@@ -15,6 +16,8 @@ int system(const char *command) { return command ? fail(ENOSYS) : 0; }
 FILE *popen(const char *command, const char *mode) { return fail_null(ENOSYS); }
 int pclose(FILE *stream) { return fail(ECHILD); }
 pid_t fork(void) { return fail(ENOSYS); }
+pid_t wait(int *status) { return fail(ECHILD); }
+pid_t waitpid(pid_t child, int *status, int options) { return fail(ECHILD); }
 int execv(const char *path, char *const *arguments) { return fail(ENOSYS); }
 int execvp(const char *name, char *const *arguments) { return fail(ENOSYS); }
 int pause(void) { return fail(ENOSYS); }

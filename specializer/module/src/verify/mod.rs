@@ -100,7 +100,7 @@ pub fn verify(module: &Module) -> Result<(), VerifyError> {
 pub fn linked(module: &Module) -> Result<(), VerifyError> {
     verify(module)?;
     for (symbol, entry) in &module.symbols {
-        let unlinked = |problem: &str| Err(VerifyError::new(format!("{problem}; link the module first")));
+        let unlinked = |problem: &str| Err(VerifyError::new(problem.to_owned()));
         match &entry.definition {
             Definition::Alias { .. } => unlinked("it is an alias"),
             Definition::Undefined if entry.linkage != Linkage::Weak => unlinked("it is not defined"),
