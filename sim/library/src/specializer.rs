@@ -7,6 +7,7 @@ use millsim_llvm::runtime;
 use millsim_members::{Program, conasm, encoding};
 use millsim_module::file::{File, ImageKey, StoredImage};
 use millsim_module::link::{self, LinkError, Roots};
+use millsim_specializer::options::Transformation;
 use millsim_specializer::{Options, Prepared, Specialized};
 use sha2::{Digest, Sha256};
 
@@ -80,7 +81,10 @@ impl Specializer {
         let program = if part.defines_routine(link::START) && part.undefined().next().is_none() {
             part.into_program()
         } else {
-            let library = self.program(&library_for(&part, file_name)?)?;
+            // Inlining removes the functions that the module does not call, and only the conAsm calls these.
+            let mut options = self.options.clone();
+            options.off.push(Transformation::Inline);
+            let library = self.specialize(&library_for(&part, file_name)?, &options)?.program;
             part.join(library, &["main"])
         };
         let program = program.map_err(|error| refused(&error))?;
