@@ -21,7 +21,7 @@ use crate::pipeline::{self, Attempts};
 use crate::scratch::{Cell, Scratch, Sharing};
 
 /// A value that is used less often than this, for each list that would carry it, gets a home.
-const IDLE: f32 = 0.12;
+const IDLE: f32 = 0.2;
 /// A pipeline cannot use the extended scratchpad, so what it fills counts for this many reads.
 const FILLED: f32 = 8.0;
 
@@ -92,7 +92,7 @@ pub fn plan<'a>(facts: &'a Facts<'a>, attempts: &Attempts) -> (Joins<'a>, Scratc
 
 /// A list as long as the belt allows would leave no room to compute.
 fn longest_list(member: &Member) -> usize {
-    member.list_limit().min(member.belt as usize * 3 / 4 - 1)
+    member.list_limit().min(member.belt as usize * 3 / 4 - 2)
 }
 
 impl Joins<'_> {

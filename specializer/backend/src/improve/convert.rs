@@ -15,6 +15,8 @@ use crate::analysis::frequency;
 
 /// What a branch and the join behind it cost, in instructions, besides the ops on the side taken.
 const BRANCH_COST: f32 = 1.5;
+/// Tests are joined to thin out the ways into their shared target, which cannot help one with more than this.
+const MOST_WAYS_IN: usize = 4;
 /// The most insts that are looked at on one side.
 const LONGEST_SIDE: usize = 40;
 
@@ -147,7 +149,7 @@ impl Converter<'_> {
         true
     }
 
-    /// Makes one branch of two that share a target, as `&&` and `||` leave them, if that removes a join.
+    /// Makes one branch of two that share a target, as `&&` and `||` leave them.
     fn join_tests(&mut self, block: Block) -> bool {
         let Some((predicate, edges, chances)) = self.branch(block) else { return false };
         for (onward, sense) in [(0, Sense::True), (1, Sense::False)] {
@@ -160,9 +162,9 @@ impl Converter<'_> {
             let Some(same) = inner.iter().position(|edge| edge.target == shared.target) else { continue };
             let wasted =
                 (1.0 - chances[onward]) * Cost { picks: cost.picks + 1.0, ..cost }.instructions(self.member);
-            if self.ways_in[shared.target] > 2
+            if self.ways_in[shared.target] > MOST_WAYS_IN
                 || inner[0].target == inner[1].target
-                || wasted > BRANCH_COST / 2.0
+                || wasted > BRANCH_COST
             {
                 continue;
             }

@@ -37,7 +37,7 @@ pub fn guess(function: &mut Function) {
             && edges[0].weight == edges[1].weight
         {
             let first = if let Test::Exactly(sense) = *test { sense } else { Sense::True };
-            edges[usize::from(sense == first)].weight = Some(PLAIN * 3 / 5);
+            edges[usize::from(sense == first)].weight = Some(PLAIN * 2 / 5);
         }
     }
 }

@@ -46,8 +46,8 @@ impl Effects {
 /// a result that is not wanted still has to land before the next join, and a load that misses still stalls.
 fn odds_needed(inst: &Inst, latency: Time) -> f32 {
     match (inst.effect, latency) {
-        (Effect::Pure, 1) => 0.1,
-        (_, ..=5) => 0.3,
+        (Effect::Pure, 1) => 0.05,
+        (_, ..=5) => 0.15,
         _ => 0.8,
     }
 }
