@@ -59,7 +59,7 @@ impl Symbols {
                             cursor.error(token, format!("this routine already has an EBB `{}`", token.text))
                         );
                     }
-                } else if !has_code && token.text != "source" {
+                } else if !has_code && !matches!(token.text, "source" | ";") {
                     ebbs.insert(ENTRY_NAME.into(), EbbId::ENTRY);
                 }
                 has_code = !ebbs.is_empty();
