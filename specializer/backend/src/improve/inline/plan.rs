@@ -116,7 +116,8 @@ impl Planner<'_> {
         // alias facts, and the goal that it was compiled for.
         let loop_suffers =
             copy.size > SMALL_LOOP || callee.has_restricted || callee.for_size || caller.for_size;
-        if (copy.has_loop && loop_suffers) || site.frequency < COLD {
+        let runs = caller.heat * site.frequency;
+        if (copy.has_loop && loop_suffers) || site.frequency < COLD || runs <= 1.0 {
             return false;
         }
         if callee.mentions == 1 && copy.size <= if caller.for_size { 1 } else { MOVABLE } * self.belt {
@@ -124,7 +125,7 @@ impl Planner<'_> {
         }
         let eagerness = if callee.is_wanted { 4.0 } else { 1.0 } / if copy.has_loop { 4.0 } else { 1.0 };
         let saving = (SAVING.0 + SAVING.1 * site.constant_arguments as f32) * eagerness;
-        let merit = caller.heat * site.frequency * saving / copy.size as f32;
+        let merit = runs * saving / copy.size as f32;
         !caller.for_size && copy.size <= SMALL * self.belt.min(16) && merit > bar
     }
 }
