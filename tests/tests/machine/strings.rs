@@ -125,7 +125,7 @@ fn on_every_engine(test: impl Fn(&mut Bench)) {
     let module = link::program(&[], &[runtime::library()], &roots).unwrap().module;
     let host = || Host::new(Options::default()).unwrap();
     for member in Member::BUILTIN.map(internal_member) {
-        let options = millsim_specializer::Options { check: true };
+        let options = millsim_specializer::Options { check: true, ..Default::default() };
         let program = specialize(&module, &member, runtime::emulation(), &options).unwrap();
         let image = encoding::link(&program, &member).unwrap();
         let interpreter = Interpreter::new(&module, host(), member.widest_operand).unwrap();
