@@ -4,8 +4,6 @@
 //! their names clash, nameless constants become literals, and what cannot be reached is left out.
 
 mod implied;
-mod lex;
-mod number;
 mod parse;
 mod print;
 

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use millsim_members::program::{Place, Scope, ScopeId};
+use millsim_members::text::lex::{Kind, Span, Token};
+use millsim_members::text::number::{Number, Reading};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Parser;
 use super::cursor::{Cursor, Parsed, parenthesized, separated};
 use super::ops::Statement;
 use crate::builder::Values;
-use crate::genasm::lex::{Kind, Span, Token};
-use crate::genasm::number::{Number, Reading};
 use crate::graph::{AliasClass, Goal, Inlining, LocalData};
 use crate::verify::Site;
 use crate::{Block, Function, Inst, Local, Operation, Signature, Symbol, Type, Value};

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
+use millsim_members::text::lex::{self, Kind, Span, Token};
+use millsim_members::text::number::{Number, Reading};
 use millsim_members::{Diagnostic, Width};
 
 use crate::Type;
-use crate::genasm::lex::{self, Kind, Span, Token};
-use crate::genasm::number::{Number, Reading};
 
 pub(super) type Parsed<T> = Result<T, Diagnostic>;
 

@@ -2,10 +2,10 @@
 
 use millsim_members::Width;
 use millsim_members::data::Relocation;
+use millsim_members::text::lex::{Kind, Token};
 
 use super::Parser;
 use super::cursor::{Parsed, separated};
-use crate::genasm::lex::{Kind, Token};
 use crate::symbols::{Mutability, Reference};
 use crate::verify::SIZE_LIMIT;
 use crate::{Data, Definition, Symbol, Type};

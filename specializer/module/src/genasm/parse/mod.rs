@@ -10,11 +10,11 @@ use std::borrow::Cow;
 
 use cranelift_entity::SecondaryMap;
 use millsim_members::Diagnostic;
+use millsim_members::text::lex::{self, Kind, Span, Token};
 use rustc_hash::FxHashMap;
 
 use self::body::{Body, Notes};
 use self::cursor::{Cursor, Parsed, parenthesized, separated};
-use super::lex::{self, Kind, Span, Token};
 use crate::symbols::{Hook, Mutability};
 use crate::verify::VerifyError;
 use crate::{Definition, Linkage, Module, Signature, Symbol, SymbolData, Type, verify};
@@ -31,8 +31,8 @@ const HOOKS: [&str; 2] = ["constructor", "destructor"];
 
 pub(super) fn module(text: &str, file: &str, lines: Lines) -> Parsed<Module> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let tokens =
-        lex::tokens(text).map_err(|(message, span)| Diagnostic::new(message).at(file, text, span))?;
+    let tokens = lex::tokens(text, lex::Language::GenAsm)
+        .map_err(|(message, span)| Diagnostic::new(message).at(file, text, span))?;
     let mut parser = Parser {
         cursor: Cursor { file, text, rest: &tokens, end: 0 },
         module: Module::default(),

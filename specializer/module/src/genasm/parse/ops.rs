@@ -1,14 +1,14 @@
 //! Reads one op or transfer, from its mnemonic on.
 
 use millsim_members::bundle::{Guard, List, Register, Rights, Sense};
+use millsim_members::text::lex::{Kind, Token};
+use millsim_members::text::number::Reading;
 use millsim_members::{Condition, Diagnostic, Opcode, Service, Width};
 
 use super::body::Body;
 use super::cursor::{Parsed, parenthesized, separated};
 use crate::builder::Values;
 use crate::genasm::implied;
-use crate::genasm::lex::{Kind, Token};
-use crate::genasm::number::Reading;
 use crate::graph::Test;
 use crate::{Access, Address, Callee, Edge, Operation, Terminator, Value};
 

@@ -4,12 +4,12 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use millsim_members::Width;
 use millsim_members::bundle::{Guard, Sense};
 use millsim_members::program::{Place, Scope};
+use millsim_members::text::lex::quote;
+use millsim_members::text::number::{self, Reading};
 
 use super::names::{Labels, Spelling, spellings};
 use super::{commas, displacement, symbol_name};
 use crate::genasm::implied;
-use crate::genasm::lex::quote;
-use crate::genasm::number::{self, Reading};
 use crate::graph::{Goal, Inlining};
 use crate::{
     Access, Address, Callee, Edge, Function, Inst, Module, Operation, Symbol, Terminator, Type, Value,

@@ -2,12 +2,12 @@
 
 use cranelift_entity::SecondaryMap;
 use millsim_members::data::Relocation;
+use millsim_members::text::lex::quote;
+use millsim_members::text::number::{self, Reading};
 use millsim_members::{Operand, Width};
 
 use super::names::Labels;
 use super::{commas, displacement, symbol_name};
-use crate::genasm::lex::quote;
-use crate::genasm::number::{self, Reading};
 use crate::symbols::Reference;
 use crate::{Data, Module, Symbol, Type};
 

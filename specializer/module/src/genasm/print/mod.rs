@@ -7,7 +7,8 @@ mod names;
 use cranelift_entity::SecondaryMap;
 
 use self::names::Labels;
-use super::lex::spell;
+use millsim_members::text::lex::spell;
+
 use crate::{Block, Definition, Function, Linkage, Module, Symbol};
 
 /// The priority of a constructor or a destructor that states none, as in C.

@@ -2,8 +2,9 @@
 
 use cranelift_entity::SecondaryMap;
 
+use millsim_members::text::lex::{is_serial, spell, spell_label};
+
 use crate::cfg::Cfg;
-use crate::genasm::lex::{is_serial, spell, spell_label};
 use crate::names::Names;
 use crate::{Block, Function, Operation, Type, Value};
 
