@@ -11,7 +11,8 @@ fn assert_passes(module: &Module) {
 
 /// The printed conAsm of one routine.
 fn routine(module: &Module, member: &Member, name: &str) -> String {
-    let text = Specializer::new(member.clone()).conasm(module).unwrap();
+    // A prologue would repeat part of a loop, and the tests count ops.
+    let text = Specializer::new(member.clone()).without("pipeline").unwrap().conasm(module).unwrap();
     let (_, rest) = text.split_once(&format!("routine @{name} {{")).unwrap();
     rest.split_once("\n}").unwrap().0.to_owned()
 }

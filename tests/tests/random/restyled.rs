@@ -13,7 +13,8 @@ use millsim_tests::random;
 
 use crate::{LIMIT, for_each_module, routines};
 
-const SEEDS: u64 = 120;
+/// Enough for the rarest op to survive folding and emulation in some program.
+const SEEDS: u64 = 400;
 
 #[test]
 fn restyled_code_runs_right_and_has_every_op() {

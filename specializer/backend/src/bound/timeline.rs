@@ -49,7 +49,8 @@ impl Timeline {
         self.end = self.end.max(self.start + path.packed);
         let (start, forgotten) = match path.end {
             Boundary::Iterate => (self.start + path.packed, inherited),
-            Boundary::Exit => (self.end.saturating_sub(1), self.writes.len()),
+            // What follows a loop may be speculated into its last iteration.
+            Boundary::Exit => (self.start, self.writes.len()),
             Boundary::Repeat | Boundary::Enter | Boundary::Return => (self.end, self.writes.len()),
         };
         self.start = start;

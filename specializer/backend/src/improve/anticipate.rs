@@ -42,7 +42,11 @@ pub fn run(function: &mut Function, member: &Member) -> bool {
         let plain = |&from: &Block| {
             matches!(function.blocks[from].terminator, Terminator::Br(_) | Terminator::Branch { .. })
         };
-        if loops.is_header(join) && resists_pipelining[join] && cfg.predecessors[join].iter().all(plain) {
+        if loops.is_header(join)
+            && !loops.has_inner(join)
+            && resists_pipelining[join]
+            && cfg.predecessors[join].iter().all(plain)
+        {
             let moving = opening(&function.blocks[join].insts);
             if !moving.is_empty()
                 && often[join] >= WORTH * (moving.len() * (cfg.predecessors[join].len() - 1)) as f32

@@ -117,8 +117,7 @@ pub fn schedule(facts: &Facts, joins: &Joins, attempts: &Attempts, scratch: Scra
         }
         while let Some((start, arrival)) = shared.pending.pop() {
             let number = shared.ebb(start);
-            let is_named = |value: &Value| graph.values.is_valid(*value);
-            let entry = arrival.belt.iter().rev().map(|value| value.filter(is_named)).collect();
+            let entry = entry_names(facts, start, &arrival);
             shared.ebbs[number] = Some(Ebb { start, entry, bundles: shared.pack(problem, start, arrival) });
         }
     }
@@ -128,6 +127,19 @@ pub fn schedule(facts: &Facts, joins: &Joins, attempts: &Attempts, scratch: Scra
         allocate_scratchpad(&mut code.ebbs[EbbId::new(0)], shared.scratch.used, member);
     }
     code
+}
+
+/// The values that an EBB may read from the belt that it finds. The rest, such as what was computed for
+/// another path, are of no interest.
+fn entry_names(facts: &Facts, start: Start, arrival: &Arrival) -> Vec<Option<Value>> {
+    let is_join = matches!(start, Start::Block(block) if facts.is_join(block));
+    let live = if is_join { Vec::new() } else { facts.live_at(&[start]) };
+    let is_constant = |value: Value| facts.graph.values.is_valid(value) && facts.graph.is_constant(value);
+    let is_wanted = |value: &Value| is_join || is_constant(*value) || live.binary_search(value).is_ok();
+    let oldest_first = arrival.belt.iter().map(|value| value.filter(is_wanted));
+    let mut entry: Vec<_> = oldest_first.skip_while(Option::is_none).collect();
+    entry.reverse();
+    entry
 }
 
 impl Shared {

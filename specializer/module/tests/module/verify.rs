@@ -58,7 +58,7 @@ fn each_rule_of_a_symbol() {
         ("data @d size 0x40000001", "at most 1 GiB"),
         ("alias @a = @b\nalias @b = @c\nalias @c = @b", "in a circle"),
         ("data @d size 4\nconstructor @d", "data cannot be a constructor"),
-        ("func @f(%x: w restrict) {\nretn\n}", "only a pointer parameter"),
+        ("func @f(%x: w restrict) {\nretn\n}", "only a pointer can be"),
     ] {
         assert_has(genasm::parse(text, "f.gen").expect_err(text), problem);
     }
