@@ -8,8 +8,9 @@ use std::time::Duration;
 use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
 use millsim::{Compiler, Member, Module, Specializer};
-use millsim_module::file;
+use millsim_module::graph::Inlining;
 use millsim_module::link::{self, Input, Roots, Undefined};
+use millsim_module::{Operation, file};
 use millsim_tests::programs::{
     Job, OrFail, Sources, USUAL_CLANG, checked_image, in_repository, lua, lua_folder, run_tool,
 };
@@ -58,7 +59,14 @@ fn linked_alone(ir: &Path) -> Module {
     let name = ir.display().to_string();
     let unlinked = file::read(&Compiler::new().compile(&[ir]).or_fail(&name).to_bytes()).or_fail(&name);
     let roots = Roots { names: Vec::new(), all_public: true, undefined: Undefined::Fault };
-    let linked = link::program(&[Input::new(&name, &unlinked)], &[], &roots).or_fail(&name);
+    let mut linked = link::program(&[Input::new(&name, &unlinked)], &[], &roots).or_fail(&name);
+    // An undefined function has become one that faults. Inlined, it would cut each of its callers short.
+    for function in linked.module.functions_mut() {
+        let mut insts = function.blocks.values().flat_map(|block| &block.insts);
+        if insts.any(|inst| matches!(inst.operation, Operation::Unsupported(_))) {
+            function.inlining = Inlining::Never;
+        }
+    }
     Module::from_bytes(&file::write(&linked.module), &name).or_fail(&name)
 }
 
