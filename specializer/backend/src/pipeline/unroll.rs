@@ -3,7 +3,6 @@
 
 use cranelift_entity::EntityRef;
 use millsim_members::bundle::{List, Placed, Target};
-use millsim_members::member::SlotSet;
 use millsim_members::ops::Phase;
 use millsim_members::{BeltPosition, Op};
 use millsim_module::Value;
@@ -128,12 +127,7 @@ impl Unroller<'_> {
     }
 
     fn free_seat<V, L>(&self, op: &Op<V, L>, entries: &[Entry]) -> Option<Seat> {
-        let mut seat = Seat::for_op(op, self.facts.member);
-        let rivals = entries.iter().filter(|entry| entry.seat.kind == seat.kind);
-        seat.slot = seat
-            .openings(rivals.fold(SlotSet::default(), |taken, entry| taken.union(entry.seat.slots())))
-            .next()?;
-        Some(seat)
+        Seat::for_op(op, self.facts.member).beside(entries.iter().map(|entry| &entry.seat))
     }
 
     /// The ops that the modulo schedule puts here, and the branch to the kernel if it is time for that.
@@ -206,7 +200,6 @@ impl Unroller<'_> {
 
     fn instruction(&self, state: &State, upkeep: Upkeep) -> Result<(Row, State), Limit> {
         let mut entries = self.scheduled()?;
-        let rescue_room = Op::<(), ()>::Rescue(u64::MAX >> (u64::BITS - self.facts.member.belt));
         let (line, sees, flights) = loop {
             let (line, sees, flights) = self.run(state, &mut entries);
             let is_missing = |entry: &Entry, instance| {
@@ -252,7 +245,7 @@ impl Unroller<'_> {
             return Err(Limit::Belt);
         }
         let mut belt = line[line.len().saturating_sub(self.facts.member.belt as usize)..].to_vec();
-        let room = self.free_seat(&rescue_room, &entries);
+        let room = Seat::for_rescue(self.facts.member).beside(entries.iter().map(|entry| &entry.seat));
         let rescues = upkeep == Upkeep::Rescue || !self.exits_are_safe(&entries, &belt, &flights);
         if let (true, Some(seat)) = (rescues, room) {
             let kept = belt

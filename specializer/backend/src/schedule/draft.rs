@@ -1,6 +1,5 @@
 //! The instruction that is being filled, and the test of whether it can take one more op.
 
-use millsim_members::Op;
 use millsim_members::bundle::List;
 use millsim_members::ops::Phase;
 use millsim_members::program::Place;
@@ -178,16 +177,10 @@ impl Packer<'_, '_> {
 
     pub fn make_room_for_rescue(&mut self) -> Option<Seated> {
         let index = self.draft.seats.len();
-        self.draft.seats.push(self.rescue_seat());
+        self.draft.seats.push(Seat::for_rescue(self.problem.member));
         let seated = seat(&mut self.draft.seats, index, self.problem.member);
         self.draft.seats.pop();
         seated
-    }
-
-    /// Room for the longest mask, since which values it keeps is decided last.
-    pub fn rescue_seat(&self) -> Seat {
-        let mask = u64::MAX >> (u64::BITS - self.problem.member.belt);
-        Seat::for_op(&Op::<(), ()>::Rescue(mask), self.problem.member)
     }
 
     pub fn must_stay(&self, value: Value) -> bool {

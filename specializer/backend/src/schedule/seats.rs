@@ -34,6 +34,18 @@ impl Seat {
         }
     }
 
+    /// Room for the longest mask, since which values a `rescue` keeps is decided last.
+    pub fn for_rescue(member: &Member) -> Self {
+        Self::for_op(&Op::<(), ()>::Rescue(u64::MAX >> (u64::BITS - member.belt)), member)
+    }
+
+    /// The same seat in the lowest slot that `others` leave free, if there is one.
+    pub fn beside<'a>(self, others: impl IntoIterator<Item = &'a Self>) -> Option<Self> {
+        let rivals = others.into_iter().filter(|other| other.kind == self.kind);
+        let taken = rivals.fold(SlotSet::default(), |taken, other| taken.union(other.slots()));
+        Some(Self { slot: self.openings(taken).next()?, ..self })
+    }
+
     pub fn length(&self) -> u32 {
         self.length
     }

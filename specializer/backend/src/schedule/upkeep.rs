@@ -7,6 +7,7 @@ use super::Time;
 use super::draft::Entry;
 use super::ledger::Fetch;
 use super::packer::Packer;
+use super::seats::Seat;
 use super::trace::{Destination, Task};
 use crate::code::Role;
 use crate::scratch::{Cell, Sharing, Space};
@@ -132,11 +133,9 @@ impl Packer<'_, '_> {
             return false;
         }
         let mask = kept.iter().fold(0, |mask, resident| mask | 1 << resident.position);
-        let mut seat = self.rescue_seat();
-        let flow = self.draft.seats.iter().filter(|other| other.kind == seat.kind);
-        let taken = flow.fold(Default::default(), |taken, other| other.slots().union(taken));
-        let Some(slot) = seat.openings(taken).next() else { return false };
-        seat.slot = slot;
+        let Some(seat) = Seat::for_rescue(self.problem.member).beside(&self.draft.seats) else {
+            return false;
+        };
         self.draft.seats.push(seat);
         self.draft.entries.push(Entry::new(Op::Rescue(mask), Role::Upkeep, None));
         true
