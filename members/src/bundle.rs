@@ -150,6 +150,14 @@ impl<V> Returns<V> {
 /// Operands in order. Where a list makes or joins a belt, its first item is `b0`.
 pub type List<V> = SmallVec<[V; 4]>;
 
+/// Quicker than `collect`, whose setting up costs more than a short list does.
+#[inline]
+fn map_list<V, W>(list: &[V], mut item: impl FnMut(&V) -> W) -> List<W> {
+    let mut mapped = List::new();
+    list.iter().for_each(|old| mapped.push(item(old)));
+    mapped
+}
+
 /// An op with its operands. `V` names an operand and `L` a place in code or constants: on a machine they
 /// are a [`BeltPosition`] and an address, and tools use their own names until they know those.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -293,6 +301,7 @@ impl<V, L> Target<V, L> {
 }
 
 impl<V, L> Op<V, L> {
+    #[inline]
     pub fn opcode(&self) -> Opcode {
         match self {
             Self::Popular(..) | Self::Read(_) => Opcode::Rd,
@@ -329,10 +338,12 @@ impl<V, L> Op<V, L> {
         }
     }
 
+    #[inline]
     pub fn phase(&self) -> Phase {
         self.opcode().row().phase
     }
 
+    #[inline]
     pub fn slot_kind(&self) -> SlotKind {
         self.opcode().row().unit.slot_kind()
     }
@@ -379,7 +390,7 @@ impl<V, L> Op<V, L> {
             &Self::Con(width, bits) => Op::Con(width, bits),
             Self::ConAddress { label, offset } => Op::ConAddress { label: l(label), offset: *offset },
             &Self::Compute { computation, ref operands, immediate } => {
-                Op::Compute { computation, operands: operands.iter().map(v).collect(), immediate }
+                Op::Compute { computation, operands: map_list(operands, v), immediate }
             }
             &Self::Load { shape, ref address, deferral } => {
                 Op::Load { shape, address: address.map(v), deferral }
@@ -404,14 +415,14 @@ impl<V, L> Op<V, L> {
             }
             Self::Call { target, arguments, returns } => Op::Call {
                 target: target.map(v, l),
-                arguments: arguments.iter().map(v).collect(),
+                arguments: map_list(arguments, v),
                 returns: match (returns, guard) {
                     (Returns::Guarded(_, shapes), Some(guard)) => Returns::Guarded(guard, shapes.clone()),
                     _ => Returns::Count(returns.count() as u8),
                 },
             },
             Self::Outcall { service, arguments } => {
-                Op::Outcall { service: *service, arguments: arguments.iter().map(v).collect() }
+                Op::Outcall { service: *service, arguments: map_list(arguments, v) }
             }
             Self::Pick { selector, chosen, otherwise } => {
                 Op::Pick { selector: v(selector), chosen: v(chosen), otherwise: otherwise.as_ref().map(v) }
@@ -423,17 +434,13 @@ impl<V, L> Op<V, L> {
             Self::Exspill { value, offset } => Op::Exspill { value: v(value), offset: *offset },
             &Self::Refuse(tag) => Op::Refuse(tag),
             &Self::Rescue(mask) => Op::Rescue(mask),
-            Self::Br { target, list, .. } => Op::Br {
-                guard,
-                target: target.map(v, l),
-                list: list.as_ref().map(|list| list.iter().map(v).collect()),
-            },
-            Self::Retn { list, .. } => Op::Retn { guard, list: list.iter().map(v).collect() },
-            Self::Inner { target, list } => {
-                Op::Inner { target: target.map(v, l), list: list.iter().map(v).collect() }
+            Self::Br { target, list, .. } => {
+                Op::Br { guard, target: target.map(v, l), list: list.as_ref().map(|list| map_list(list, v)) }
             }
+            Self::Retn { list, .. } => Op::Retn { guard, list: map_list(list, v) },
+            Self::Inner { target, list } => Op::Inner { target: target.map(v, l), list: map_list(list, v) },
             Self::Leave { target, list, .. } => {
-                Op::Leave { guard, target: target.map(v, l), list: list.iter().map(v).collect() }
+                Op::Leave { guard, target: target.map(v, l), list: map_list(list, v) }
             }
             Self::Unwind { frame, target, value } => {
                 Op::Unwind { frame: v(frame), target: v(target), value: v(value) }
@@ -442,13 +449,26 @@ impl<V, L> Op<V, L> {
         }
     }
 
+    /// Visits the operands in the order of [`Op::map`].
+    #[inline]
+    pub fn each_operand(&self, mut visit: impl FnMut(&V)) {
+        // The commonest ops are spared the making of a new one.
+        match self {
+            Self::Popular(..) | Self::Fill { .. } | Self::Con(..) => {}
+            Self::Compute { operands, .. } => operands.iter().for_each(visit),
+            Self::Load { address, .. } | Self::Lea(address) => _ = address.map(&mut visit),
+            _ => _ = self.map(&mut visit, |_| ()),
+        }
+    }
+
     /// The operands, in the order of [`Op::map`].
+    #[inline]
     pub fn operands(&self) -> List<V>
     where
         V: Copy,
     {
         let mut operands = List::new();
-        self.map(|&operand| operands.push(operand), |_| ());
+        self.each_operand(|&operand| operands.push(operand));
         operands
     }
 }
@@ -471,8 +491,31 @@ impl<L, N> Bundle<L, N> {
     /// Puts the ops in the order in which they act: by phase, exu stream before flow stream, then by slot,
     /// except that `rescue` follows the rest of the writer phase.
     pub fn new(mut ops: Vec<Placed<L, N>>) -> Self {
-        ops.sort_by_key(|placed| placed.op.turn(placed.slot));
+        // An op is large, so its key is worked out once and it is moved only to where it belongs.
+        let mut turns: SmallVec<[_; 16]> = SmallVec::new();
+        ops.iter().zip(0u32..).for_each(|(placed, index)| turns.push((placed.op.turn(placed.slot), index)));
+        turns.sort_unstable();
+        for index in 0..ops.len() {
+            let mut from = turns[index].1 as usize;
+            while from < index {
+                from = turns[from].1 as usize;
+            }
+            turns[index].1 = from as u32;
+            if from != index {
+                ops.swap(index, from);
+            }
+        }
         Self { ops }
+    }
+
+    /// Renames labels and replaces notes, which changes no op's turn.
+    pub fn map<M, O>(self, mut label: impl FnMut(&L) -> M, mut note: impl FnMut(N) -> O) -> Bundle<M, O> {
+        let renamed = |placed: Placed<L, N>| Placed {
+            slot: placed.slot,
+            op: placed.op.map(|&position| position, &mut label),
+            note: note(placed.note),
+        };
+        Bundle { ops: self.ops.into_iter().map(renamed).collect() }
     }
 
     pub fn ops(&self) -> &[Placed<L, N>] {

@@ -4,7 +4,9 @@ use smallvec::SmallVec;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Bits {
+    /// The words that are full, and the bits after them.
     words: SmallVec<[u64; 4]>,
+    rest: u64,
     length: u32,
 }
 
@@ -25,24 +27,29 @@ impl Bits {
     }
 
     /// Appends the low `count` bits of `value`; `count` is at most 32.
+    #[inline]
     pub fn push(&mut self, value: u32, count: u32) {
         let value = u64::from(value) & ((1 << count) - 1);
-        let (word, used) = ((self.length / 64) as usize, self.length % 64);
+        let used = self.length % 64;
         self.length += count;
-        if self.words.len() < self.length.div_ceil(64) as usize {
-            self.words.push(0);
-        }
-        if value != 0 {
-            self.words[word] |= value << used;
-        }
-        if used + count > 64 {
-            self.words[word + 1] = value >> (64 - used);
+        self.rest |= value << used;
+        if used + count >= 64 {
+            self.words.push(self.rest);
+            self.rest = value >> (64 - used);
         }
     }
 
     /// The last byte is filled with zeros.
-    pub fn bytes(&self) -> impl Iterator<Item = u8> + '_ {
-        self.words.iter().flat_map(|word| word.to_le_bytes()).take(self.length.div_ceil(8) as usize)
+    pub fn append_to(&self, bytes: &mut Vec<u8>) {
+        let end = bytes.len() + self.length.div_ceil(8) as usize;
+        self.words.iter().for_each(|word| bytes.extend_from_slice(&word.to_le_bytes()));
+        bytes.extend_from_slice(&self.rest.to_le_bytes());
+        bytes.truncate(end);
+    }
+
+    #[inline]
+    fn word(&self, index: usize) -> u64 {
+        self.words.get(index).copied().unwrap_or(if index == self.words.len() { self.rest } else { 0 })
     }
 
     pub fn into_reader(self) -> Reader {
@@ -60,9 +67,10 @@ impl FromIterator<u8> for Bits {
 
 impl Reader {
     /// The next `count` bits; `count` is at most 32.
+    #[inline]
     pub fn take(&mut self, count: u32) -> u32 {
         let first = (self.position / 64) as usize;
-        let word = |index| u128::from(self.bits.words.get(index).copied().unwrap_or(0));
+        let word = |index| u128::from(self.bits.word(index));
         let window = (word(first) | word(first + 1) << 64) >> (self.position % 64);
         self.position += count;
         (window as u64 & ((1 << count) - 1)) as u32

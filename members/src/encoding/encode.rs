@@ -1,5 +1,7 @@
 //! From ops to half-instructions, and from those to a stream.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::bits::Bits;
@@ -60,11 +62,25 @@ impl Coder for Writer {
 }
 
 /// What goes into one slot. Only flow slots have a share.
-type Filling = (Content, Share);
+pub(super) type Filling = (Content, Share);
 
 /// The slots of one half-instruction, by kind, up to the last that is in use.
 #[derive(Default)]
-struct Half([Vec<Filling>; SlotKind::ALL.len()]);
+pub(super) struct Half([Vec<Filling>; SlotKind::ALL.len()]);
+
+impl Half {
+    pub fn flow(&mut self) -> &mut Vec<Filling> {
+        &mut self.0[SlotKind::Flow as usize]
+    }
+}
+
+/// A half-instruction that has just been appended to its stream.
+pub(super) struct Written<'a> {
+    pub instruction: usize,
+    pub bytes: Range<usize>,
+    pub lag: u32,
+    pub flow: &'a [Filling],
+}
 
 impl Encoding {
     /// Why no slot of the member can hold this op's fields, if that is so.
@@ -88,11 +104,13 @@ impl Encoding {
             let third = operands.last().filter(|_| computation.row().signature.operands() > 2);
             let condition = computation.condition.map(|condition| member.belt + condition as u32);
             let number = third.map(|position| position.0.into()).or(condition);
-            gang.extend(number.map(|number| (Content::Continuation(number), Share::default())));
+            if let Some(number) = number {
+                gang.push((Content::Continuation(number), Share::default()));
+            }
         } else if op.slot_kind() == SlotKind::Flow {
             let shares = payload::spread(writer.offset, writer.payload, writer.grain, morsel_bits);
             gang[0].1 = shares[0];
-            gang.extend(shares[1..].iter().map(|&share| (Content::Continuation(0), share)));
+            shares[1..].iter().for_each(|&share| gang.push((Content::Continuation(0), share)));
         }
         Ok(gang)
     }
@@ -154,14 +172,29 @@ impl Encoding {
         bits
     }
 
-    /// Appends one stream of an EBB to `bytes`, in the order in which it is read. `resolve` is asked about
-    /// each of the stream's ops in order. An error has the number of the instruction.
+    /// Gives an op of a flow half-instruction other fields, which take a gang of the same length.
+    pub(super) fn replace(&self, half: &mut Half, slot: Slot, resolved: Resolved) -> Result<(), String> {
+        let gang = self.gang(resolved)?;
+        half.flow()[slot.0.into()..][..gang.len()].copy_from_slice(&gang);
+        Ok(())
+    }
+
+    /// Appends a flow half-instruction whose lag is known.
+    pub(super) fn encode_again(&self, half: &Half, lag: u32, bytes: &mut Vec<u8>) {
+        let mut bits = self.half_bits(Stream::Flow, half);
+        bits.push(lag, bits.length().wrapping_neg() % 8);
+        bits.append_to(bytes);
+    }
+
+    /// Appends one stream of an EBB to `bytes`, in the order in which it is read. `half` is only room to work
+    /// in. An error has the number of the instruction.
     pub(super) fn encode_stream<L, N>(
         &self,
         stream: Stream,
         bundles: &[Bundle<L, N>],
+        half: &mut Half,
         bytes: &mut Vec<u8>,
-        mut resolve: impl FnMut(&Op<BeltPosition, L>) -> Result<Resolved, String>,
+        labels: &mut impl Labels<L>,
     ) -> Result<(), (usize, String)> {
         let header = &self.headers[stream as usize];
         let ops = |index: usize| {
@@ -169,30 +202,44 @@ impl Encoding {
             ops.filter(|placed| (placed.op.slot_kind() == SlotKind::Flow) == (stream == Stream::Flow))
         };
         let is_idle = |&index: &usize| ops(index).next().is_none();
-        let mut half = Half::default();
         let mut index = 0;
         while index < bundles.len() {
+            half.0.iter_mut().for_each(Vec::clear);
+            for placed in ops(index) {
+                labels
+                    .resolve(placed.slot, &placed.op)
+                    .and_then(|resolved| self.place(half, placed.slot, resolved))
+                    .map_err(|reason| (index, reason))?;
+            }
             let (mut bits, length);
-            if is_idle(&index) {
+            if half.0.iter().all(Vec::is_empty) {
                 bits = Bits::default();
                 bits.push(0, header.length_bits);
                 length = header.no_op_bytes();
             } else {
-                half.0.iter_mut().for_each(Vec::clear);
-                for placed in ops(index) {
-                    resolve(&placed.op)
-                        .and_then(|resolved| self.place(&mut half, placed.slot, resolved))
-                        .map_err(|reason| (index, reason))?;
-                }
-                bits = self.half_bits(stream, &half);
+                bits = self.half_bits(stream, half);
                 length = bits.length().div_ceil(8);
             }
             let hole = 8 * length - bits.length();
             let lag = (index + 1..bundles.len()).take((1 << hole) - 1).take_while(is_idle).count();
             bits.push(lag as u32, hole);
-            bytes.extend(bits.bytes());
+            let start = bytes.len();
+            bits.append_to(bytes);
+            labels.note(Written {
+                instruction: index,
+                bytes: start..bytes.len(),
+                lag: lag as u32,
+                flow: half.flow(),
+            });
             index += 1 + lag;
         }
         Ok(())
     }
+}
+
+/// Turns labels into numbers, and keeps track of where they went.
+pub(super) trait Labels<L> {
+    fn resolve(&mut self, slot: Slot, op: &Op<BeltPosition, L>) -> Result<Resolved, String>;
+    /// Follows the resolving of all the half-instruction's ops.
+    fn note(&mut self, written: Written);
 }

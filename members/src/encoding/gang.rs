@@ -8,7 +8,10 @@ use crate::{Member, Op, Width};
 pub fn slots_needed<V, L>(op: &Op<V, L>, member: &Member) -> u32 {
     let morsel_bits = member.morsel_bits();
     let slot_bits = Member::SLOT_CONSTANT_BITS + Member::SLOT_MORSELS * morsel_bits;
-    let number = |bits: u128| significant_bits(bits).div_ceil(slot_bits).max(1);
+    let number = |bits: u128| match significant_bits(bits) {
+        length if length <= slot_bits => 1,
+        length => length.div_ceil(slot_bits),
+    };
     let shapes = |count: usize| count as u32 * shape_morsels(member);
     let (has_offset, other_morsels) = match op {
         Op::Compute { computation, .. } => return computation.slots(),
@@ -28,7 +31,10 @@ pub fn slots_needed<V, L>(op: &Op<V, L>, member: &Member) -> u32 {
         _ => return 1,
     };
     let mut morsels = other_morsels;
-    op.map(|_| morsels += 1, |_| ());
+    op.each_operand(|_| morsels += 1);
+    if morsels <= Member::SLOT_MORSELS {
+        return 1;
+    }
     let full_slot = Member::SLOT_MORSELS + Member::SLOT_CONSTANT_BITS / morsel_bits;
     let first_slot = if has_offset { Member::SLOT_MORSELS } else { full_slot };
     1 + morsels.saturating_sub(first_slot).div_ceil(full_slot)

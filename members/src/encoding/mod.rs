@@ -2,6 +2,7 @@
 
 mod bits;
 mod decode;
+mod draft;
 mod encode;
 mod formats;
 mod forms;
@@ -10,11 +11,12 @@ mod link;
 mod payload;
 
 pub use decode::{DecodeError, Decoded, DecodedEbb};
+pub use draft::Draft;
 pub use formats::Stream;
 use formats::{HeaderFormat, SIZE_FIELD_BITS, SlotFormat};
 use forms::Ranges;
 pub use gang::slots_needed;
-pub use link::{EncodeError, Site, link};
+pub use link::{EncodeError, Site, link, link_drafts};
 
 use crate::Member;
 use crate::ops::SlotKind;

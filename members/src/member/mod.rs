@@ -163,6 +163,7 @@ impl Member {
         self.belt.ilog2()
     }
 
+    #[inline]
     pub fn slot_count(&self, kind: SlotKind) -> u32 {
         match kind {
             SlotKind::Reader => self.reader_slots,
@@ -174,6 +175,7 @@ impl Member {
     }
 
     /// The slots that have `unit`.
+    #[inline]
     pub fn slots_with(&self, unit: Unit) -> SlotSet {
         let all = SlotSet::first(self.slot_count(unit.slot_kind()));
         let population = match unit {
@@ -192,6 +194,7 @@ impl Member {
     }
 
     /// The slots in which an op of `unit` that takes `length` adjacent slots can start.
+    #[inline]
     pub fn gang_starts(&self, unit: Unit, length: u32) -> SlotSet {
         let room = (self.slot_count(unit.slot_kind()) + 1).saturating_sub(length);
         self.slots_with(unit).intersection(SlotSet::first(room))

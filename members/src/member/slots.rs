@@ -12,11 +12,13 @@ impl SlotSet {
     /// The most slots of one kind that a member can have.
     pub const CAPACITY: u32 = 32;
 
+    #[inline]
     pub fn first(count: u32) -> Self {
         Self(((1u64 << count.min(Self::CAPACITY)) - 1) as u32)
     }
 
     /// The slots of a gang.
+    #[inline]
     pub fn gang(start: Slot, length: u32) -> Self {
         Self(Self::first(length).0.unbounded_shl(start.0.into()))
     }
@@ -46,11 +48,14 @@ impl SlotSet {
     }
 
     /// Lowest first.
+    #[inline]
     pub fn iter(self) -> impl Iterator<Item = Slot> {
-        let rest = |bits: &u32| Some(bits & bits.wrapping_sub(1));
-        std::iter::successors(Some(self.0), rest)
-            .take_while(|&bits| bits != 0)
-            .map(|bits| Slot(bits.trailing_zeros() as u8))
+        let mut bits = self.0;
+        std::iter::from_fn(move || {
+            let lowest = (bits != 0).then(|| Slot(bits.trailing_zeros() as u8));
+            bits &= bits.wrapping_sub(1);
+            lowest
+        })
     }
 }
 
@@ -64,6 +69,7 @@ pub enum Population {
 }
 
 impl Population {
+    #[inline]
     pub fn slots(&self) -> SlotSet {
         match self {
             Self::First(count) => SlotSet::first(*count),

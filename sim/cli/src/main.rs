@@ -15,6 +15,10 @@ use clap::{CommandFactory, FromArgMatches};
 use crate::arguments::{Cli, Command};
 use crate::print::Failure;
 
+/// The specializer makes many small lists, and the system's allocator would take a fifth of its time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The status of `run` when millsim itself cannot go on, which few programs use as their own.
 const CANNOT_RUN: u8 = 125;
 const FAILED: u8 = 1;

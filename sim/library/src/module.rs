@@ -81,7 +81,9 @@ impl Module {
     }
 
     pub(crate) fn check_linked(&self) -> Result<(), Error> {
-        verify::linked(&self.graph).map_err(|error| {
+        // What came from a file was verified as it was read.
+        let check = if self.file.is_some() { verify::links } else { verify::linked };
+        check(&self.graph).map_err(|error| {
             Error::Link(Message::of(format!("the module is not linked ({error}); link it with `millsim cc`")))
         })
     }

@@ -59,7 +59,7 @@ impl Specializer {
     pub fn image(&self, module: &Module) -> Result<Image, Error> {
         let content = match self.stored(module) {
             Some(stored) => stored,
-            None => encoding::link(&self.program(module)?, &self.member.0).map_err(failed)?,
+            None => self.prepare(module, &self.options)?.image().map_err(failed)?,
         };
         Ok(self.made(content, Some(module.clone())))
     }
@@ -67,7 +67,7 @@ impl Specializer {
     /// A linked module with its image stored in it, in place of any for a member of the same name.
     pub fn store(&self, module: &Module) -> Result<Module, Error> {
         let bytes = postcard::to_stdvec(&*self.image(module)?.content).map_err(failed)?;
-        let (before, hash) = (module.to_bytes(), self.hash());
+        let (before, hash) = (module.file.clone().unwrap_or_else(|| module.to_bytes().into()), self.hash());
         let image = StoredImage { key: self.key(&hash), bytes: &bytes };
         let after = File::open(&before).map_err(failed)?.with_image(image);
         Ok(Module { file: Some(after.into()), ..module.clone() })
@@ -105,10 +105,12 @@ impl Specializer {
     }
 
     pub(crate) fn specialize(&self, module: &Module, options: &Options) -> Result<Specialized, Error> {
+        self.prepare(module, options)?.finish().map_err(failed)
+    }
+
+    fn prepare<'a>(&'a self, module: &Module, options: &'a Options) -> Result<Prepared<'a>, Error> {
         module.check_linked()?;
-        Prepared::new(&module.graph, &self.member.0, runtime::emulation(), options)
-            .and_then(Prepared::finish)
-            .map_err(failed)
+        Prepared::new(&module.graph, &self.member.0, runtime::emulation(), options).map_err(failed)
     }
 
     /// Stored images are a cache, so one that cannot be read is simply made again.

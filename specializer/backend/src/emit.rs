@@ -1,8 +1,8 @@
 //! Turns scheduled functions into the routines of a program.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use millsim_members::bundle::{Bundle, Placed};
 use millsim_members::program::{Ebb, EbbId, Label, Note, Routine, RoutineId, ValueName};
+use millsim_module::cfg::table_of;
 use millsim_module::{Block, Function, Value};
 
 use crate::code::{Claim, Code, Role, Start};
@@ -18,7 +18,7 @@ pub fn routine(
     graph: &Graph,
     code: Code,
 ) -> (Routine, BlockAddresses) {
-    let mut addresses = SecondaryMap::with_default(EbbId::ENTRY);
+    let mut addresses = table_of(EbbId::ENTRY, graph.blocks.len());
     for (ebb, data) in &code.ebbs {
         if let Start::Block(block) = data.start {
             addresses[block] = ebb;
@@ -29,16 +29,13 @@ pub fn routine(
         Name::Block(block) => Label::Code(id, addresses[block]),
         Name::Ebb(ebb) => Label::Code(id, ebb),
     };
-    let placed = |Placed { slot, op, note }: Placed<Name, Claim>| Placed {
-        slot,
-        op: op.map(|&position| position, label),
-        note: note_for(note, graph),
-    };
     let ebbs = code.ebbs.into_iter().map(|(number, ebb)| Ebb {
         name: ebb_name(function, number, ebb.start),
         entry: ebb.entry.into_iter().map(|value| value.map(value_name)).collect(),
-        bundles: (ebb.bundles.into_iter())
-            .map(|bundle| Bundle::new(bundle.into_ops().into_iter().map(placed).collect()))
+        bundles: ebb
+            .bundles
+            .into_iter()
+            .map(|bundle| bundle.map(label, |claim| note_for(claim, graph)))
             .collect(),
     });
     let routine = Routine {
@@ -55,12 +52,13 @@ fn value_name(value: Value) -> ValueName {
 }
 
 fn note_for(claim: Claim, graph: &Graph) -> Note {
-    Note {
-        place: claim.place,
-        reads: claim.reads.into_iter().map(value_name).collect(),
-        drops: claim.drops.into_iter().map(value_name).collect(),
-        reason: if let Role::End(block) = claim.role { graph.blocks[block].reason.clone() } else { None },
+    let mut note = Note { place: claim.place, ..Note::default() };
+    claim.reads.iter().for_each(|&value| note.reads.push(value_name(value)));
+    claim.drops.iter().for_each(|&value| note.drops.push(value_name(value)));
+    if let Role::End(block) = claim.role {
+        note.reason.clone_from(&graph.blocks[block].reason);
     }
+    note
 }
 
 /// The number keeps names apart, since blocks may share one.

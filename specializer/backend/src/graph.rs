@@ -3,10 +3,10 @@
 
 use std::sync::Arc;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use millsim_members::program::{EbbId, Label, Place};
 use millsim_members::{Op, Shape};
-use millsim_module::cfg::Cfg;
+use millsim_module::cfg::{Cfg, table};
 use millsim_module::{Block, Edge, Terminator, Value};
 use smallvec::SmallVec;
 
@@ -89,7 +89,12 @@ impl Inst {
 
 impl Graph {
     pub fn cfg(&self) -> Cfg {
-        Cfg::new(|block| self.blocks[block].terminator.successors())
+        Cfg::of_terminators(self.blocks.len(), |block| &self.blocks[block].terminator)
+    }
+
+    /// A side table with an entry for each value.
+    pub fn value_table<V: Clone + Default>(&self) -> SecondaryMap<Value, V> {
+        table(self.values.len())
     }
 
     pub fn is_constant(&self, value: Value) -> bool {
@@ -105,7 +110,7 @@ impl Graph {
     /// Visits every operand in a block, edge arguments included.
     pub fn each_operand(&self, block: Block, mut visit: impl FnMut(Value)) {
         for &inst in &self.blocks[block].insts {
-            self.insts[inst].op.operands().into_iter().for_each(&mut visit);
+            self.insts[inst].op.each_operand(|&value| visit(value));
         }
         self.blocks[block].terminator.each_operand(|&value| visit(value));
     }

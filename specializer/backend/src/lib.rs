@@ -23,11 +23,12 @@ mod scratch;
 mod select;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use millsim_members::data::{Layout, TooMuchData};
+use millsim_members::data::{Datum, DatumId, Layout, TooMuchData};
+use millsim_members::encoding::{self, Draft, EncodeError, Encoding};
 use millsim_members::program::{Label, Routine, RoutineId};
-use millsim_members::{Member, Program, conasm};
+use millsim_members::{Image, Member, Program, conasm};
 use millsim_module::placement::Placement;
-use millsim_module::{Block, Function, Module};
+use millsim_module::{Block, Definition, Function, Module};
 use rayon::prelude::*;
 
 use crate::analysis::Facts;
@@ -47,6 +48,8 @@ pub enum Error {
     MissingRoutine(#[from] emulate::MissingRoutine),
     #[error(transparent)]
     TooMuchData(#[from] TooMuchData),
+    #[error(transparent)]
+    Encode(#[from] EncodeError),
     #[error("the checker refuses the code for `{function}`, which is a bug in the specializer: {reason}")]
     Check { function: String, reason: String },
 }
@@ -86,8 +89,7 @@ impl<'a> Prepared<'a> {
         routines: &Module,
         options: &'a Options,
     ) -> Result<Self, Error> {
-        let (mut module, dump) = rewrite(module, member, routines, options)?;
-        prepare::expand_guards(&mut module, member);
+        let (module, dump) = prepare::for_selection(module, member, routines, options)?;
         let placement = Placement::new(&module);
         let layout = Layout::new(&placement.data)?;
         Ok(Self { module, placement, layout, member, options, dump })
@@ -100,13 +102,13 @@ impl<'a> Prepared<'a> {
 
     /// The graph that the scheduler is given, and what it makes of it.
     pub fn schedule(&self, id: RoutineId) -> (Graph, Code) {
-        let (graph, code, _) = self.schedule_and_explain(id);
+        let (name, function) = self.function(id);
+        let (graph, code, _) = self.schedule_and_explain(name, function);
         (graph, code)
     }
 
-    fn schedule_and_explain(&self, id: RoutineId) -> (Graph, Code, Vec<LoopReport>) {
+    fn schedule_and_explain(&self, name: &str, function: &Function) -> (Graph, Code, Vec<LoopReport>) {
         let Self { member, placement, layout, options, .. } = self;
-        let (name, function) = self.function(id);
         let graph = select::select(function, Surroundings { member, placement, layout, options });
         let facts = Facts::new(&graph, member, options, options.goal_for(function));
         let mut attempts = pipeline::plan(&facts);
@@ -126,9 +128,13 @@ impl<'a> Prepared<'a> {
         emit::routine(id, name, function, graph, code).0
     }
 
-    fn routine(&self, id: RoutineId) -> Result<(Routine, BlockAddresses, Vec<LoopReport>), Error> {
-        let (name, function) = self.function(id);
-        let (graph, code, loops) = self.schedule_and_explain(id);
+    fn routine(
+        &self,
+        id: RoutineId,
+        function: &Function,
+    ) -> Result<(Routine, BlockAddresses, Vec<LoopReport>), Error> {
+        let name = &*self.module.symbols[self.placement.routines[id]].name;
+        let (graph, code, loops) = self.schedule_and_explain(name, function);
         if self.options.check {
             check::check(&graph, &code, self.member)
                 .map_err(|error| Error::Check { function: name.into(), reason: error.to_string() })?;
@@ -137,14 +143,29 @@ impl<'a> Prepared<'a> {
         Ok((routine, addresses, loops))
     }
 
-    /// Schedules every function, in parallel.
-    pub fn finish(self) -> Result<Specialized, Error> {
-        let ids: Vec<RoutineId> = self.placement.routines.keys().collect();
-        let done: Vec<Result<_, Error>> = ids.par_iter().map(|&id| self.routine(id)).collect();
-        let (routines, addresses, loops): (Vec<_>, Vec<_>, Vec<_>) =
-            done.into_iter().collect::<Result<_, _>>()?;
+    /// Schedules every function, in parallel, and hands each one's code to `keep` while it is still in the cache.
+    /// The functions are used up, and the data comes to name EBBs in place of blocks.
+    fn schedule_all<T: Send>(
+        &mut self,
+        keep: impl Fn(&Self, Routine, Vec<LoopReport>) -> Result<T, Error> + Sync,
+    ) -> Result<(Vec<T>, PrimaryMap<DatumId, Datum>), Error> {
+        let take = |(id, &symbol)| match std::mem::replace(
+            &mut self.module.symbols[symbol].definition,
+            Definition::Undefined,
+        ) {
+            Definition::Function(function) => (id, function),
+            _ => unreachable!("a routine is a function"),
+        };
+        let functions: Vec<(RoutineId, Box<Function>)> = self.placement.routines.iter().map(take).collect();
+        let done = functions.into_par_iter().map(|(id, function)| {
+            let (routine, addresses, loops) = self.routine(id, &function)?;
+            Ok((keep(self, routine, loops)?, addresses))
+        });
+        // Collected in full first, so that the error does not depend on the threads.
+        let done: Vec<Result<_, Error>> = done.collect();
+        let (kept, addresses): (Vec<T>, Vec<BlockAddresses>) = done.into_iter().collect::<Result<_, _>>()?;
 
-        let mut data = self.placement.data;
+        let mut data = std::mem::take(&mut self.placement.data);
         for relocation in data.values_mut().flat_map(|datum| &mut datum.relocations) {
             for label in std::iter::once(&mut relocation.target).chain(&mut relocation.minus) {
                 if let Label::Code(routine, ebb) = label {
@@ -152,6 +173,21 @@ impl<'a> Prepared<'a> {
                 }
             }
         }
+        Ok((kept, data))
+    }
+
+    /// What linking the program of [`Self::finish`] would give, in less time and memory.
+    pub fn image(mut self) -> Result<Image, Error> {
+        let encoding = Encoding::new(self.member);
+        let (drafts, data) =
+            self.schedule_all(|this, routine, _| Ok(Draft::new(routine, &encoding, &this.layout)?))?;
+        Ok(encoding::link_drafts(drafts, &data, &encoding, &self.layout)?)
+    }
+
+    pub fn finish(mut self) -> Result<Specialized, Error> {
+        let ids: Vec<RoutineId> = self.placement.routines.keys().collect();
+        let (done, data) = self.schedule_all(|_, routine, loops| Ok((routine, loops)))?;
+        let (routines, loops): (Vec<_>, Vec<_>) = done.into_iter().unzip();
         let program = Program { routines: PrimaryMap::from(routines), data };
         let pipelined = ids.iter().filter(|id| loops[id.index()].iter().any(LoopReport::is_pipelined));
         let dump = match self.options.dump_after {

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use millsim_members::bundle::{Guard, List, Register, Rights, Sense};
 use millsim_members::program::{Place, Scope};
 use millsim_members::{Condition, Opcode, Service, Width};
@@ -302,6 +302,12 @@ impl Function {
         self.blocks.push(BlockData { parameters, ..BlockData::default() })
     }
 
+    /// A side table with an entry for each value.
+    pub fn value_table<V: Clone + Default>(&self) -> SecondaryMap<Value, V> {
+        crate::cfg::table(self.values.len())
+    }
+
+    #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.values[value].ty
     }
@@ -318,6 +324,18 @@ impl Function {
         Signature { parameters: self.types(self.parameters()), results: self.results.clone() }
     }
 
+    /// Whether `inst` is a call whose signature matches that of `callee`.
+    pub fn call_matches(&self, inst: &Inst, callee: &Function) -> bool {
+        let Operation::Call { arguments, .. } = &inst.operation else { return false };
+        let parameters = callee.parameters();
+        (arguments.len(), inst.results.len()) == (parameters.len(), callee.results.len())
+            && arguments
+                .iter()
+                .zip(parameters)
+                .all(|(&given, &taken)| self.ty(given).matches(callee.ty(taken)))
+            && inst.results.iter().zip(&callee.results).all(|(&result, &ty)| self.ty(result).matches(ty))
+    }
+
     /// What a call passes and expects; `None` for any other op.
     pub fn call_signature(&self, inst: &Inst) -> Option<Signature> {
         let Operation::Call { arguments, .. } = &inst.operation else { return None };
@@ -330,6 +348,7 @@ macro_rules! both_ways {
     ($(#[$doc:meta])* $name:ident, $name_mut:ident, $item:ty, |$this:ident, $visit:ident| $body:expr) => {
         $(#[$doc])*
         #[allow(clippy::into_iter_on_ref, reason = "the body serves both kinds of reference")]
+        #[inline]
         pub fn $name<'a>(&'a self, mut $visit: impl FnMut(&'a $item)) {
             let $this = self;
             $body
@@ -337,6 +356,7 @@ macro_rules! both_ways {
 
         $(#[$doc])*
         #[allow(clippy::into_iter_on_ref, reason = "the body serves both kinds of reference")]
+        #[inline]
         pub fn $name_mut<'a>(&'a mut self, mut $visit: impl FnMut(&'a mut $item)) {
             let $this = self;
             $body
@@ -405,6 +425,7 @@ impl Operation {
     }
 
     /// Whether it must stay even if nothing reads its results.
+    #[inline]
     pub fn has_effect(&self) -> bool {
         match self {
             Self::Con(_) | Self::None | Self::VectorBytes | Self::Symbol { .. } | Self::Local(_) => false,
@@ -453,7 +474,20 @@ impl Terminator {
         self.each_edge_mut(|edge| edge.arguments.iter_mut().for_each(&mut visit));
     }
 
-    pub fn successors(&self) -> SmallVec<[Block; 2]> {
+    /// The edge with this number, in the order written. There must be one.
+    #[inline]
+    pub fn edge(&self, number: usize) -> &Edge {
+        match self {
+            Self::Br(edge) => edge,
+            Self::Branch { edges, .. } => &edges[number],
+            Self::Jump { edges, .. } => &edges[number],
+            Self::Switch { cases, default, .. } => cases.get(number).map_or(default, |(_, edge)| edge),
+            Self::Catch { next, handler } => [next, handler][number],
+            Self::Retn(_) | Self::Unwind { .. } | Self::Trap => panic!("the terminator has no edges"),
+        }
+    }
+
+    pub fn successors(&self) -> crate::cfg::Blocks {
         let mut targets = smallvec![];
         self.each_edge(|edge| targets.push(edge.target));
         targets

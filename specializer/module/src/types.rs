@@ -49,6 +49,7 @@ impl Type {
     }
 
     /// Whether the two have one shape on every member.
+    #[inline]
     pub fn matches(self, other: Self) -> bool {
         self == other || (self.fixed().is_some() && self.fixed() == other.fixed())
     }

@@ -93,7 +93,8 @@ impl Case {
 
     fn check(&self, member: &Member, rng: &mut Rng) {
         let module = self.module();
-        let emulated = missing_ops(&module, member, routines()).expect("the runtime has every routine");
+        let emulated =
+            missing_ops(module.clone(), member, routines()).expect("the runtime has every routine");
         let fail = |problem: String| -> ! {
             panic!("{}\n{}\n{}\n{problem}", member.to_ron(), genasm::print(&emulated), genasm::print(&module))
         };
@@ -272,7 +273,7 @@ fn division_of_bytes_by_constants_is_exact_for_all_operands() {
     for opcode in [Opcode::Divs, Opcode::Divu, Opcode::Rems, Opcode::Remu] {
         for divisor in 1..=255 {
             let emulated =
-                missing_ops(&division(opcode, Width::B, Some(divisor)), &tin, &no_routines).unwrap();
+                missing_ops(division(opcode, Width::B, Some(divisor)), &tin, &no_routines).unwrap();
             let mut interpreter = Interpreter::new(&emulated, Host::default(), 8).unwrap();
             for dividend in 0..=255 {
                 let operands = [dividend, divisor].map(|bits| Operand::scalar(Width::B, bits));
@@ -286,7 +287,7 @@ fn division_of_bytes_by_constants_is_exact_for_all_operands() {
 
 #[test]
 fn a_missing_routine_is_named() {
-    let error = missing_ops(&division(Opcode::Rems, Width::H, None), &builtin("tin"), &Module::default());
+    let error = missing_ops(division(Opcode::Rems, Width::H, None), &builtin("tin"), &Module::default());
     assert_eq!(error.unwrap_err().name, "__mill_rems_w");
 }
 
@@ -294,7 +295,7 @@ fn a_missing_routine_is_named() {
 fn a_program_keeps_its_own_function_of_a_routines_name() {
     let mut module = division(Opcode::Divu, Width::W, None);
     module.symbols.values_mut().for_each(|symbol| symbol.name = "__mill_divu_w".to_owned());
-    let emulated = missing_ops(&module, &builtin("tin"), routines()).unwrap();
+    let emulated = missing_ops(module.clone(), &builtin("tin"), routines()).unwrap();
     verify(&emulated).unwrap();
     let mut interpreter = Interpreter::new(&emulated, Host::default(), 8).unwrap();
     let [dividend, divisor, quotient] = [91, 7, 13].map(|bits| Operand::scalar(Width::W, bits));

@@ -53,7 +53,8 @@ fn tidying_keeps_the_meaning() {
 #[test]
 fn emulation_keeps_the_meaning() {
     keeps_meaning(200, "emulation", |module, member| {
-        let emulated = emulate::missing_ops(module, member, routines()).map_err(|error| error.to_string())?;
+        let emulated =
+            emulate::missing_ops(module.clone(), member, routines()).map_err(|error| error.to_string())?;
         check_fit(&emulated, member)?;
         Ok(emulated)
     });

@@ -30,7 +30,7 @@ pub fn step(inst: &Inst) -> Option<(Value, i64)> {
 
 impl Offsets {
     pub fn new(graph: &Graph, cfg: &Cfg) -> Self {
-        let mut offsets = Self(SecondaryMap::new());
+        let mut offsets = Self(graph.value_table());
         for &inst in cfg.order.iter().flat_map(|&block| &graph.blocks[block].insts) {
             if let Some((from, distance)) = step(&graph.insts[inst]) {
                 let (root, before) = offsets.split(from);

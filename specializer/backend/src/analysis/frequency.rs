@@ -31,7 +31,7 @@ pub fn estimate<'a>(
     loops: &Loops,
     terminator: impl Fn(Block) -> &'a Terminator,
 ) -> SecondaryMap<Block, f32> {
-    let mut frequency = SecondaryMap::with_default(0.0);
+    let mut frequency = cfg.table::<f32>();
     frequency[Block::ENTRY] = 1.0;
     for &block in &cfg.order {
         if loops.is_header(block) {

@@ -13,17 +13,26 @@ pub struct Loops {
 }
 
 impl Loops {
-    pub fn new(cfg: &Cfg, dominators: &Dominators) -> Self {
-        let mut loops = Self {
+    pub fn of(cfg: &Cfg) -> Self {
+        if cfg.has_cycle() {
+            return Self::new(cfg, &Dominators::new(cfg));
+        }
+        Self {
             innermost: SecondaryMap::new(),
             parent: SecondaryMap::new(),
             depth: SecondaryMap::new(),
             has_inner: SecondaryMap::new(),
-        };
+        }
+    }
+
+    pub fn new(cfg: &Cfg, dominators: &Dominators) -> Self {
+        let mut loops =
+            Self { innermost: cfg.table(), parent: cfg.table(), depth: cfg.table(), has_inner: cfg.table() };
+        let mut pending: Vec<Block> = Vec::new();
         // Inner headers come later in the order, so each loop is complete before the one around it.
-        for &header in cfg.order.iter().rev() {
+        for &header in cfg.order.iter().rev().filter(|&&block| cfg.heads_loop(block)) {
             let latches = cfg.predecessors[header].iter().filter(|&&from| dominators.dominates(header, from));
-            let mut pending: Vec<Block> = latches.copied().collect();
+            pending.extend(latches);
             if !pending.is_empty() {
                 loops.innermost[header] = Some(header);
             }

@@ -7,7 +7,7 @@ pub mod loops;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use millsim_members::{Member, Op};
-use millsim_module::cfg::{Cfg, Dominators};
+use millsim_module::cfg::Cfg;
 use millsim_module::{Block, Terminator, Value};
 
 use self::addresses::Offsets;
@@ -36,8 +36,8 @@ pub struct Facts<'a> {
 impl<'a> Facts<'a> {
     pub fn new(graph: &'a Graph, member: &'a Member, options: &'a Options, goal: Goal) -> Self {
         let cfg = graph.cfg();
-        let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-        let (mut joins, mut handlers) = (SecondaryMap::new(), Vec::new());
+        let loops = Loops::of(&cfg);
+        let (mut joins, mut handlers) = (cfg.table::<bool>(), Vec::new());
         for &block in &cfg.order {
             joins[block] |= cfg.predecessors[block].len() != 1;
             if let Terminator::Catch { next, handler } = &graph.blocks[block].terminator {
@@ -67,7 +67,7 @@ impl<'a> Facts<'a> {
 
     /// Where code that follows an edge starts.
     pub fn onward(&self, block: Block, edge: EdgeId) -> Start {
-        let target = self.graph.edges(block)[edge.index()].target;
+        let target = self.graph.blocks[block].terminator.edge(edge.index()).target;
         if self.is_join(target) { Start::Edge(block, edge) } else { Start::Block(target) }
     }
 
@@ -78,13 +78,15 @@ impl<'a> Facts<'a> {
             match start {
                 Start::Block(block) | Start::Kernel(block) => live.extend(&self.live_in[block]),
                 Start::Edge(block, edge) => {
-                    let edge = self.graph.edges(block)[edge.index()];
+                    let edge = self.graph.blocks[block].terminator.edge(edge.index());
                     live.extend(self.live_in[edge.target].iter().chain(&edge.arguments));
                 }
             }
         }
-        live.sort_unstable();
-        live.dedup();
+        if !matches!(starts, [Start::Block(_)]) {
+            live.sort_unstable();
+            live.dedup();
+        }
         live
     }
 

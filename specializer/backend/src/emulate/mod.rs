@@ -26,13 +26,16 @@ use millsim_module::{Definition, Function, Inst, Module, Operation, Type, tidy};
 pub use routines::MissingRoutine;
 use routines::Routines;
 
-/// `module` is linked and verified. The routines that it comes to call are copied in from `routines`.
+/// The module is linked and verified. The routines that it comes to call are copied in from `routines`.
 ///
 /// How a parameter or a result is split depends on its type and the member alone, so indirect calls agree
 /// with their callees.
-pub fn missing_ops(module: &Module, member: &Member, routines: &Module) -> Result<Module, MissingRoutine> {
-    let mut emulated = module.clone();
-    let mut routines = Routines::new(module, routines);
+pub fn missing_ops(
+    mut emulated: Module,
+    member: &Member,
+    routines: &Module,
+) -> Result<Module, MissingRoutine> {
+    let mut routines = Routines::new(emulated.symbols.len(), routines);
     for function in emulated.functions_mut() {
         emulate(function, member, &mut routines);
     }

@@ -1,6 +1,5 @@
 //! Copies emulation routines into a module, with all that they use.
 
-use std::cell::OnceCell;
 use std::collections::VecDeque;
 use std::mem::take;
 
@@ -34,10 +33,11 @@ enum Wanted {
 }
 
 pub struct Routines<'a> {
-    module: &'a Module,
+    /// How many symbols the module had.
+    first: usize,
     library: &'a Module,
-    module_names: OnceCell<FxHashSet<&'a str>>,
-    copied_names: FxHashSet<String>,
+    /// The module's names, from the first copy on.
+    names: FxHashSet<String>,
     routines: FxHashMap<String, Symbol>,
     /// From the library's symbols to the module's.
     support: FxHashMap<Symbol, Symbol>,
@@ -45,12 +45,11 @@ pub struct Routines<'a> {
 }
 
 impl<'a> Routines<'a> {
-    pub fn new(module: &'a Module, library: &'a Module) -> Self {
+    pub fn new(first: usize, library: &'a Module) -> Self {
         Self {
-            module,
+            first,
             library,
-            module_names: OnceCell::new(),
-            copied_names: FxHashSet::default(),
+            names: FxHashSet::default(),
             routines: FxHashMap::default(),
             support: FxHashMap::default(),
             pending: VecDeque::new(),
@@ -76,7 +75,7 @@ impl<'a> Routines<'a> {
     }
 
     fn next_symbol(&self) -> Symbol {
-        Symbol::new(self.module.symbols.len() + self.routines.len() + self.support.len())
+        Symbol::new(self.first + self.routines.len() + self.support.len())
     }
 
     /// Appends the next symbol that was asked for, if there is one.
@@ -110,14 +109,15 @@ impl<'a> Routines<'a> {
             }
             Definition::Undefined | Definition::Alias { .. } => return Err(MissingRoutine { name }),
         }
-        let name = self.unused(name);
+        let name = self.unused(name, into);
         Ok(Some(into.symbols.push(SymbolData { name, linkage: Linkage::Private, definition })))
     }
 
-    fn unused(&mut self, mut name: String) -> String {
-        let own =
-            self.module_names.get_or_init(|| self.module.symbols.values().map(|data| &*data.name).collect());
-        while own.contains(&*name) || !self.copied_names.insert(name.clone()) {
+    fn unused(&mut self, mut name: String, module: &Module) -> String {
+        if self.names.is_empty() {
+            self.names.extend(module.symbols.values().map(|data| data.name.clone()));
+        }
+        while !self.names.insert(name.clone()) {
             name.push_str(".emulation");
         }
         name

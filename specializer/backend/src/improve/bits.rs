@@ -7,14 +7,17 @@ use millsim_module::{Builder, Function, Operation, Terminator, Value};
 /// Rewrites `neq(and(x, bit), 0)` and its opposite where they serve only as predicates. What it leaves is for
 /// `tidy` to fold into the predicates' senses.
 pub fn shift_tests(function: &mut Function) -> bool {
-    let mut constants: SecondaryMap<Value, Option<u128>> = SecondaryMap::new();
-    let mut masks: SecondaryMap<Value, Option<(Value, Value)>> = SecondaryMap::new();
-    let mut uses: SecondaryMap<Value, u32> = SecondaryMap::new();
+    // Of the constants, only 0 and the powers of two matter: `Some(None)` and `Some(Some(bit))`.
+    let mut constants: SecondaryMap<Value, Option<Option<u8>>> = function.value_table();
+    let mut masks: SecondaryMap<Value, Option<(Value, Value)>> = function.value_table();
+    let mut uses: SecondaryMap<Value, u32> = function.value_table();
     for block in function.blocks.values() {
         for inst in &block.insts {
             inst.operation.each_operand(|&value| uses[value] += 1);
             match inst.operation {
-                Operation::Con(bits) => constants[inst.results[0]] = Some(bits),
+                Operation::Con(bits) if bits.count_ones() <= 1 => {
+                    constants[inst.results[0]] = Some(bits.checked_ilog2().map(|bit| bit as u8))
+                }
                 Operation::Compute { opcode: Opcode::And, condition: None, ref operands } => {
                     masks[inst.results[0]] = Some((operands[0], operands[1]));
                 }
@@ -35,9 +38,8 @@ pub fn shift_tests(function: &mut Function) -> bool {
             return None;
         };
         let (value, mask) = masks[operands[0]]?;
-        let bit =
-            constants[mask].filter(|bits| bits.is_power_of_two() && constants[operands[1]] == Some(0))?;
-        (uses[*result?] == 0 && uses[operands[0]] == 1).then_some((*opcode, value, bit.ilog2()))
+        let bit = constants[mask].flatten().filter(|_| constants[operands[1]] == Some(None))?;
+        (uses[*result?] == 0 && uses[operands[0]] == 1).then_some((*opcode, value, bit))
     };
     let mut changed = false;
     for block in function.blocks.keys() {

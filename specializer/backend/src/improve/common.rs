@@ -22,10 +22,11 @@ pub fn run(function: &mut Function, member: &Member) -> bool {
     }
     let dominators = Dominators::new(&cfg);
     // The latest of each op, with its operands named by the first value that is known to equal them.
-    let mut latest: FxHashMap<(Operation, Type), (Block, Values)> = FxHashMap::default();
-    let mut equals: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
+    let mut latest: FxHashMap<(Operation, Type), (Block, Values)> =
+        FxHashMap::with_capacity_and_hasher(function.values.len() / 4, Default::default());
+    let mut equals: SecondaryMap<Value, Option<Value>> = function.value_table();
     let mut replacements: SecondaryMap<Value, Option<Value>> = SecondaryMap::new();
-    let mut ebbs = SecondaryMap::with_default(Block::ENTRY);
+    let mut ebbs = cfg.table_of(Block::ENTRY);
     let mut changed = false;
     for &block in &cfg.order {
         ebbs[block] = if let [from] = cfg.predecessors[block][..] { ebbs[from] } else { block };

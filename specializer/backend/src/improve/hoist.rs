@@ -5,7 +5,6 @@
 //! than to keep.
 
 use cranelift_entity::SecondaryMap;
-use millsim_module::cfg::Dominators;
 use millsim_module::graph::AliasClass;
 use millsim_module::{Access, Address, Block, Function, Inst, Operation, Value};
 use smallvec::{SmallVec, smallvec};
@@ -47,22 +46,31 @@ impl Writes {
 
 pub fn run(function: &mut Function) -> bool {
     let cfg = function.empty_unreachable_blocks();
-    if !cfg.order.iter().any(|&block| cfg.heads_loop(block)) || preheader::catches(function) {
+    if !cfg.has_cycle() || preheader::catches(function) {
         return false;
     }
-    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    let loops = Loops::of(&cfg);
     let often = frequency::estimate(&cfg, &loops, |block| &function.blocks[block].terminator);
     let writes = writes(function, &cfg.order, &loops);
     // The innermost loop in which each value is made.
-    let mut homes: SecondaryMap<Value, Option<Block>> = SecondaryMap::new();
-    let mut free: SecondaryMap<Value, Option<Operation>> = SecondaryMap::new();
+    let mut homes: SecondaryMap<Value, Option<Block>> = function.value_table();
+    // The ops that cost nothing to make again, and which of them makes each value.
+    let mut free_ops: Vec<Operation> = Vec::new();
+    let mut free: SecondaryMap<Value, Option<u32>> = function.value_table();
     let mut hoisted: SecondaryMap<Block, Vec<Inst>> = SecondaryMap::new();
     for &block in &cfg.order {
         let innermost = loops.around(block).next();
         function.blocks[block].parameters.iter().for_each(|&parameter| homes[parameter] = innermost);
-        for mut inst in std::mem::take(&mut function.blocks[block].insts) {
+        for inst in function.blocks[block].insts.iter().filter(|inst| duplicate::is_free(&inst.operation)) {
+            free[inst.results[0]] = Some(free_ops.len() as u32);
+            free_ops.push(inst.operation.clone());
+        }
+        if innermost.is_none() {
+            continue;
+        }
+        let room = Vec::with_capacity(function.blocks[block].insts.len());
+        for mut inst in std::mem::replace(&mut function.blocks[block].insts, room) {
             if duplicate::is_free(&inst.operation) {
-                free[inst.results[0]] = Some(inst.operation.clone());
                 function.blocks[block].insts.push(inst);
                 continue;
             }
@@ -87,7 +95,7 @@ pub fn run(function: &mut Function) -> bool {
             };
             let place = inst.place;
             inst.operation.each_operand_mut(|value| {
-                if let Some(operation) = free[*value].clone() {
+                if let Some(operation) = free[*value].map(|index| free_ops[index as usize].clone()) {
                     *value = function.add_value(function.ty(*value));
                     hoisted[header].push(Inst { operation, results: smallvec![*value], place });
                 }

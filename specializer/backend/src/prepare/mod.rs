@@ -1,15 +1,17 @@
 //! The rewrites of the load module that come before selection, in order.
 
 mod guards;
+mod passes;
 mod switches;
 mod weights;
 
 use millsim_members::Member;
-use millsim_module::{Function, Module, genasm, tidy};
+use millsim_module::{Definition, Function, Module, SymbolData, Terminator, tidy};
 use rayon::prelude::*;
 
+use self::passes::Passes;
 use crate::emulate::{self, MissingRoutine};
-use crate::improve::inline::{self, Round};
+use crate::improve::inline::Round;
 use crate::improve::{anticipate, bits, common, convert, counters, duplicate, hoist};
 use crate::options::{Goal, Options, Pass, Transformation};
 
@@ -26,8 +28,8 @@ pub fn canonical(
 ) -> Result<Module, MissingRoutine> {
     let mut passes = lessen_work(module, member, routines, options)?;
     passes.improve(Transformation::Convert, bits::shift_tests);
-    expand_guards(&mut passes.module, member);
-    Ok(passes.module)
+    passes.expand_guards();
+    Ok(passes.finish().0)
 }
 
 fn lessen_work<'a>(
@@ -36,20 +38,24 @@ fn lessen_work<'a>(
     routines: &Module,
     options: &'a Options,
 ) -> Result<Passes<'a>, MissingRoutine> {
-    let mut passes = Passes { module: module.clone(), member, options, dump: None };
-    passes.each_function(weights::guess);
+    let mut passes = Passes::new(weighted_copy(module), member, options);
     passes.inline(Round::Program, tidy::function);
     passes.done(Pass::Inline);
-    passes.module = emulate::missing_ops(&passes.module, member, routines)?;
-    passes.each_function(weights::guess);
-    if passes.module.symbols.len() > module.symbols.len() {
+    *passes.module() = emulate::missing_ops(std::mem::take(passes.module()), member, routines)?;
+    passes.each_function(|function| {
+        if lacks_weights(function) {
+            weights::guess(function);
+        }
+    });
+    if passes.symbol_count() > module.symbols.len() {
         let round = Round::Routines { after: module.symbols.len() };
         passes.inline(round, |function| emulate::tidy(function, member));
     }
     passes.done(Pass::Emulate);
-    passes.improve(Transformation::Hoist, |function| hoist::run(function) | common::run(function, member));
+    passes
+        .improve(Transformation::Hoist, move |function| hoist::run(function) | common::run(function, member));
     passes.done(Pass::Hoist);
-    passes.improve(Transformation::Counters, |function| {
+    passes.improve(Transformation::Counters, move |function| {
         options.goal_for(function) == Goal::Speed && counters::run(function, member)
     });
     passes.done(Pass::Counters);
@@ -63,70 +69,68 @@ pub fn rewrite(
     routines: &Module,
     options: &Options,
 ) -> Result<(Module, Option<String>), MissingRoutine> {
+    Ok(all_rewrites(module, member, routines, options)?.finish())
+}
+
+/// The same, with the last step before selection.
+pub fn for_selection(
+    module: &Module,
+    member: &Member,
+    routines: &Module,
+    options: &Options,
+) -> Result<(Module, Option<String>), MissingRoutine> {
+    let mut passes = all_rewrites(module, member, routines, options)?;
+    passes.expand_guards();
+    Ok(passes.finish())
+}
+
+fn all_rewrites<'a>(
+    module: &Module,
+    member: &'a Member,
+    routines: &Module,
+    options: &'a Options,
+) -> Result<Passes<'a>, MissingRoutine> {
     let mut passes = lessen_work(module, member, routines, options)?;
-    switches::expand(&mut passes.module, member, options);
+    switches::expand(passes.module(), member, options);
     // A key of width q has only now become a constant.
-    passes.each_function(|function| emulate::build_constants(function, member));
+    passes.each_function(move |function| emulate::build_constants(function, member));
     passes.done(Pass::Switches);
-    for _ in 0..CONVERSION_ROUNDS {
-        passes.improve(Transformation::Convert, |function| {
-            convert::run(function, member) | bits::shift_tests(function)
-        });
-    }
+    passes.repeat(Transformation::Convert, CONVERSION_ROUNDS, move |function| {
+        convert::run(function, member) | bits::shift_tests(function)
+    });
     passes.done(Pass::Convert);
-    passes.improve(Transformation::Duplicate, |function| {
+    passes.improve(Transformation::Duplicate, move |function| {
         options.goal_for(function) == Goal::Speed && duplicate::run(function)
     });
     passes.done(Pass::Duplicate);
-    passes.improve(Transformation::Anticipate, |function| {
+    passes.improve(Transformation::Anticipate, move |function| {
         options.goal_for(function) == Goal::Speed && anticipate::run(function, member)
     });
     passes.done(Pass::Anticipate);
-    Ok((passes.module, passes.dump))
+    Ok(passes)
 }
 
-/// The last step before selection. It may part a window from its call, which no other pass could follow.
-pub fn expand_guards(module: &mut Module, member: &Member) {
-    module.functions_mut().for_each(|function| guards::expand(function, member));
+fn weighted_copy(module: &Module) -> Module {
+    let copy = |symbol: &SymbolData| {
+        let mut copy = symbol.clone();
+        if let Definition::Function(function) = &mut copy.definition {
+            weights::guess(function);
+        }
+        copy
+    };
+    let symbols: Vec<SymbolData> = module.symbols.values().as_slice().par_iter().map(copy).collect();
+    Module {
+        symbols: symbols.into(),
+        constructors: module.constructors.clone(),
+        destructors: module.destructors.clone(),
+    }
 }
 
-struct Passes<'a> {
-    module: Module,
-    member: &'a Member,
-    options: &'a Options,
-    dump: Option<String>,
-}
-
-impl Passes<'_> {
-    fn each_function(&mut self, pass: impl Fn(&mut Function) + Sync + Send) {
-        self.module.functions_mut().collect::<Vec<_>>().into_par_iter().for_each(pass);
+/// Whether some edge has no weight, though it has rivals.
+fn lacks_weights(function: &Function) -> bool {
+    let mut lacks = false;
+    for block in function.blocks.values().filter(|block| !matches!(block.terminator, Terminator::Br(_))) {
+        block.terminator.each_edge(|edge| lacks |= edge.weight.is_none());
     }
-
-    fn inline(&mut self, round: Round, tidy: impl Fn(&mut Function) + Sync + Send) {
-        if self.options.allows(Transformation::Inline) {
-            inline::run(&mut self.module, self.member, self.options, round, tidy);
-        }
-    }
-
-    /// Runs a pass unless it is turned off, and tidies each function that it says it has changed.
-    fn improve(
-        &mut self,
-        transformation: Transformation,
-        pass: impl Fn(&mut Function) -> bool + Sync + Send,
-    ) {
-        let member = self.member;
-        if self.options.allows(transformation) {
-            self.each_function(|function| {
-                if pass(function) {
-                    emulate::tidy(function, member);
-                }
-            });
-        }
-    }
-
-    fn done(&mut self, pass: Pass) {
-        if self.options.dump_after == Some(pass) {
-            self.dump = Some(genasm::print(&self.module));
-        }
-    }
+    lacks
 }

@@ -8,7 +8,7 @@ mod objects;
 mod operands;
 mod prune;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use millsim_members::bundle::{self, Base, BaseRegister, Deferral, Guard, List, Popular, Register, Sense};
 use millsim_members::data::{Layout, Section};
 use millsim_members::program::{Label, Place};
@@ -17,6 +17,7 @@ use millsim_module::cfg::Cfg;
 use millsim_module::placement::Placement;
 use millsim_module::{Access, Block, Function, Local, Operation, Terminator, Value};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use self::calls::Convention;
 use self::objects::Objects;
@@ -37,10 +38,13 @@ pub struct Surroundings<'a> {
 pub fn select(function: &Function, surroundings: Surroundings) -> Graph {
     let member = surroundings.member;
     let shapes = function.values.values().map(|value| value.ty.shape(member.widest_operand));
+    // Constants and addresses are still to come.
+    let mut values = PrimaryMap::with_capacity(function.values.len() * 5 / 4 + 8);
+    shapes.for_each(|shape| _ = values.push(ValueInfo { shape, constant: None }));
     let graph = Graph {
         blocks: function.blocks.keys().map(|_| Body::default()).collect(),
-        values: shapes.map(|shape| ValueInfo { shape, constant: None }).collect(),
-        ..Graph::default()
+        values,
+        insts: PrimaryMap::with_capacity(function.blocks.values().map(|block| block.insts.len()).sum()),
     };
     let cfg = Cfg::of(function);
     let mut selector = Selector {
@@ -51,7 +55,7 @@ pub fn select(function: &Function, surroundings: Surroundings) -> Graph {
         graph,
         block: Block::ENTRY,
         place: None,
-        sources: SecondaryMap::new(),
+        sources: function.value_table(),
         constants: FxHashMap::default(),
         anchored: FxHashMap::default(),
         locals: SecondaryMap::new(),
@@ -89,6 +93,7 @@ impl Selector<'_> {
         let source = &self.function.blocks[block];
         self.block = block;
         self.anchored.clear();
+        self.graph.blocks[block].insts.reserve(source.insts.len());
         self.graph.blocks[block].parameters.clone_from(&source.parameters);
         if block == Block::ENTRY {
             self.place = source.insts.iter().find_map(|inst| inst.place).or(source.place);
@@ -136,8 +141,14 @@ impl Selector<'_> {
         let touches_memory = matches!(op, Op::Load { .. } | Op::Store { .. } | Op::Call { .. });
         let has_facts = touches_memory && self.surroundings.options.allows(Transformation::Alias);
         let footprint = has_facts.then(|| self.footprint.unwrap_or_default());
-        let inst =
-            Inst { op, alternative: None, results: results.into(), effect, footprint, place: self.place };
+        let inst = Inst {
+            op,
+            alternative: None,
+            results: SmallVec::from_slice(results),
+            effect,
+            footprint,
+            place: self.place,
+        };
         let inst = self.graph.insts.push(inst);
         self.graph.blocks[self.block].insts.push(inst);
     }
@@ -189,7 +200,9 @@ impl Selector<'_> {
     }
 
     fn operands(&mut self, values: &[Value]) -> List<Value> {
-        values.iter().map(|&value| self.operand(value)).collect()
+        let mut operands = List::from_slice(values);
+        operands.iter_mut().for_each(|value| *value = self.operand(*value));
+        operands
     }
 
     fn select_inst(&mut self, operation: &Operation, results: &[Value]) {

@@ -16,7 +16,7 @@ pub(super) struct Objects {
 
 impl Objects {
     pub fn find(function: &Function, cfg: &Cfg) -> Self {
-        let mut objects = Self { of: SecondaryMap::new(), escaping: FxHashSet::default() };
+        let mut objects = Self { of: function.value_table(), escaping: FxHashSet::default() };
         for &parameter in function.parameters() {
             let restricted = function.restricted.contains(&parameter);
             objects.of[parameter] =

@@ -188,7 +188,7 @@ impl Selector<'_> {
         let shape = self.graph.values[results[0]].shape;
         let mut computation = Computation { opcode, shape: None, condition };
         computation.shape = computation.row().signature.makes_shape().then_some(shape);
-        let mut operands = List::from(operands);
+        let mut operands = List::from_slice(operands);
         if let (Opcode::Splat, Some(bits)) = (opcode, self.bits(operands[0])) {
             self.sources[results[0]] = Source::Splat(bits);
         }

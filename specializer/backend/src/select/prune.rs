@@ -65,7 +65,7 @@ fn forward_arguments(graph: &mut Graph, cfg: &Cfg) {
 
 /// Every use comes after its definition in the order, so one backward pass finds all.
 fn remove_dead_insts(graph: &mut Graph, cfg: &Cfg) {
-    let mut used: SecondaryMap<Value, bool> = SecondaryMap::new();
+    let mut used: SecondaryMap<Value, bool> = graph.value_table();
     let blocks: &[Block] = &cfg.order;
     for &block in blocks.iter().rev() {
         let body = &mut graph.blocks[block];
@@ -75,7 +75,7 @@ fn remove_dead_insts(graph: &mut Graph, cfg: &Cfg) {
             let inst = &graph.insts[inst];
             let needed = inst.effect == Effect::Writes || inst.results.iter().any(|&result| used[result]);
             if needed {
-                inst.op.operands().into_iter().for_each(|value| used[value] = true);
+                inst.op.each_operand(|&value| used[value] = true);
             }
             needed
         });

@@ -7,6 +7,7 @@ use millsim_members::bundle::{Guard, Register, Rights, Sense};
 use millsim_members::data::Relocation;
 use millsim_members::program::{Place, Scope};
 use millsim_members::{Condition, Opcode, Service, Width};
+use smallvec::SmallVec;
 
 use super::FileError;
 use super::wire::{Decoded, OUT_OF_RANGE, Reader};
@@ -21,12 +22,16 @@ use crate::{
 pub(super) struct Tables {
     words: Vec<Arc<str>>,
     strings: Vec<Arc<str>>,
+    /// What each word is as a type and as an opcode, since those are asked for at every value and op.
+    meanings: Vec<(Option<Type>, Option<Opcode>)>,
 }
 
 impl Tables {
     pub fn new(words: &[u8], strings: &[u8]) -> Decoded<Self> {
         let table = |rest| Reader { rest }.list(|reader| reader.text().map(Arc::from));
-        Ok(Self { words: table(words)?, strings: table(strings)? })
+        let words: Vec<Arc<str>> = table(words)?;
+        let meanings = words.iter().map(|word| (Type::from_name(word), Opcode::from_name(word))).collect();
+        Ok(Self { words, strings: table(strings)?, meanings })
     }
 
     fn decoder<'a>(&self, rest: &'a [u8]) -> Decoder<'_, 'a> {
@@ -84,6 +89,11 @@ impl<'t> Decoder<'t, '_> {
         self.tables.words.get(self.input.number::<usize>()?).ok_or(OUT_OF_RANGE)
     }
 
+    fn word_and_meaning(&mut self) -> Decoded<(&'t Arc<str>, (Option<Type>, Option<Opcode>))> {
+        let index: usize = self.input.number()?;
+        Ok((self.tables.words.get(index).ok_or(OUT_OF_RANGE)?, self.tables.meanings[index]))
+    }
+
     fn named<T>(&mut self, from_name: fn(&str) -> Option<T>) -> Decoded<T> {
         let word = self.word()?;
         from_name(word).ok_or_else(|| FileError::UnknownWord(word.clone()))
@@ -97,8 +107,15 @@ impl<'t> Decoder<'t, '_> {
         entity(self.input.number()?)
     }
 
-    fn list<T, C: FromIterator<T>>(&mut self, mut item: impl FnMut(&mut Self) -> Decoded<T>) -> Decoded<C> {
-        (0..self.input.size()?).map(|_| item(self)).collect()
+    fn list<T, C: From<Vec<T>>>(&mut self, mut item: impl FnMut(&mut Self) -> Decoded<T>) -> Decoded<C> {
+        /// A wrong count must not ask for much more memory than the file has bytes.
+        const TRUSTED: usize = 1 << 12;
+        let count = self.input.size()?;
+        let mut items = Vec::with_capacity(count.min(TRUSTED));
+        for _ in 0..count {
+            items.push(item(self)?);
+        }
+        Ok(items.into())
     }
 
     fn option<T>(&mut self, item: impl FnOnce(&mut Self) -> Decoded<T>) -> Decoded<Option<T>> {
@@ -114,7 +131,8 @@ impl<'t> Decoder<'t, '_> {
     }
 
     fn ty(&mut self) -> Decoded<Type> {
-        self.named(Type::from_name)
+        let (word, (ty, _)) = self.word_and_meaning()?;
+        ty.ok_or_else(|| FileError::UnknownWord(word.clone()))
     }
 
     /// A number that is written as its distance from `last`.
@@ -127,8 +145,12 @@ impl<'t> Decoder<'t, '_> {
         entity(self.last_value)
     }
 
-    fn values<C: FromIterator<Value>>(&mut self) -> Decoded<C> {
-        self.list(Self::value)
+    fn values<A: smallvec::Array<Item = Value>>(&mut self) -> Decoded<SmallVec<A>> {
+        let mut values = SmallVec::new();
+        for _ in 0..self.input.size()? {
+            values.push(self.value()?);
+        }
+        Ok(values)
     }
 
     fn place(&mut self) -> Decoded<Option<Place>> {
@@ -165,7 +187,7 @@ impl<'t> Decoder<'t, '_> {
             values: self.list(|this| Ok(ValueData { ty: this.ty()?, name: this.name()? }))?,
             locals: self
                 .list(|this| Ok(LocalData { size: this.input.number()?, align: this.input.number()? }))?,
-            restricted: self.values()?,
+            restricted: self.list(Self::value)?,
             alias_classes: self.list(Self::string)?,
             scopes: self.list(|this| {
                 Ok(Scope { function: this.string()?, file: this.string()?, call: this.place()? })
@@ -182,7 +204,7 @@ impl<'t> Decoder<'t, '_> {
         };
         Ok(BlockData {
             name: self.name()?,
-            parameters: self.values()?,
+            parameters: self.list(Self::value)?,
             insts: self.list(inst)?,
             terminator: self.terminator()?,
             place: self.place()?,
@@ -190,7 +212,7 @@ impl<'t> Decoder<'t, '_> {
     }
 
     fn operation(&mut self) -> Decoded<Operation> {
-        let word = self.word()?;
+        let (word, (_, opcode)) = self.word_and_meaning()?;
         Ok(match &**word {
             "con" => Operation::Con(self.input.number()?),
             "none" => Operation::None,
@@ -242,8 +264,8 @@ impl<'t> Decoder<'t, '_> {
             },
             "revoke" => Operation::Revoke { turf: self.value()?, start: self.value()?, bytes: self.value()? },
             "unsupported" => Operation::Unsupported(self.string()?),
-            name => Operation::Compute {
-                opcode: Opcode::from_name(name).ok_or_else(|| FileError::UnknownWord(word.clone()))?,
+            _ => Operation::Compute {
+                opcode: opcode.ok_or_else(|| FileError::UnknownWord(word.clone()))?,
                 condition: self.option(|this| this.named(Condition::from_name))?,
                 operands: self.values()?,
             },

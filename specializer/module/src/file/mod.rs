@@ -104,19 +104,15 @@ impl<'a> File<'a> {
     }
 
     pub fn module(&self) -> Result<Module, FileError> {
-        let symbols = self.symbols.values().map(|&(Heading { name, linkage, kind }, bytes)| {
-            Ok(SymbolData {
-                name: name.to_owned(),
-                linkage,
-                definition: self.tables.definition(kind, bytes)?,
-            })
+        let symbols = self.symbols.iter().map(|(symbol, &(Heading { name, linkage, .. }, _))| {
+            Ok(SymbolData { name: name.to_owned(), linkage, definition: self.definition(symbol)? })
         });
         let module = Module {
             symbols: symbols.collect::<Result<_, FileError>>()?,
             constructors: self.constructors.clone(),
             destructors: self.destructors.clone(),
         };
-        verify(&module)?;
+        verify::across_symbols(&module)?;
         Ok(module)
     }
 

@@ -44,24 +44,38 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    #[inline]
     pub fn number<T: TryFrom<u128>>(&mut self) -> Decoded<T> {
+        let number = match self.rest {
+            [byte @ ..0x80, rest @ ..] => {
+                self.rest = rest;
+                u128::from(*byte)
+            }
+            _ => self.long_number()?,
+        };
+        T::try_from(number).map_err(|_| OUT_OF_RANGE)
+    }
+
+    fn long_number(&mut self) -> Decoded<u128> {
         let mut number = 0;
         for shift in (0..u128::BITS).step_by(7) {
             let Some(&byte) = self.rest.split_off_first() else { return Err(CUT_SHORT) };
             number |= u128::from(byte & 0x7f) << shift;
             if byte < 0x80 {
-                return T::try_from(number).map_err(|_| OUT_OF_RANGE);
+                return Ok(number);
             }
         }
         Err(OUT_OF_RANGE)
     }
 
+    #[inline]
     pub fn signed<T: TryFrom<i64>>(&mut self) -> Decoded<T> {
         let folded: u64 = self.number()?;
         T::try_from((folded >> 1) as i64 ^ -((folded & 1) as i64)).map_err(|_| OUT_OF_RANGE)
     }
 
     /// A count of things that take a byte or more each, so that a wrong one cannot ask for much memory.
+    #[inline]
     pub fn size(&mut self) -> Decoded<usize> {
         let size = self.number()?;
         if size <= self.rest.len() { Ok(size) } else { Err(CUT_SHORT) }

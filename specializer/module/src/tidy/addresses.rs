@@ -15,17 +15,14 @@ const STEPS: u32 = 4;
 
 /// How often each value is read other than as a base or an index.
 pub(super) fn plain_uses(function: &Function) -> SecondaryMap<Value, u32> {
-    let mut uses = SecondaryMap::with_capacity(function.values.len());
+    let mut uses = function.value_table::<u32>();
     for block in function.blocks.values() {
         for inst in &block.insts {
             match inst.operation {
                 Operation::Lea(_) | Operation::Load { .. } => {}
                 Operation::Store { guard, value, .. } => {
-                    guard
-                        .iter()
-                        .map(|guard| guard.predicate)
-                        .chain([value])
-                        .for_each(|value| uses[value] += 1);
+                    uses[value] += 1;
+                    guard.inspect(|guard| uses[guard.predicate] += 1);
                 }
                 _ => inst.operation.each_operand(|&value| uses[value] += 1),
             }
@@ -35,14 +32,13 @@ pub(super) fn plain_uses(function: &Function) -> SecondaryMap<Value, u32> {
     uses
 }
 
-pub(super) fn absorb(rewriter: &mut Rewriter, operation: &mut Operation) -> bool {
+pub(super) fn absorb(rewriter: &mut Rewriter, operation: &mut Operation) {
     let is_lea = matches!(operation, Operation::Lea(_));
     let (Operation::Lea(address) | Operation::Load { address, .. } | Operation::Store { address, .. }) =
         operation
     else {
-        return false;
+        return;
     };
-    let before = *address;
     for step in 0..STEPS {
         // After the first step, one plain use of the index is the op that has just been absorbed.
         let Some(better) = through_index(rewriter, *address, step.min(1)) else { break };
@@ -52,7 +48,6 @@ pub(super) fn absorb(rewriter: &mut Rewriter, operation: &mut Operation) -> bool
     if !is_lea || address.index.is_some() {
         *address = through_symbol(rewriter, *address).unwrap_or(*address);
     }
-    *address != before
 }
 
 fn displaced(address: Address, distance: i64) -> Option<Address> {

@@ -26,12 +26,26 @@ pub(super) fn merge(function: &mut Function, cfg: &Cfg) -> bool {
 }
 
 pub(super) fn skip_empty(function: &mut Function, cfg: &Cfg) -> bool {
-    let mut stays = needed_later(function);
     // Without its header, an outer loop would become a second way round the inner one.
-    cfg.order.iter().for_each(|&block| stays[block] |= cfg.heads_loop(block));
+    let is_passable = |&block: &Block| {
+        let data = &function.blocks[block];
+        data.insts.is_empty() && matches!(data.terminator, Terminator::Br(_)) && !cfg.heads_loop(block)
+    };
+    let empty: Vec<Block> = cfg.order[1..].iter().copied().filter(is_passable).collect();
+    if empty.is_empty() {
+        return false;
+    }
+    let mut stays = cfg.table_of(true);
+    empty.iter().for_each(|&block| stays[block] = false);
+    keep_needed(function, &empty, &mut stays);
     let mut changed = false;
     // Later blocks first, so that one step takes an edge past a whole chain.
     for &block in cfg.order.iter().rev() {
+        let mut all_stay = true;
+        function.blocks[block].terminator.each_edge(|edge| all_stay &= stays[edge.target]);
+        if all_stay {
+            continue;
+        }
         let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
         let mut shorten = |edge: &mut Edge| {
             if let Some(shorter) = beyond(function, edge).filter(|_| !stays[edge.target]) {
@@ -65,13 +79,15 @@ fn beyond(function: &Function, edge: &Edge) -> Option<Edge> {
     Some(Edge { target: onward.target, arguments: arguments.collect(), weight: edge.weight })
 }
 
-/// The blocks with a parameter that another block reads.
-fn needed_later(function: &Function) -> SecondaryMap<Block, bool> {
-    let mut homes: SecondaryMap<Value, Option<Block>> = SecondaryMap::new();
-    for (block, data) in &function.blocks {
-        data.parameters.iter().for_each(|&parameter| homes[parameter] = Some(block));
+/// Marks those of `blocks` with a parameter that another block reads.
+fn keep_needed(function: &Function, blocks: &[Block], needed: &mut SecondaryMap<Block, bool>) {
+    if blocks.iter().all(|&block| function.blocks[block].parameters.is_empty()) {
+        return;
     }
-    let mut needed = SecondaryMap::new();
+    let mut homes: SecondaryMap<Value, Option<Block>> = function.value_table();
+    for &block in blocks {
+        function.blocks[block].parameters.iter().for_each(|&parameter| homes[parameter] = Some(block));
+    }
     for (block, data) in &function.blocks {
         let mut read = |value: &Value| {
             if let Some(home) = homes[*value].filter(|&home| home != block) {
@@ -81,5 +97,4 @@ fn needed_later(function: &Function) -> SecondaryMap<Block, bool> {
         data.insts.iter().for_each(|inst| inst.operation.each_operand(&mut read));
         data.terminator.each_operand(read);
     }
-    needed
 }

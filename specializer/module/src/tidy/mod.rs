@@ -17,7 +17,8 @@ mod rewriter;
 
 use crate::{Function, Module};
 
-/// Each round takes linear time, and a second or third seldom finds anything.
+/// Each round takes linear time. Its walk sees ops in their final form, so only a change to blocks, edges or
+/// parameters is worth another.
 const ROUNDS: usize = 5;
 
 /// The module must verify, and still does afterwards.
@@ -28,13 +29,15 @@ pub fn module(module: &mut Module) {
 pub fn function(function: &mut Function) {
     let mut cfg = function.empty_unreachable_blocks();
     for _ in 0..ROUNDS {
-        let mut changed = parameters::remove_trivial(function, &cfg);
-        changed |= rewriter::run(function, &cfg);
-        cfg = function.empty_unreachable_blocks();
-        changed |= dead::remove(function, &cfg);
+        let had_trivial_parameters = parameters::remove_trivial(function, &cfg);
+        let edges_changed = rewriter::run(function, &cfg);
+        if edges_changed {
+            cfg = function.empty_unreachable_blocks();
+        }
+        dead::remove(function, &cfg);
         if blocks::merge(function, &cfg) | blocks::skip_empty(function, &cfg) {
             cfg = function.empty_unreachable_blocks();
-        } else if !changed {
+        } else if !had_trivial_parameters && !edges_changed {
             break;
         }
     }

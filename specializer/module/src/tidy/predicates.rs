@@ -32,27 +32,27 @@ fn source(rewriter: &Rewriter, mut predicate: Value, may_invert: bool) -> (Value
     (predicate, inverted)
 }
 
-pub(super) fn in_operation(rewriter: &Rewriter, operation: &mut Operation) -> bool {
+pub(super) fn in_operation(rewriter: &Rewriter, operation: &mut Operation) {
     match operation {
         Operation::Pick { selector, chosen, otherwise } => {
             let (earlier, inverted) = source(rewriter, *selector, otherwise.is_some());
             if let (true, Some(otherwise)) = (inverted, otherwise) {
                 std::mem::swap(chosen, otherwise);
             }
-            std::mem::replace(selector, earlier) != earlier
+            *selector = earlier;
         }
         Operation::Store { guard, .. } | Operation::Call { guard, .. } => {
-            let Some(old) = *guard else { return false };
+            let Some(old) = *guard else { return };
             let (predicate, inverted) = source(rewriter, old.predicate, true);
             let sense = if inverted { old.sense.opposite() } else { old.sense };
             let always_holds = rewriter.constant(predicate).is_some_and(|bits| sense.holds(bits));
             *guard = (!always_holds).then_some(Guard { sense, predicate });
-            *guard != Some(old)
         }
-        _ => false,
+        _ => {}
     }
 }
 
+/// Gives whether the edges changed places.
 pub(super) fn in_terminator(rewriter: &Rewriter, terminator: &mut Terminator) -> bool {
     let Terminator::Branch { test, predicate, edges } = terminator else { return false };
     let (earlier, inverted) = source(rewriter, *predicate, true);
@@ -62,7 +62,8 @@ pub(super) fn in_terminator(rewriter: &Rewriter, terminator: &mut Terminator) ->
         Test::Exactly(sense) if inverted => *sense = sense.opposite(),
         _ => {}
     }
-    std::mem::replace(predicate, earlier) != earlier
+    *predicate = earlier;
+    inverted && *test == Test::Either
 }
 
 /// The result, if there is one, whose every lane is 0, 1 or a NaR.

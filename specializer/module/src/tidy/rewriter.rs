@@ -1,13 +1,12 @@
 //! One walk in reverse postorder that offers each op to the rewrite families, and shares equal ops within
 //! a block. Operands are rewritten before their users, so a family sees them in their final form.
 
-use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
 
 use cranelift_entity::SecondaryMap;
 use millsim_members::Opcode;
-use millsim_members::bundle::List;
 use millsim_members::program::Place;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{addresses, branches, fold, identities, powers, predicates};
 use crate::cfg::Cfg;
@@ -26,11 +25,12 @@ impl Rewrite {
 }
 
 /// The edges into a block that the walk has passed, and that can still be taken.
-#[derive(Clone, Default)]
+#[derive(Clone, Copy, Default)]
 enum Arrivals {
     #[default]
     None,
-    One(List<Value>),
+    /// From this block, and so many edges into its terminator.
+    One(Block, u32),
     Several,
 }
 
@@ -41,36 +41,40 @@ pub(super) struct Rewriter<'a> {
     replacements: SecondaryMap<Value, Option<Value>>,
     /// Where each op with one result stands.
     definitions: SecondaryMap<Value, Option<(Block, u32)>>,
-    /// The index of each op without effects in the current block.
-    available: FxHashMap<(Operation, Type), usize>,
+    /// The index of each op without effects in the current block, by its hash. Of two that collide, the
+    /// second is not shared.
+    available: FxHashMap<u64, usize>,
     /// Values whose every lane is 0, 1 or a NaR.
     pub booleans: SecondaryMap<Value, bool>,
     /// How often each value is read other than as part of an address.
     pub plain_uses: SecondaryMap<Value, u32>,
-    pub changed: bool,
+    edges_changed: bool,
 }
 
+/// Gives whether `cfg` is out of date.
 pub(super) fn run(function: &mut Function, cfg: &Cfg) -> bool {
-    let count = function.values.len();
     let mut rewriter = Rewriter {
         plain_uses: addresses::plain_uses(function),
-        function,
         block: Block::ENTRY,
         place: None,
-        replacements: SecondaryMap::with_capacity(count),
-        definitions: SecondaryMap::with_capacity(count),
+        replacements: SecondaryMap::new(),
+        definitions: function.value_table(),
         available: FxHashMap::default(),
-        booleans: SecondaryMap::with_capacity(count),
-        changed: false,
+        booleans: function.value_table(),
+        edges_changed: false,
+        function,
     };
     // Following only the edges that remain lets one walk settle a whole chain of constant branches.
-    let mut arrivals: SecondaryMap<Block, Arrivals> = SecondaryMap::new();
+    let mut arrivals: SecondaryMap<Block, Arrivals> = cfg.table();
     arrivals[Block::ENTRY] = Arrivals::Several;
     for &block in &cfg.order {
-        let heads_loop = cfg.heads_loop(block);
-        match std::mem::take(&mut arrivals[block]) {
-            Arrivals::None if !heads_loop => continue,
-            Arrivals::One(arguments) if !heads_loop => {
+        match arrivals[block] {
+            Arrivals::None if !cfg.heads_loop(block) => continue,
+            Arrivals::One(from, edge)
+                if !rewriter.function.blocks[block].parameters.is_empty() && !cfg.heads_loop(block) =>
+            {
+                let arguments =
+                    rewriter.function.blocks[from].terminator.edge(edge as usize).arguments.clone();
                 for (position, argument) in arguments.into_iter().enumerate() {
                     rewriter.replace(rewriter.function.blocks[block].parameters[position], argument);
                 }
@@ -78,14 +82,16 @@ pub(super) fn run(function: &mut Function, cfg: &Cfg) -> bool {
             _ => {}
         }
         rewriter.rewrite_block(block);
+        let mut number = 0;
         rewriter.function.blocks[block].terminator.each_edge(|edge| {
             arrivals[edge.target] = match arrivals[edge.target] {
-                Arrivals::None => Arrivals::One(edge.arguments.clone()),
+                Arrivals::None => Arrivals::One(block, number),
                 _ => Arrivals::Several,
             };
+            number += 1;
         });
     }
-    rewriter.changed
+    rewriter.edges_changed
 }
 
 impl Rewriter<'_> {
@@ -95,25 +101,29 @@ impl Rewriter<'_> {
         let (insts, mut terminator) =
             (std::mem::replace(&mut data.insts, room), std::mem::take(&mut data.terminator));
         self.block = block;
-        self.available = FxHashMap::with_capacity_and_hasher(insts.len(), Default::default());
+        // Clearing takes as long as the table is large, so one long block must not leave it so.
+        self.available.clear();
+        self.available.shrink_to(256.max(insts.len()));
         for inst in insts {
             self.rewrite_inst(inst);
         }
         terminator.each_operand_mut(|value| *value = self.replacements[*value].unwrap_or(*value));
-        self.changed |= predicates::in_terminator(self, &mut terminator);
-        self.changed |= branches::settle(self, &mut terminator);
+        self.edges_changed |= predicates::in_terminator(self, &mut terminator);
+        self.edges_changed |= branches::settle(self, &mut terminator);
         self.function.blocks[block].terminator = terminator;
     }
 
     fn rewrite_inst(&mut self, mut inst: Inst) {
         /// One rewrite may open the way to another, as turning the operands round does.
         const STEPS: usize = 4;
+        if matches!(inst.operation, Operation::Con(_) | Operation::Symbol { .. } | Operation::Local(_)) {
+            return self.emit(inst);
+        }
         self.place = inst.place;
         inst.operation.each_operand_mut(|value| *value = self.replacements[*value].unwrap_or(*value));
-        self.changed |= predicates::in_operation(self, &mut inst.operation);
-        self.changed |= addresses::absorb(self, &mut inst.operation);
+        predicates::in_operation(self, &mut inst.operation);
+        addresses::absorb(self, &mut inst.operation);
         if let Some(constants) = fold::results(self, &inst) {
-            self.changed = true;
             for (operation, result) in constants.into_iter().zip(inst.results) {
                 self.emit(Inst { operation, results: [result][..].into(), place: inst.place });
             }
@@ -121,6 +131,9 @@ impl Rewriter<'_> {
         }
         for _ in 0..STEPS {
             let &[result] = &inst.results[..] else { break };
+            if matches!(inst.operation, Operation::Load { .. } | Operation::Call { .. }) {
+                break;
+            }
             let (operation, ty) = (&inst.operation, self.ty(result));
             let rewrite = identities::apply(self, operation, ty)
                 .or_else(|| addresses::simplify_lea(self, operation))
@@ -128,7 +141,7 @@ impl Rewriter<'_> {
             match rewrite {
                 None => break,
                 Some(Rewrite::Value(value)) => return self.replace(result, value),
-                Some(Rewrite::Op(operation)) => (inst.operation, self.changed) = (operation, true),
+                Some(Rewrite::Op(operation)) => inst.operation = operation,
             }
         }
         self.emit(inst);
@@ -138,16 +151,14 @@ impl Rewriter<'_> {
         let index = self.function.blocks[self.block].insts.len();
         let depends_on_when = matches!(inst.operation, Operation::Load { .. } | Operation::Read(_));
         if !inst.operation.has_effect() && !depends_on_when {
-            match self.available.entry((inst.operation.clone(), self.function.ty(inst.results[0]))) {
-                Entry::Vacant(vacant) => _ = vacant.insert(index),
-                Entry::Occupied(earlier) => {
-                    let earlier = self.function.blocks[self.block].insts[*earlier.get()].results.clone();
-                    return inst
-                        .results
-                        .into_iter()
-                        .zip(earlier)
-                        .for_each(|(old, new)| self.replace(old, new));
-                }
+            let ty = self.ty(inst.results[0]);
+            let first = *self.available.entry(FxBuildHasher.hash_one((&inst.operation, ty))).or_insert(index);
+            if let Some(earlier) = self.function.blocks[self.block].insts.get(first)
+                && earlier.operation == inst.operation
+                && self.ty(earlier.results[0]) == ty
+            {
+                let earlier = earlier.results.clone();
+                return inst.results.into_iter().zip(earlier).for_each(|(old, new)| self.replace(old, new));
             }
         }
         if let [result] = inst.results[..] {
@@ -162,7 +173,6 @@ impl Rewriter<'_> {
     fn replace(&mut self, old: Value, new: Value) {
         self.replacements[old] = Some(new);
         self.plain_uses[new] = self.plain_uses[new].saturating_add(self.plain_uses[old]);
-        self.changed = true;
     }
 
     /// Puts a new op before the one being rewritten.

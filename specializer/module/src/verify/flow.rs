@@ -19,7 +19,7 @@ pub(super) fn check(function: &Function, cfg: &Cfg) -> Result<(), VerifyError> {
 }
 
 fn definitions(function: &Function, cfg: &Cfg) -> Result<Definitions, VerifyError> {
-    let mut definitions = Definitions::with_capacity(function.values.len());
+    let mut definitions = function.value_table::<Option<(Block, usize)>>();
     for &block in &cfg.order {
         let data = &function.blocks[block];
         let mut define = |values: &[Value], position, site| {

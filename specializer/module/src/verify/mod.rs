@@ -10,7 +10,7 @@ mod symbols;
 use std::fmt;
 
 use crate::cfg::Cfg;
-use crate::{Block, Definition, Function, Linkage, Module, Symbol, Type, Value};
+use crate::{Block, Callee, Definition, Function, Linkage, Module, Operation, Symbol, Type, Value};
 
 /// The most parameters, results or arguments of one function or call.
 pub const LIST_LIMIT: usize = 4096;
@@ -93,12 +93,22 @@ pub fn verify(module: &Module) -> Result<(), VerifyError> {
     for (symbol, entry) in &module.symbols {
         definition(symbol, &entry.name, &entry.definition, module.symbols.len())?;
     }
+    across_symbols(module)
+}
+
+/// What is left to check when each [`definition`] has passed.
+pub(crate) fn across_symbols(module: &Module) -> Result<(), VerifyError> {
     symbols::check(module)
 }
 
 /// Checks a program: it has no aliases, only weak symbols are undefined, and direct calls match.
 pub fn linked(module: &Module) -> Result<(), VerifyError> {
     verify(module)?;
+    links(module)
+}
+
+/// What [`linked`] checks beyond [`verify`], which the module has passed.
+pub fn links(module: &Module) -> Result<(), VerifyError> {
     for (symbol, entry) in &module.symbols {
         let unlinked = |problem: &str| Err(VerifyError::new(problem.to_owned()));
         match &entry.definition {
@@ -137,15 +147,20 @@ pub(crate) fn definition(
 }
 
 fn direct_calls(function: &Function, module: &Module) -> Result<(), VerifyError> {
-    for block in Cfg::of(function).order {
-        for (index, inst) in function.blocks[block].insts.iter().enumerate() {
-            let (Some(callee), Some(call)) = (inst.operation.symbol(), function.call_signature(inst)) else {
+    let cfg = std::cell::LazyCell::new(|| Cfg::of(function));
+    for (block, data) in &function.blocks {
+        for (index, inst) in data.insts.iter().enumerate() {
+            let Operation::Call { callee: Callee::Direct(callee), .. } = inst.operation else { continue };
+            if module.function(callee).is_some_and(|callee| function.call_matches(inst, callee))
+                || !cfg.is_reachable(block)
+            {
                 continue;
-            };
+            }
+            let call = function.call_signature(inst).unwrap_or_default();
             let name = &module.symbols[callee].name;
             let problem = match &module.symbols[callee].definition {
                 Definition::Data(_) => format!("`{name}` is data, and cannot be called"),
-                Definition::Function(callee) if !callee.signature().matches(&call) => format!(
+                Definition::Function(callee) => format!(
                     "the call is {} -> {}, but `{name}` is {} -> {}",
                     list(&call.parameters),
                     list(&call.results),

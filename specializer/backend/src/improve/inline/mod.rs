@@ -11,7 +11,7 @@ mod survey;
 use cranelift_entity::EntityRef;
 use millsim_members::Member;
 use millsim_members::image::START;
-use millsim_module::{Definition, Function, Linkage, Module, Symbol};
+use millsim_module::{Definition, Function, Linkage, Module, Signature, Symbol};
 use rayon::prelude::*;
 
 pub use self::plan::Round;
@@ -29,7 +29,15 @@ pub fn run(
     let survey = Survey::new(module, options);
     let chosen = plan::choose(&survey, member, round);
     for &caller in survey.callees_first.iter().filter(|&&caller| !chosen[caller].is_empty()) {
-        let function = splice::all(module, caller, &chosen[caller]);
+        let Definition::Function(function) = &mut module.symbols[caller].definition else { continue };
+        // A function that takes a copy of itself has to stay in the module as it was.
+        let is_recursive = chosen[caller].iter().any(|site| site.callee == caller);
+        let own = if is_recursive {
+            function.clone()
+        } else {
+            std::mem::replace(function, Box::new(Function::new(&Signature::default())))
+        };
+        let function = splice::all(module, caller, *own, &chosen[caller]);
         module.symbols[caller].definition = Definition::Function(Box::new(function));
     }
     drop_unreached(module);

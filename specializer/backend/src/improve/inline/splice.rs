@@ -13,10 +13,9 @@ use millsim_module::{
 
 use super::survey::Site;
 
-/// The caller, with a copy in place of each of these calls.
-pub fn all(module: &Module, caller: Symbol, sites: &[Site]) -> Function {
+/// `grown`, which is the caller's code, with a copy in place of each of these calls.
+pub fn all(module: &Module, caller: Symbol, mut grown: Function, sites: &[Site]) -> Function {
     let function = |symbol| module.function(symbol).expect("a site leads from a function to a function");
-    let mut grown = function(caller).clone();
     // Last first, so that the sites still to come stay where they were found.
     for site in sites.iter().rev() {
         let (call, rest) = split_at_call(&mut grown, site);

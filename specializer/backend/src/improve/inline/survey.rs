@@ -3,7 +3,7 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use millsim_members::bundle::Register;
 use millsim_members::space::STACK_ALIGNMENT;
-use millsim_module::cfg::{Cfg, Dominators};
+use millsim_module::cfg::Cfg;
 use millsim_module::graph::{Goal, Inlining};
 use millsim_module::{Block, Callee, Function, Inst, Module, Operation, Symbol, Terminator, Value};
 use rayon::prelude::*;
@@ -107,7 +107,7 @@ impl Survey {
 
 /// A cycle through a block has an edge that leads back over its rank, even a cycle that is no natural loop.
 fn maybe_in_cycle(cfg: &Cfg) -> SecondaryMap<Block, bool> {
-    let mut cyclic = SecondaryMap::new();
+    let mut cyclic = cfg.table();
     let mut furthest = None;
     for &block in &cfg.order {
         furthest = furthest.max(cfg.predecessors[block].iter().map(|&from| cfg.rank(from)).max());
@@ -118,7 +118,7 @@ fn maybe_in_cycle(cfg: &Cfg) -> SecondaryMap<Block, bool> {
 
 fn summarize(module: &Module, function: &Function, options: &Options) -> Summary {
     let cfg = Cfg::of(function);
-    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    let loops = Loops::of(&cfg);
     let often = frequency::estimate(&cfg, &loops, |block| &function.blocks[block].terminator);
     let cyclic = maybe_in_cycle(&cfg);
     let mut summary = Summary {
@@ -130,7 +130,7 @@ fn summarize(module: &Module, function: &Function, options: &Options) -> Summary
     };
     let rounded = |size: u32| u64::from(size).next_multiple_of(STACK_ALIGNMENT.into());
     summary.bulk.frame_bytes = function.locals.values().map(|local| rounded(local.size)).sum();
-    let (mut constants, mut windows) = (FxHashSet::default(), FxHashSet::default());
+    let (mut constants, mut windows) = (function.value_table::<bool>(), FxHashSet::default());
     let restricted: FxHashSet<Value> = function.restricted.iter().copied().collect();
     let mut can_receive = true;
     for &block in &cfg.order {
@@ -140,10 +140,10 @@ fn summarize(module: &Module, function: &Function, options: &Options) -> Summary
         let mut open = None;
         for (index, inst) in data.insts.iter().enumerate() {
             summary.can_move &= !belongs_to_frame(&inst.operation);
-            summary.bulk.ends_windows |= ends_window(function, inst);
-            summary.keeps_windows |= lets_window_out(&inst.operation, &windows, open);
+            summary.bulk.ends_windows = summary.bulk.ends_windows || ends_window(function, inst);
+            summary.keeps_windows |= !windows.is_empty() && lets_window_out(&inst.operation, &windows, open);
             match inst.operation {
-                Operation::Con(_) => _ = constants.insert(inst.results[0]),
+                Operation::Con(_) => constants[inst.results[0]] = true,
                 Operation::Symbol { symbol, .. } => summary.addresses.push(symbol),
                 Operation::Pass { .. } => can_receive = false,
                 Operation::Args(_) => {
@@ -158,7 +158,9 @@ fn summarize(module: &Module, function: &Function, options: &Options) -> Summary
                         if guard.is_none()
                             && !allocates
                             && open.is_none()
-                            && agrees(function, inst, module.function(callee))
+                            && module
+                                .function(callee)
+                                .is_some_and(|callee| function.call_matches(inst, callee))
                         {
                             summary.sites.push(Site {
                                 callee,
@@ -169,7 +171,7 @@ fn summarize(module: &Module, function: &Function, options: &Options) -> Summary
                                 size: 2 + arguments.len() / 2,
                                 constant_arguments: arguments
                                     .iter()
-                                    .filter(|value| constants.contains(*value))
+                                    .filter(|&&value| constants[value])
                                     .count(),
                             });
                         }
@@ -190,10 +192,6 @@ fn summarize(module: &Module, function: &Function, options: &Options) -> Summary
         summary.sites.clear();
     }
     summary
-}
-
-fn agrees(caller: &Function, call: &Inst, callee: Option<&Function>) -> bool {
-    caller.call_signature(call).zip(callee).is_some_and(|(call, callee)| call.matches(&callee.signature()))
 }
 
 fn belongs_to_frame(operation: &Operation) -> bool {
