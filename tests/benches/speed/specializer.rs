@@ -104,37 +104,38 @@ pub fn against_llvm(criterion: &mut Criterion) {
 }
 
 /// Lua's interpreter, so many times over in one function. A function with computed gotos cannot be copied.
-fn interpreters(copies: usize) -> String {
-    let copy = "__attribute__((always_inline)) luaV_execute(L, L->ci);\n";
+fn interpreters(copies: usize) -> Module {
+    let calls = "[[clang::always_inline]] luaV_execute(L, L->ci);\n".repeat(copies);
+    function_alone(&format!(
+        "#define LUA_USE_JUMPTABLE 0\n#include \"lvm.c\"\nvoid grown(lua_State *L) {{\n{calls}}}"
+    ))
+}
+
+/// Some work that makes `%x{n}` from `{from}`. It is genAsm because clang would take minutes over so much C.
+fn work(n: usize, from: &str) -> String {
+    let (factor, offset) = (2 * n + 3, n * 37 % 4096 * 4);
     format!(
-        "#define LUA_USE_JUMPTABLE 0\n#include \"lvm.c\"\nvoid grown(lua_State *L) {{\n{}}}",
-        copy.repeat(copies)
+        "%i{n} = and {from}, 4095\n%l{n} = load w [%a + %i{n}*4]\n%m{n} = mul {from}, {factor}\n\
+         %x{n} = add %m{n}, %l{n}\nstore [%a + {offset}], %x{n}\n"
     )
 }
 
-fn straight_line(thousands: usize) -> String {
-    let line = |n: usize| {
-        format!(
-            "x = x * {} + a[(y + {n}) & 4095]; y ^= x >> {}; a[{}] = y;\n",
-            2 * n + 3,
-            n % 31,
-            n * 37 % 4096
-        )
-    };
-    format!(
-        "void grown(unsigned *a, unsigned x, unsigned y) {{\n{}}}",
-        (0..1000 * thousands).map(line).collect::<String>()
-    )
+fn straight_line(thousands: usize) -> Module {
+    let count = 1000 * thousands;
+    let body: String = (1..=count).map(|n| work(n, &format!("%x{}", n - 1))).collect();
+    let text = format!("func @grown(%a: p, %x0: w) -> w {{\n{body}retn %x{count}\n}}");
+    Module::from_genasm(&text, "straight.gen").or_fail("straight.gen")
 }
 
-fn switch(thousands: usize) -> String {
-    let case = |n: usize| {
-        format!("case {}: x = x * {} + a[{n}]; a[x & 255] = {n}; break;\n", n + n / 50 * 1000, 2 * n + 3)
-    };
-    let cases: String = (0..1000 * thousands).map(case).collect();
-    format!(
-        "unsigned grown(unsigned *a, int *key, unsigned x) {{ for (;;) switch (*key++) {{\n{cases}default: return x; }} }}"
-    )
+/// A switch in a loop, whose keys come in dense runs that lie far apart.
+fn switch(thousands: usize) -> Module {
+    let cases = || 1..=1000 * thousands;
+    let keys: String = cases().map(|n| format!("{}: case{n}, ", n + n / 50 * 1000)).collect();
+    let arms: String = cases().map(|n| format!("case{n}:\n{}br next(%x{n})\n", work(n, "%x"))).collect();
+    let text = format!(
+        "func @grown(%a: p, %x0: w) -> w {{\nbr next(%x0)\nnext(%x: w):\nswitch %x, {keys}default: out\n{arms}out:\nretn %x\n}}"
+    );
+    Module::from_genasm(&text, "switch.gen").or_fail("switch.gen")
 }
 
 /// The function `grown` and nothing else: all that it calls only faults.
@@ -142,7 +143,7 @@ fn function_alone(source: &str) -> Module {
     let folder = TempDir::new().or_fail("a folder for C");
     let path = folder.path().join("grown.c");
     fs::write(&path, source).or_fail("grown.c");
-    let compiler = Compiler::new().flags([format!("-I{}", lua_folder().display())]);
+    let compiler = Compiler::new().flags(["-std=gnu2x".into(), format!("-I{}", lua_folder().display())]);
     let mut unlinked =
         file::read(&compiler.compile(&[path]).or_fail("grown.c").to_bytes()).or_fail("grown.c");
     for symbol in unlinked.symbols.values_mut() {
@@ -158,13 +159,13 @@ fn function_alone(source: &str) -> Module {
 }
 
 pub fn scaling(criterion: &mut Criterion) {
-    let kinds: [(&str, fn(usize) -> String); 3] =
-        [("lua", interpreters), ("straight", straight_line), ("switch", switch)];
+    type Make = fn(usize) -> Module;
+    let kinds: [(&str, Make); 3] = [("lua", interpreters), ("straight", straight_line), ("switch", switch)];
     let specializer = specializer_for("gold");
-    for (name, source) in kinds {
+    for (name, make) in kinds {
         let mut group = slow_group(criterion, &format!("scale/{name}"));
         let [small, large] = [1, 10].map(|size| {
-            let module = LazyCell::new(|| function_alone(&source(size)));
+            let module = LazyCell::new(|| make(size));
             fastest(&mut group, &size.to_string(), &module, |module| {
                 _ = black_box(specializer.image(module).or_fail(name))
             })
