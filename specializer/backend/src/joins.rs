@@ -113,7 +113,7 @@ impl Joins<'_> {
 
     fn candidates(&self, graph: &Graph) -> SecondaryMap<Value, Candidate> {
         let frequency = &self.facts.frequency;
-        let mut candidates: SecondaryMap<Value, Candidate> = SecondaryMap::new();
+        let mut candidates: SecondaryMap<Value, Candidate> = graph.value_table();
         let mut root = SecondaryMap::with_default(Block::ENTRY);
         for &block in &self.facts.cfg.order {
             let (body, often) = (&graph.blocks[block], frequency[block]);

@@ -13,6 +13,7 @@ pub const TRIPS: f32 = 12.0;
 const CEILING: f32 = 1e20;
 
 /// The chance of each edge, from the weights.
+#[inline]
 pub fn chances(terminator: &Terminator) -> SmallVec<[(Block, f32); 2]> {
     let mut edges: SmallVec<[(Block, f32); 2]> = SmallVec::new();
     terminator.each_edge(|edge| edges.push((edge.target, edge.weight.unwrap_or(1).max(1) as f32)));

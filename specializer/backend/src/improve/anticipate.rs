@@ -7,7 +7,7 @@
 use cranelift_entity::SecondaryMap;
 use millsim_members::Member;
 use millsim_members::ops::Unit;
-use millsim_module::cfg::{Cfg, Dominators};
+use millsim_module::cfg::Cfg;
 use millsim_module::{Block, Function, Inst, Operation, Terminator, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -26,7 +26,10 @@ pub fn run(function: &mut Function, member: &Member) -> bool {
         return false;
     }
     let cfg = function.empty_unreachable_blocks();
-    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    if !cfg.has_cycle() {
+        return false;
+    }
+    let loops = Loops::of(&cfg);
     let often = frequency::estimate(&cfg, &loops, |block| &function.blocks[block].terminator);
     let mut resists_pipelining: SecondaryMap<Block, bool> = SecondaryMap::new();
     for &block in &cfg.order {

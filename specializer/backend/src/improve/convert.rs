@@ -9,7 +9,7 @@ use millsim_members::bundle::{Guard, Sense};
 use millsim_members::ops::Unit;
 use millsim_module::graph::Test;
 use millsim_module::{Access, Block, Builder, Edge, Function, Operation, Terminator, Value};
-use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::analysis::frequency;
 
@@ -23,11 +23,14 @@ const LONGEST_SIDE: usize = 40;
 /// Gives whether anything changed. A second run may find more, once the function is tidied.
 pub fn run(function: &mut Function, member: &Member) -> bool {
     let cfg = function.empty_unreachable_blocks();
-    let mut ways_in: SecondaryMap<Block, usize> = SecondaryMap::new();
+    let mut ways_in: SecondaryMap<Block, usize> = cfg.table();
     cfg.order.iter().for_each(|&block| ways_in[block] = cfg.predecessors[block].len());
     let mut converter = Converter { function, member, ways_in };
     let mut changed = false;
     for &block in cfg.order.iter().rev() {
+        if !matches!(converter.function.blocks[block].terminator, Terminator::Branch { .. }) {
+            continue;
+        }
         while converter.join_sides(block) || converter.join_tests(block) {
             changed = true;
         }
@@ -84,7 +87,7 @@ impl Converter<'_> {
         (self.ways_in[edge.target] == 1 && side.parameters.is_empty() && side.insts.len() <= LONGEST_SIDE)
             .then_some(())?;
         let mut cost = Cost::default();
-        let mut ready: FxHashMap<Value, f32> = FxHashMap::default();
+        let mut ready: SmallVec<[(Value, f32); LONGEST_SIDE]> = SmallVec::new();
         for inst in &side.insts {
             let (count, latency) = match &inst.operation {
                 Operation::Con(_) | Operation::None | Operation::Symbol { .. } | Operation::Local(_) => {
@@ -106,8 +109,10 @@ impl Converter<'_> {
             };
             *count += 1.0;
             let mut start = 0f32;
-            inst.operation.each_operand(|value| start = start.max(ready.get(value).copied().unwrap_or(0.0)));
-            ready.extend(inst.results.iter().map(|&result| (result, start + latency as f32)));
+            inst.operation.each_operand(|value| {
+                start = start.max(ready.iter().find(|(made, _)| made == value).map_or(0.0, |&(_, time)| time))
+            });
+            inst.results.iter().for_each(|&result| ready.push((result, start + latency as f32)));
             cost.depth = cost.depth.max(start + latency as f32);
         }
         Some(cost)

@@ -54,7 +54,7 @@ struct Finder<'a> {
 
 pub fn run(function: &mut Function, member: &Member) -> bool {
     let cfg = function.empty_unreachable_blocks();
-    if !cfg.order.iter().any(|&block| cfg.heads_loop(block)) || preheader::catches(function) {
+    if !cfg.has_cycle() || preheader::catches(function) {
         return false;
     }
     let dominators = Dominators::new(&cfg);

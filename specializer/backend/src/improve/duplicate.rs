@@ -5,7 +5,7 @@
 //! no new join is made.
 
 use cranelift_entity::SecondaryMap;
-use millsim_module::cfg::{Cfg, Dominators};
+use millsim_module::cfg::Cfg;
 use millsim_module::{Block, BlockData, Function, Operation, Terminator, Value};
 use rustc_hash::FxHashMap;
 
@@ -27,7 +27,7 @@ pub fn run(function: &mut Function) -> bool {
     if preheader::catches(function) {
         return false;
     }
-    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    let loops = Loops::of(&cfg);
     let often = frequency::estimate(&cfg, &loops, |block| &function.blocks[block].terminator);
     let mut candidates = Vec::new();
     for &join in
@@ -50,7 +50,7 @@ pub fn run(function: &mut Function) -> bool {
 
     let whole: usize = cfg.order.iter().map(|&block| size(&function.blocks[block])).sum();
     let mut budget = GROWTH.1 + (whole as f32 * GROWTH.0) as usize;
-    let mut ways_in: SecondaryMap<Block, usize> = SecondaryMap::new();
+    let mut ways_in: SecondaryMap<Block, usize> = cfg.table();
     cfg.order.iter().for_each(|&block| ways_in[block] = cfg.predecessors[block].len());
     let mut originals = SecondaryMap::new();
     let mut changed = false;

@@ -16,13 +16,17 @@ pub fn single_assignment(function: &mut Function, originals: &SecondaryMap<Value
         let data = &function.blocks[block];
         let values = data.parameters.iter().chain(data.insts.iter().flat_map(|inst| &inst.results));
         defined.extend(values.filter_map(|&value| Some(((block, originals[value]?), value))));
-        let mut want = |&value: &Value| wanted.extend(originals[value].map(|_| (block, value)));
+        let mut want = |&value: &Value| {
+            if originals[value].is_some() && !defined.contains_key(&(block, value)) {
+                wanted.push((block, value));
+            }
+        };
         data.insts.iter().for_each(|inst| inst.operation.each_operand(&mut want));
         data.terminator.each_operand(want);
     }
 
-    let mut live: SecondaryMap<Block, Vec<Value>> = SecondaryMap::new();
-    let mut seen = FxHashSet::default();
+    let mut live: SecondaryMap<Block, Vec<Value>> = cfg.table();
+    let mut seen = FxHashSet::with_capacity_and_hasher(2 * wanted.len(), Default::default());
     while let Some((block, value)) = wanted.pop() {
         if !defined.contains_key(&(block, value)) && seen.insert((block, value)) {
             live[block].push(value);
@@ -30,6 +34,7 @@ pub fn single_assignment(function: &mut Function, originals: &SecondaryMap<Value
         }
     }
 
+    defined.reserve(seen.len());
     for &block in &cfg.order {
         for &value in &live[block] {
             let version = match cfg.predecessors[block][..] {

@@ -3,7 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use millsim_members::Opcode;
 use millsim_members::bundle::Sense;
-use millsim_module::cfg::{Cfg, Dominators};
+use millsim_module::cfg::Cfg;
 use millsim_module::graph::Test;
 use millsim_module::{Block, Function, Operation, Terminator, Value};
 
@@ -15,7 +15,7 @@ const PLAIN: u32 = 1 << 10;
 
 pub fn guess(function: &mut Function) {
     let cfg = Cfg::of(function);
-    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    let loops = Loops::of(&cfg);
     let doomed = doomed_blocks(function, &cfg);
     let likely = likely_senses(function);
     for &block in &cfg.order {
@@ -44,7 +44,7 @@ pub fn guess(function: &mut Function) {
 
 /// The blocks from which every path traps, as it does after a call of `abort` or `exit`.
 fn doomed_blocks(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, bool> {
-    let mut doomed = SecondaryMap::new();
+    let mut doomed = cfg.table();
     for &block in cfg.order.iter().rev() {
         doomed[block] = match &function.blocks[block].terminator {
             Terminator::Retn(_) => false,
@@ -56,7 +56,7 @@ fn doomed_blocks(function: &Function, cfg: &Cfg) -> SecondaryMap<Block, bool> {
 
 /// Two things are more often different than equal.
 fn likely_senses(function: &Function) -> SecondaryMap<Value, Option<Sense>> {
-    let mut likely = SecondaryMap::new();
+    let mut likely = function.value_table();
     for inst in function.blocks.values().flat_map(|block| &block.insts) {
         match inst.operation {
             Operation::Compute { opcode: Opcode::Eql | Opcode::Eqlf, .. } => {

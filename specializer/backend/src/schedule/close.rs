@@ -15,16 +15,14 @@ use crate::graph::Name;
 
 /// The op of `entry` with its operands' positions on `belt`, which is oldest first.
 pub fn resolve(entry: Entry, slot: Slot, belt: &[Option<Value>]) -> Placed<Name, Claim> {
+    let mut reads = smallvec::SmallVec::new();
     let locate = |&value: &Value| {
+        reads.push(value);
         BeltPosition(position(belt, belt.len(), value).expect("the draft was surveyed") as u8)
     };
-    let note = Claim {
-        reads: entry.op.operands(),
-        drops: entry.results,
-        place: entry.place,
-        ..Claim::new(entry.role)
-    };
-    Placed { slot, op: entry.op.map(locate, |&name| name), note }
+    let op = entry.op.map(locate, |&name| name);
+    let note = Claim { role: entry.role, reads, drops: entry.results, place: entry.place, ahead: 0 };
+    Placed { slot, op, note }
 }
 
 impl Packer<'_, '_> {
@@ -36,7 +34,7 @@ impl Packer<'_, '_> {
         let mut entries = std::mem::take(&mut self.draft.entries);
         let seats = std::mem::take(&mut self.draft.seats);
 
-        self.belt = belt_at(line.len()).to_vec();
+        belt_at(line.len()).clone_into(&mut self.belt);
         if let Some(&Op::Rescue(mask)) = entries.last().map(|entry| &entry.op) {
             let mut position = self.belt.len();
             self.belt.retain(|_| {
@@ -45,11 +43,14 @@ impl Packer<'_, '_> {
             });
         }
         let now = self.now;
-        self.flights.extend(entries.iter().zip(&seats).flat_map(|(entry, seat)| entry.flights(seat, now)));
+        for (entry, seat) in entries.iter().zip(&seats) {
+            entry.flights(seat, now).for_each(|flight| self.flights.push(flight));
+        }
         self.flights.retain(|flight| flight.due > now);
 
         let mut closed = Closed {
-            ops: Vec::new(),
+            // A later load may come to join them.
+            ops: Vec::with_capacity(entries.len() + 1),
             flow_slots: SlotSet::default(),
             belt: belt_at(self.draft.op_phase).to_vec(),
         };

@@ -2,6 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use millsim_members::ops::{SlotKind, Unit};
+use millsim_module::cfg::table;
 
 use super::trace::{Dependence, Node, NodeId, Task, Trace};
 use super::{Problem, Time};
@@ -26,7 +27,10 @@ pub fn set(trace: &mut Trace, problem: Problem) {
         }
     }
     let last = nodes.last().map(|(last, _)| last).expect("a trace ends in an exit");
-    for id in nodes.keys().rev().filter(|&id| nodes[id].exit().is_none()).collect::<Vec<_>>() {
+    for id in nodes.keys().rev() {
+        if nodes[id].exit().is_some() {
+            continue;
+        }
         nodes[id].needed_by =
             nodes[id].successors.iter().map(|to| nodes[to.node].needed_by).min().unwrap_or(last);
     }
@@ -56,7 +60,7 @@ pub fn set(trace: &mut Trace, problem: Problem) {
 /// For each exit, the first instruction that it can be in, if slots were all that mattered.
 fn crowding(trace: &Trace, problem: Problem) -> SecondaryMap<NodeId, Time> {
     const UNITS: [Unit; 3] = [Unit::Alu, Unit::LoadStore, Unit::Control];
-    let mut counts: SecondaryMap<NodeId, [u32; UNITS.len()]> = SecondaryMap::new();
+    let mut counts: SecondaryMap<NodeId, [u32; UNITS.len()]> = table(trace.nodes.len());
     for node in trace.nodes.values() {
         let unit = match node.task {
             Task::Inst(inst) if problem.graph.insts[inst].alternative.is_some() => continue,
@@ -70,7 +74,7 @@ fn crowding(trace: &Trace, problem: Problem) -> SecondaryMap<NodeId, Time> {
         }
     }
     let mut totals = [0; UNITS.len()];
-    let mut crowding = SecondaryMap::new();
+    let mut crowding = table(trace.nodes.len());
     for (exit, _) in trace.nodes.iter().filter(|(_, node)| node.exit().is_some()) {
         for ((total, count), unit) in totals.iter_mut().zip(counts[exit]).zip(UNITS) {
             *total += count;

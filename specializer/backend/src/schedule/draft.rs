@@ -4,7 +4,7 @@ use millsim_members::bundle::List;
 use millsim_members::ops::Phase;
 use millsim_members::program::Place;
 use millsim_module::Value;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::Time;
 use super::ledger::{DropOrder, Fetch, Flight};
@@ -31,7 +31,6 @@ pub struct Entry {
     pub sees: usize,
 }
 
-#[derive(Default)]
 pub struct Draft {
     pub entries: Vec<Entry>,
     /// One for each entry.
@@ -44,6 +43,20 @@ pub struct Draft {
     pub outlook: Outlook,
     /// Whether the line is up to date.
     pub is_drawn: bool,
+}
+
+impl Default for Draft {
+    /// Has room for most instructions, since growing would copy large entries.
+    fn default() -> Self {
+        Self {
+            entries: Vec::with_capacity(16),
+            seats: Seats::new(),
+            line: Vec::with_capacity(64),
+            op_phase: 0,
+            outlook: Outlook::default(),
+            is_drawn: false,
+        }
+    }
 }
 
 /// The end of the instruction, before any `rescue`.
@@ -65,6 +78,7 @@ enum Snag {
 }
 
 impl Entry {
+    #[inline]
     pub fn new(op: GraphOp, role: Role, place: Option<Place>) -> Self {
         let (phase, operands) = (op.phase(), op.operands());
         Self {
@@ -72,7 +86,7 @@ impl Entry {
             phase,
             latency: 1,
             operands,
-            results: smallvec![],
+            results: SmallVec::new(),
             fetch: None,
             exit: None,
             role,
@@ -95,14 +109,15 @@ impl Entry {
 }
 
 /// The position of `value` on the belt that the last `length` of `line` make.
+#[inline]
 pub fn position(line: &[Option<Value>], length: usize, value: Value) -> Option<usize> {
-    line.iter().rev().take(length).position(|&found| found == Some(value))
+    line[line.len().saturating_sub(length)..].iter().rev().position(|&found| found == Some(value))
 }
 
 impl Packer<'_, '_> {
     /// Makes a change to the draft, with the fills and constants that it then needs, or none of it.
     pub fn attempt(&mut self, change: impl FnOnce(&mut Self) -> bool) -> bool {
-        let (seats, flights) = (self.draft.seats.clone(), self.flights.len());
+        let (seats, flights) = (Seats::from_slice(&self.draft.seats), self.flights.len());
         let kept = change(self) && self.settle();
         if !kept {
             self.draft.entries.truncate(seats.len());
@@ -206,9 +221,28 @@ impl Packer<'_, '_> {
     fn run_phases(&mut self) -> (usize, usize) {
         self.draft.is_drawn = true;
         let Draft { entries, seats, line, op_phase, .. } = &mut self.draft;
-        let mut order: SmallVec<[usize; 16]> = (0..entries.len()).collect();
-        order.sort_unstable_by_key(|&index| (entries[index].phase, seats[index].kind, seats[index].slot));
-        let mut order = order.into_iter().peekable();
+        // An op of the op phase drops by its latency, so only the others have to be put in order.
+        let mut order: SmallVec<[_; 16]> = SmallVec::new();
+        let mut due: SmallVec<[Flight; 16]> = SmallVec::new();
+        let (mut in_flight, mut due_next) = (0, 0);
+        let mut fly = |flight: Flight| {
+            if flight.due == self.now {
+                due.push(flight);
+            }
+            in_flight += usize::from(flight.due > self.now);
+            due_next += usize::from(flight.due == self.now + 1);
+        };
+        self.flights.iter().copied().for_each(&mut fly);
+        for (index, (entry, seat)) in entries.iter().zip(seats.iter()).enumerate() {
+            match entry.phase {
+                Phase::Op => entry.flights(seat, self.now).for_each(&mut fly),
+                phase => {
+                    order.push(u32::from_be_bytes([phase as u8, seat.kind as u8, seat.slot.0, index as u8]))
+                }
+            }
+        }
+        order.sort_unstable();
+        let mut order = order.iter().map(|&turn| turn as u8 as usize).peekable();
         line.clone_from(&self.belt);
         // A value that is fetched again stands only at its newer position.
         let drop = |line: &mut Vec<Option<Value>>, value: Value| {
@@ -220,18 +254,9 @@ impl Packer<'_, '_> {
         }
 
         *op_phase = line.len();
-        let issued = entries.iter().zip(&*seats).flat_map(|(entry, seat)| entry.flights(seat, self.now));
-        let mut due: SmallVec<[Flight; 16]> = SmallVec::new();
-        let (mut in_flight, mut due_next) = (0, 0);
-        for flight in self.flights.iter().copied().chain(issued) {
-            if flight.due == self.now {
-                due.push(flight);
-            }
-            in_flight += usize::from(flight.due > self.now);
-            due_next += usize::from(flight.due == self.now + 1);
-        }
+        entries.iter_mut().for_each(|entry| entry.sees = *op_phase);
         due.sort_unstable_by_key(|flight| flight.order);
-        for flight in due {
+        for flight in &due {
             if flight.fetch.is_some() { drop(line, flight.value) } else { line.push(Some(flight.value)) }
         }
 
@@ -239,13 +264,10 @@ impl Packer<'_, '_> {
         for index in order {
             let entry = &mut entries[index];
             entry.sees = match entry.phase {
-                Phase::Op => *op_phase,
                 Phase::Pick => *before_picks.get_or_insert(line.len()),
                 _ => line.len(),
             };
-            if entry.phase != Phase::Op {
-                line.extend(entry.results.iter().rev().copied().map(Some));
-            }
+            entry.results.iter().rev().for_each(|&result| line.push(Some(result)));
         }
         (in_flight, due_next)
     }

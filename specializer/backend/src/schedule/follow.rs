@@ -1,6 +1,6 @@
 //! Forms a trace: follows the likeliest edges, and decides how each of the others is left.
 
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use millsim_members::Op;
 use millsim_members::bundle::{Guard, List, Sense, Target};
 use millsim_members::ops::Phase;
@@ -30,8 +30,10 @@ impl Trace {
             reach: 1.0,
             exits: Vec::new(),
             effects: Effects::new(arrival),
-            cells: arrival.held.iter().map(|held| (held.cell, (held.value, None))).collect(),
+            cells: SecondaryMap::new(),
         };
+        builder.nodes.reserve(32);
+        arrival.held.iter().rev().for_each(|held| builder.cells[held.cell] = Some((held.value, None)));
         let mut next = Some(start);
         while let Some(at) = next {
             next = builder.step(at);
@@ -52,7 +54,7 @@ pub(super) struct TraceBuilder<'a, 'b> {
     pub exits: Vec<(NodeId, f32)>,
     pub effects: Effects,
     /// What each cell will hold, and the last exit that relies on it.
-    cells: FxHashMap<Cell, (Value, Option<NodeId>)>,
+    cells: SecondaryMap<Cell, Option<(Value, Option<NodeId>)>>,
 }
 
 impl TraceBuilder<'_, '_> {
@@ -139,22 +141,30 @@ impl TraceBuilder<'_, '_> {
     }
 
     fn will_hold(&self, cell: Cell, value: Value) -> bool {
-        self.cells.get(&cell).is_some_and(|&(held, _)| held == value)
+        self.cells[cell].is_some_and(|(held, _)| held == value)
     }
 
     /// The way along an edge to a join, or to a block that only returns.
     fn straight_way(&self, block: Block, id: EdgeId, guard: Option<Guard<Value>>) -> Way {
         let Problem { graph, joins, .. } = self.problem;
-        let edge = graph.edges(block)[id.index()];
+        let edge = graph.blocks[block].terminator.edge(id.index());
         let target = &graph.blocks[edge.target];
         let Some(join) = &joins.joins[edge.target] else {
             let Terminator::Retn(list) = &target.terminator else { unreachable!("see `ends_at`") };
             let op = Op::Retn { guard, list: list.clone() };
             return Way { op, role: Role::Return(block, id), destination: Destination::Away };
         };
-        let arguments: FxHashMap<Value, Value> =
-            target.parameters.iter().copied().zip(edge.arguments.iter().copied()).collect();
-        let passed = |value: Value| arguments.get(&value).copied().unwrap_or(value);
+        /// A list up to this long is quicker to search than to hash.
+        const SHORT: usize = 16;
+        let pairs = || target.parameters.iter().copied().zip(edge.arguments.iter().copied());
+        let hashed: Option<FxHashMap<Value, Value>> =
+            (edge.arguments.len() > SHORT).then(|| pairs().collect());
+        let passed = |value: Value| match &hashed {
+            Some(arguments) => arguments.get(&value).copied().unwrap_or(value),
+            None => {
+                pairs().find(|&(parameter, _)| parameter == value).map_or(value, |(_, argument)| argument)
+            }
+        };
         let mut cells: Vec<(Cell, Value)> =
             join.cells.iter().map(|&(cell, value)| (cell, passed(value))).collect();
         if let Terminator::Catch { handler, .. } = &graph.blocks[block].terminator {
@@ -178,7 +188,7 @@ impl TraceBuilder<'_, '_> {
             task,
             phase,
             latency,
-            operands: operands.clone(),
+            operands: List::from_slice(&operands),
             successors: SmallVec::new(),
             waiting: 0,
             earliest: 0,
@@ -188,7 +198,7 @@ impl TraceBuilder<'_, '_> {
             needed_by: node,
             placed: false,
         });
-        for value in operands {
+        for &value in &operands {
             let track = self.shared.ledger.edit(value);
             track.uses += 1;
             track.readers.push(node);
@@ -213,7 +223,7 @@ impl TraceBuilder<'_, '_> {
 
     fn add_put(&mut self, cell: Cell, value: Value) -> NodeId {
         let node = self.add(Task::Put(cell, value), Phase::Writer, 1, smallvec![value]);
-        let (evicted, relying) = self.cells.insert(cell, (value, None)).unzip();
+        let (evicted, relying) = self.cells[cell].replace((value, None)).unzip();
         let exclusive = self.shared.scratch.cells[cell].sharing == Sharing::Exclusive;
         if let Some(exit) = if exclusive { self.last_exit() } else { relying.flatten() } {
             self.depend(exit, Moment::Issue, 1, node, Moment::Issue);
@@ -223,8 +233,8 @@ impl TraceBuilder<'_, '_> {
             self.depend(write, Moment::Retire, 0, node, Moment::Issue);
         }
         // The old value can be saved if it has to be, but it is cheaper to be done with it first.
-        let readers = evicted.map(|evicted| self.shared.ledger.track(evicted).readers.clone());
-        for reader in readers.into_iter().flatten().rev().take(4) {
+        let readers = evicted.map_or(&[][..], |evicted| &self.shared.ledger.track(evicted).readers);
+        for &reader in List::from_slice(&readers[readers.len().saturating_sub(4)..]).iter().rev() {
             self.depend(reader, Moment::Issue, 0, node, Moment::Issue);
         }
         node
@@ -235,6 +245,7 @@ impl TraceBuilder<'_, '_> {
         let kept = match &way.destination {
             Destination::Traces(starts) => self.problem.facts.live_at(starts),
             Destination::Join(_, cells) => {
+                relied_on.reserve(cells.len());
                 for &(cell, value) in cells {
                     if !self.will_hold(cell, value) {
                         puts.push(self.add_put(cell, value));
@@ -260,7 +271,7 @@ impl TraceBuilder<'_, '_> {
             self.depend(write, Moment::Retire, 0, node, Moment::Issue);
         }
         for cell in relied_on {
-            self.cells.entry(cell).and_modify(|(_, relying)| *relying = Some(node));
+            self.cells[cell] = self.cells[cell].map(|(value, _)| (value, Some(node)));
         }
     }
 }

@@ -20,8 +20,8 @@ impl Packer<'_, '_> {
         if self.finds_no_slot(node) {
             return false;
         }
-        let operands = self.trace.nodes[node].operands.clone();
-        let pinned = self.pinned.clone();
+        let operands = List::from_slice(&self.trace.nodes[node].operands);
+        let pinned = List::from_slice(&self.pinned);
         self.shared.ledger.release(&operands);
         self.pinned.retain(|value| !operands.contains(value));
         let retire = match self.trace.nodes[node].task {
@@ -60,7 +60,7 @@ impl Packer<'_, '_> {
             let retire = self.now + latency - 1;
             let entry = || Entry {
                 latency,
-                results: inst.results.clone(),
+                results: smallvec::SmallVec::from_slice(&inst.results),
                 ..Entry::new(op.clone(), Role::Inst(id), inst.place)
             };
             let in_time = self.latest_retire(node).is_none_or(|latest| retire <= latest);
@@ -163,7 +163,7 @@ impl Packer<'_, '_> {
     /// What a node needs on the belt, each value once.
     pub fn wants(&self, node: NodeId) -> List<Value> {
         let node = &self.trace.nodes[node];
-        let mut wanted = node.operands.clone();
+        let mut wanted = List::from_slice(&node.operands);
         if let Task::Put(cell, value) = node.task {
             wanted.extend(self.evicted_by(cell, value));
         }
@@ -201,13 +201,15 @@ impl Packer<'_, '_> {
             return;
         }
         let soon = self.now + self.problem.member.latency.d1 as Time;
-        for node in self.ready.iter().copied().take(4).collect::<Vec<_>>() {
+        for node in List::from_slice(&self.ready[..self.ready.len().min(4)]) {
             if self.trace.nodes[node].earliest > soon || self.latest_retire(node).is_some() {
                 continue;
             }
             self.draw_line();
-            let (present, absent): (Vec<Value>, Vec<Value>) =
-                self.wants(node).into_iter().partition(|&value| self.is_present(value));
+            let (mut present, mut absent) = (List::new(), List::new());
+            for value in self.wants(node) {
+                if self.is_present(value) { present.push(value) } else { absent.push(value) }
+            }
             let started = present.iter().any(|value| earlier.contains(value));
             let overdue = self.trace.nodes[node].earliest <= self.now && self.ready[0] == node;
             let is_hard = absent.iter().any(|&value| !self.is_at_hand(value))

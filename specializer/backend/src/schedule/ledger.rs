@@ -1,6 +1,6 @@
 //! Where each value is, and who still wants it, within one trace.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntityRef, SecondaryMap};
 use millsim_members::Slot;
 use millsim_members::ops::SlotKind;
 use millsim_module::Value;
@@ -67,6 +67,7 @@ pub struct Track {
     /// A cell that holds it.
     pub cell: Option<Cell>,
     constant: bool,
+    is_touched: bool,
 }
 
 pub struct Ledger {
@@ -85,7 +86,7 @@ pub struct Overwritten {
 
 impl Ledger {
     pub fn new(graph: &Graph) -> Self {
-        let mut tracks: SecondaryMap<Value, Track> = SecondaryMap::with_capacity(graph.values.len());
+        let mut tracks: SecondaryMap<Value, Track> = graph.value_table();
         graph.values.iter().for_each(|(value, info)| tracks[value].constant = info.constant.is_some());
         Self { tracks, touched: Vec::new(), contents: SecondaryMap::new() }
     }
@@ -93,9 +94,11 @@ impl Ledger {
     /// Forgets the last trace.
     pub fn open(&mut self, arrival: &Arrival) {
         for value in self.touched.drain(..) {
-            self.tracks[value] = Track { constant: self.tracks[value].constant, ..Track::default() };
+            let track = &mut self.tracks[value];
+            *track = Track { constant: track.constant, ..Track::default() };
         }
         self.contents.clear();
+        self.contents.resize(arrival.held.iter().map(|held| held.cell.index() + 1).max().unwrap_or(0));
         for &held in &arrival.held {
             self.write(held);
         }
@@ -108,9 +111,13 @@ impl Ledger {
         &self.tracks[value]
     }
 
+    #[inline]
     pub fn edit(&mut self, value: Value) -> &mut Track {
-        self.touched.push(value);
-        &mut self.tracks[value]
+        let track = &mut self.tracks[value];
+        if !std::mem::replace(&mut track.is_touched, true) {
+            self.touched.push(value);
+        }
+        track
     }
 
     pub fn claim(&mut self, values: &[Value]) {
@@ -126,6 +133,7 @@ impl Ledger {
     }
 
     /// Whether the value is live and would be lost if it fell off the belt.
+    #[inline]
     pub fn is_fragile(&self, value: Value) -> bool {
         let track = &self.tracks[value];
         track.uses > 0 && track.cell.is_none() && !track.constant
@@ -144,6 +152,7 @@ impl Ledger {
         self.contents.values().flatten().copied().filter(|held| self.is_live(held.value))
     }
 
+    #[inline]
     pub fn write(&mut self, held: Held) -> Overwritten {
         let content = self.contents[held.cell].replace(held);
         if let Some(Held { value, .. }) = content

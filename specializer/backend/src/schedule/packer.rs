@@ -76,6 +76,7 @@ impl<'a, 'b> Packer<'a, 'b> {
         }
         let mut order: Vec<NodeId> = trace.nodes.keys().collect();
         order.sort_by_key(|&node| trace.nodes[node].needed_by);
+        let is_admitted = millsim_module::cfg::table(order.len());
         let mut packer = Self {
             problem,
             shared,
@@ -85,7 +86,7 @@ impl<'a, 'b> Packer<'a, 'b> {
             flights: Vec::new(),
             stations: Vec::new(),
             draft: Draft::default(),
-            closed: Vec::new(),
+            closed: Vec::with_capacity(16),
             after_exits: 0,
             pinned: List::new(),
             reserved,
@@ -93,7 +94,7 @@ impl<'a, 'b> Packer<'a, 'b> {
             order,
             done: 0,
             admitted: 0,
-            is_admitted: SecondaryMap::new(),
+            is_admitted,
             joining,
         };
         arrival
@@ -138,8 +139,8 @@ impl<'a, 'b> Packer<'a, 'b> {
     /// Gives whether any node was placed.
     fn fill_instruction(&mut self) -> bool {
         let mut any = false;
-        let mut candidates = BinaryHeap::new();
-        let mut left = Vec::new();
+        let mut candidates = BinaryHeap::with_capacity(32);
+        let mut left = Vec::with_capacity(32);
         let mut most_urgent = Time::MAX;
         self.admit();
         loop {
@@ -204,7 +205,7 @@ impl<'a, 'b> Packer<'a, 'b> {
     pub fn note_placed(&mut self, id: NodeId, retire: Time) {
         self.trace.nodes[id].placed = true;
         self.joining.pop_if(|exit| *exit == id);
-        for dependence in std::mem::take(&mut self.trace.nodes[id].successors) {
+        for dependence in &std::mem::take(&mut self.trace.nodes[id].successors) {
             let time = dependence.delay + if dependence.from == Moment::Retire { retire } else { self.now };
             let next = &mut self.trace.nodes[dependence.node];
             next.allowed[dependence.to as usize] = time.max(next.allowed[dependence.to as usize]);

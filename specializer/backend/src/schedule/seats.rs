@@ -21,6 +21,7 @@ pub struct Seat {
 }
 
 impl Seat {
+    #[inline]
     pub fn for_op<V, L>(op: &Op<V, L>, member: &Member) -> Self {
         let row = op.opcode().row();
         let length = slots_needed(op, member);
@@ -73,25 +74,44 @@ pub type Seats = SmallVec<[Seat; 16]>;
 /// Finds a slot for `seats[index]`, the lowest if it can, since an op pays in bytes for the slots before it.
 /// After a failure, the slots of the others are as they were.
 pub fn seat(seats: &mut Seats, index: usize, member: &Member) -> Option<Seated> {
-    let kind = seats[index].kind;
-    let mut rivals: SmallVec<[usize; 8]> =
-        (0..seats.len()).filter(|&other| other != index && seats[other].kind == kind).collect();
-    let taken = rivals.iter().fold(SlotSet::default(), |taken, &other| taken.union(seats[other].slots()));
-    if taken.len() + seats[index].length > member.slot_count(kind) {
-        return None;
+    let Seat { kind, queue, length, .. } = seats[index];
+    // The slots that are taken, and those that the order of its queue rules out.
+    let (mut taken, mut barred) = (SlotSet::default(), SlotSet::default());
+    for (other, rival) in
+        seats.iter().enumerate().filter(|&(other, rival)| other != index && rival.kind == kind)
+    {
+        taken = taken.union(rival.slots());
+        if queue.is_some() && rival.queue == queue {
+            let up_to = SlotSet::first(u32::from(rival.slot.0) + 1);
+            barred = barred.union(if other < index {
+                up_to
+            } else {
+                SlotSet::first(SlotSet::CAPACITY).without(up_to)
+            });
+        }
     }
-    if let Some(slot) = seats[index].openings(taken).find(|&slot| keeps_order(seats, &rivals, index, slot)) {
+    if let Some(slot) = seats[index].openings(taken).find(|&slot| !barred.contains(slot)) {
         seats[index].slot = slot;
         return Some(Seated::InAFreeSlot);
     }
-    rivals.push(index);
+    if taken.len() + length > member.slot_count(kind) {
+        return None;
+    }
+    move_others(seats, index)
+}
+
+fn move_others(seats: &mut Seats, index: usize) -> Option<Seated> {
+    let mut rivals: SmallVec<[usize; 16]> = SmallVec::new();
+    (0..seats.len())
+        .filter(|&other| seats[other].kind == seats[index].kind)
+        .for_each(|other| rivals.push(other));
     let wanted = seats[index].starts;
     let confined = rivals.iter().filter(|&&other| seats[other].starts.without(wanted).is_empty()).count();
     if confined > wanted.len() as usize {
         return None;
     }
-    rivals.sort_by_key(|&other| (seats[other].starts.len(), other));
-    let mut trial = seats.clone();
+    rivals.sort_unstable_by_key(|&other| (seats[other].starts.len(), other));
+    let mut trial = Seats::from_slice(seats);
     search(&mut trial, &rivals, 0, SlotSet::default(), &mut { SEARCH_BUDGET }).then(|| {
         *seats = trial;
         Seated::ByMovingOthers
