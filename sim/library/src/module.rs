@@ -16,7 +16,7 @@ use crate::{Error, Message, files};
 pub struct Module {
     pub(crate) graph: Arc<millsim_module::Module>,
     /// The file that it was read from, or has become since, with the images that are stored in it.
-    pub(crate) file: Option<Arc<[u8]>>,
+    pub(crate) file: Option<Arc<Vec<u8>>>,
     /// What its sources were compiled with, if that happened in this process.
     pub(crate) flags: Arc<[String]>,
 }
@@ -34,7 +34,7 @@ impl Module {
     /// Reads the bytes of a `.mill` file. `file_name` is for messages.
     pub fn from_bytes(bytes: &[u8], file_name: &str) -> Result<Self, Error> {
         let graph = file::read(bytes).map_err(|error| unreadable(file_name, error))?;
-        Ok(Self { file: Some(bytes.into()), ..Self::new(graph) })
+        Ok(Self { file: Some(bytes.to_vec().into()), ..Self::new(graph) })
     }
 
     /// Reads genAsm. `file_name` is for messages, and for the source lines of ops that name none.
@@ -46,12 +46,15 @@ impl Module {
 
     /// Writes a `.mill` file, as [`write_file`](crate::write_file) does.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        files::write_file(path, self.to_bytes())
+        match &self.file {
+            Some(bytes) => files::write_file(path, &**bytes),
+            None => files::write_file(path, self.to_bytes()),
+        }
     }
 
     /// The bytes of a `.mill` file, with the stored images.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.file.as_deref().map_or_else(|| file::write(&self.graph), Vec::from)
+        self.file.as_deref().map_or_else(|| file::write(&self.graph), Vec::clone)
     }
 
     /// The module as text.

@@ -66,7 +66,11 @@ impl Specializer {
 
     /// A linked module with its image stored in it, in place of any for a member of the same name.
     pub fn store(&self, module: &Module) -> Result<Module, Error> {
-        let bytes = postcard::to_stdvec(&*self.image(module)?.content).map_err(failed)?;
+        /// What is known about the ops takes a few times as many bytes as they do.
+        const BYTES_PER_CODE_BYTE: usize = 8;
+        let content = self.image(module)?.content;
+        let room = Vec::with_capacity(BYTES_PER_CODE_BYTE * content.code.len());
+        let bytes = postcard::to_extend(&*content, room).map_err(failed)?;
         let (before, hash) = (module.file.clone().unwrap_or_else(|| module.to_bytes().into()), self.hash());
         let image = StoredImage { key: self.key(&hash), bytes: &bytes };
         let after = File::open(&before).map_err(failed)?.with_image(image);

@@ -20,7 +20,12 @@ pub struct Section<'a> {
 }
 
 pub(super) fn pack<'a>(sections: impl Iterator<Item = Section<'a>>) -> Vec<u8> {
-    let mut writer = Writer { bytes: MAGIC.to_vec() };
+    /// More than the two lengths of a section take.
+    const LENGTHS: usize = 24;
+    let sections: Vec<Section> = sections.collect();
+    let room: usize = sections.iter().map(|section| LENGTHS + section.name.len() + section.bytes.len()).sum();
+    let mut writer = Writer { bytes: Vec::with_capacity(HEADER_BYTES + room) };
+    writer.bytes.extend(MAGIC);
     writer.bytes.resize(VERSION_AT, 0);
     writer.bytes.extend(VERSION.to_le_bytes());
     for section in sections {
