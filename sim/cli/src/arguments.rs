@@ -70,7 +70,7 @@ pub struct Tools {
     /// The edition of Rust sources [default: 2021]
     #[arg(long, value_name = "YEAR")]
     pub edition: Option<String>,
-    /// Turn the vectorizers on, for vectors of 8, 16, 32 or 64 bytes; 0 turns them off [default: 0]
+    /// Vectorize for 8, 16, 32 or 64 bytes; 0 turns the vectorizers off [default: 16]
     #[arg(long, value_name = "N")]
     pub vector_bytes: Option<u32>,
 }

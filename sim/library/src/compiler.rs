@@ -78,7 +78,7 @@ impl Compiler {
         self
     }
 
-    /// Turns the vectorizers on, for vectors of one of [`Self::VECTOR_BYTES`]; 0 turns them off.
+    /// Vectorizes for one of [`Self::VECTOR_BYTES`], 16 by default; 0 turns the vectorizers off.
     pub fn vector_bytes(mut self, bytes: u32) -> Result<Self, Error> {
         if !Self::VECTOR_BYTES.contains(&bytes) {
             let sizes = Self::VECTOR_BYTES.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");

@@ -15,7 +15,7 @@ use millsim_members::Member;
 use millsim_module::{Block, Value};
 use smallvec::SmallVec;
 
-use crate::analysis::{Facts, frequency};
+use crate::analysis::{Facts, frequency, has_short_belt};
 use crate::graph::Graph;
 use crate::pipeline::{self, Attempts};
 use crate::scratch::{Cell, Scratch, Sharing};
@@ -25,12 +25,18 @@ const IDLE: f32 = 0.2;
 /// A pipeline cannot use the extended scratchpad, so what it fills counts for this many reads.
 const FILLED: f32 = 8.0;
 
+/// How many of a loop's first insts may want to issue in its first instruction.
+const OPENING: usize = 4;
+
 /// Where a join finds its values.
 #[derive(Clone, Debug, Default)]
 pub struct Join {
     /// `b0` first.
     pub belt: Vec<Value>,
     pub cells: Vec<(Cell, Value)>,
+    /// The cells that a loop fills in its first instruction, and does not change. A spill to one has to land
+    /// before the loop is entered, or every iteration would wait for it.
+    pub urgent: Vec<Cell>,
 }
 
 pub struct Joins<'a> {
@@ -87,6 +93,7 @@ pub fn plan<'a>(facts: &'a Facts<'a>, attempts: &Attempts) -> (Joins<'a>, Scratc
     order.sort_by(|&a, &b| candidates[b].traffic.total_cmp(&candidates[a].traffic));
     let homeless = plan.fill_lists(graph, member, &candidates, &order);
     let scratch = plan.find_homes(graph, member, &candidates, &homeless);
+    plan.find_urgent_cells(graph);
     (plan, scratch)
 }
 
@@ -171,9 +178,20 @@ impl Joins<'_> {
         let mut homeless = Vec::new();
         for &value in order {
             let candidate = &candidates[value];
+            // A loop on a short belt has no room for what it does not change.
+            let is_burden = |block: Block| {
+                let makes =
+                    |header| candidate.made_in.is_some_and(|made| self.facts.loops.contains(header, made));
+                has_short_belt(member)
+                    && self.facts.loops.around(block).next().is_some_and(|header| !makes(header))
+            };
             let has_room = |block: Block| {
                 let belt = self.joins[block].as_ref().map_or(&[][..], |join| &join.belt);
-                if self.pipelined[block] { belt.contains(&value) } else { belt.len() < longest }
+                if self.pipelined[block] {
+                    belt.contains(&value)
+                } else {
+                    belt.len() < longest && !is_burden(block)
+                }
             };
             let worth_carrying = !candidate.exclusive && candidate.traffic >= IDLE * candidate.carriage;
             let own = candidate.joins[0];
@@ -185,7 +203,13 @@ impl Joins<'_> {
             let inside = |&&block: &&Block| {
                 candidate.made_in.is_some_and(|header| self.facts.loops.contains(header, block))
             };
-            let mut listed: Vec<Block> = candidate.joins.iter().filter(inside).copied().collect();
+            let mut listed: Vec<Block> = candidate
+                .joins
+                .iter()
+                .filter(inside)
+                .copied()
+                .filter(|&block| !is_burden(block) || self.pipelined[block])
+                .collect();
             let carriage: f32 = listed.iter().map(|&block| self.facts.frequency[block]).sum();
             if listed.is_empty()
                 || candidate.exclusive
@@ -201,6 +225,24 @@ impl Joins<'_> {
             homeless.push(value);
         }
         homeless
+    }
+
+    fn find_urgent_cells(&mut self, graph: &Graph) {
+        for &header in self.facts.cfg.order.iter().filter(|&&block| self.facts.loops.is_header(block)) {
+            let Some(join) = &mut self.joins[header] else { continue };
+            let body = &graph.blocks[header];
+            let is_old = |value: &Value| self.facts.live_in[header].binary_search(value).is_ok();
+            let is_there =
+                |value: &Value| is_old(value) || graph.is_constant(*value) || body.parameters.contains(value);
+            for &inst in body.insts.iter().take(OPENING) {
+                let operands = graph.insts[inst].op.operands();
+                if operands.iter().all(is_there) {
+                    let read =
+                        join.cells.iter().filter(|(_, value)| operands.contains(value) && is_old(value));
+                    join.urgent.extend(read.map(|&(cell, _)| cell));
+                }
+            }
+        }
     }
 
     fn find_homes(

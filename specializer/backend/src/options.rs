@@ -20,6 +20,8 @@ millsim_members::named_enum! {
         Duplicate = "duplicate",
         /// Issues the first loads of an iteration in the one before, in a loop that cannot be pipelined.
         Anticipate = "anticipate",
+        /// Moves computation into the side of a branch that alone wants it.
+        Sink = "sink",
         /// Makes a dense switch jump through a table.
         Tables = "tables",
         /// Lets a load pass the stores that it cannot overlap.
@@ -28,6 +30,8 @@ millsim_members::named_enum! {
         Speculate = "speculate",
         /// Issues a load early, and lets it wait.
         Defer = "defer",
+        /// Packs a trace that crowds the belt in several ways, and keeps the best.
+        Search = "search",
         /// Overlaps the iterations of a loop.
         Pipeline = "pipeline",
     }
@@ -44,6 +48,8 @@ millsim_members::named_enum! {
         Convert = "if-convert",
         Duplicate = "duplicate",
         Anticipate = "anticipate",
+        Sink = "sink",
+ Rise = "speculate",
         Pipeline = "pipeline",
         Schedule = "schedule",
     }

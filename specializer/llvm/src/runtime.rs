@@ -43,7 +43,8 @@ pub fn recipes(root: &Path) -> [Recipe; 2] {
     let recipe = |module: &str, folders: &[&str]| Recipe {
         root: root.into(),
         sources: folders.iter().map(Into::into).collect(),
-        flags: &["-fno-builtin"],
+        // Its hot loops are written for the member's own vectors, and the rest should stay small.
+        flags: &["-fno-builtin", "-fno-vectorize", "-fno-slp-vectorize"],
         module: root.join(module),
     };
     [recipe("library.mill", &["libc", "math", "support"]), recipe("emulation.mill", &["emulation"])]

@@ -17,6 +17,11 @@ use crate::graph::{Graph, GraphOp};
 use crate::options::{Goal, Options};
 use crate::schedule::Time;
 
+/// Whether room on the belt is scarcer than slots are.
+pub fn has_short_belt(member: &Member) -> bool {
+    member.belt < 16
+}
+
 /// A graph, what it is to be scheduled for, and what is known of it.
 pub struct Facts<'a> {
     pub graph: &'a Graph,

@@ -29,6 +29,8 @@ pub struct Timeline {
     end: u64,
     /// When the next store or call may happen.
     effects: Tick,
+    /// The instruction of the last test that could have left its region.
+    decided: u64,
     /// When each write of the last iteration happened.
     writes: SmallVec<[Tick; 4]>,
 }
@@ -41,6 +43,7 @@ impl Timeline {
     /// `ready` says when each of the frame's values can be read.
     pub fn run(&mut self, path: &Path, ready: &mut [Tick]) {
         let inherited = self.writes.len();
+        let decided = self.decided;
         path.steps.iter().for_each(|step| self.place(step, ready));
         let passed: SmallVec<[Tick; 8]> =
             path.copies.iter().map(|(_, from)| from.map_or(0, |from| ready[from.index()])).collect();
@@ -49,8 +52,9 @@ impl Timeline {
         self.end = self.end.max(self.start + path.packed);
         let (start, forgotten) = match path.end {
             Boundary::Iterate => (self.start + path.packed, inherited),
-            // What follows a loop may be speculated into its last iteration.
-            Boundary::Exit => (self.start, self.writes.len()),
+            // What follows a loop may be speculated into its last iteration, which control reaches only when
+            // the tests of the one before have been made.
+            Boundary::Exit => (self.start.max(decided), self.writes.len()),
             Boundary::Repeat | Boundary::Enter | Boundary::Return => (self.end, self.writes.len()),
         };
         self.start = start;
@@ -71,7 +75,10 @@ impl Timeline {
                 self.writes.push(self.effects);
             }
             // What follows may be predicated, so it waits for the predicate and not for the branch.
-            Order::Exit => self.effects = self.effects.max(operands),
+            Order::Exit => {
+                self.effects = self.effects.max(operands);
+                self.decided = self.decided.max(issue);
+            }
         }
         // Only in the call phase does one op see the results of another.
         let readable = tick(drop, step.phase) + u64::from(step.phase != Phase::Call);

@@ -11,8 +11,8 @@ use millsim_module::cfg::Cfg;
 use millsim_module::{Block, Function, Inst, Operation, Terminator, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::analysis::frequency;
 use crate::analysis::loops::Loops;
+use crate::analysis::{frequency, has_short_belt};
 
 /// The most loads that move out of one header, and the most ops that make their addresses.
 const MOST_LOADS: usize = 3;
@@ -22,7 +22,7 @@ const WORTH: f32 = 0.06;
 
 pub fn run(function: &mut Function, member: &Member) -> bool {
     // On a short belt, two more values in the list cost more than the wait.
-    if member.belt < 16 {
+    if has_short_belt(member) {
         return false;
     }
     let cfg = function.empty_unreachable_blocks();

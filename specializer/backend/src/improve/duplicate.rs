@@ -20,7 +20,7 @@ const TINY_TAIL: usize = 3;
 /// The share of its size that a function may grow by, and the ops that even the smallest may.
 const GROWTH: (f32, usize) = (0.2, 12);
 /// An edge gets a copy only if it is taken this often for each op copied, in a call of its function.
-const WORTH: f32 = 0.03;
+const WORTH: f32 = 0.06;
 
 pub fn run(function: &mut Function) -> bool {
     let cfg = function.empty_unreachable_blocks();

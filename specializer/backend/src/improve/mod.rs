@@ -11,3 +11,5 @@ pub mod hoist;
 pub mod inline;
 mod preheader;
 mod repair;
+pub mod rise;
+pub mod sink;

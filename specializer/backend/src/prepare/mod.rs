@@ -12,11 +12,13 @@ use rayon::prelude::*;
 use self::passes::Passes;
 use crate::emulate::{self, MissingRoutine};
 use crate::improve::inline::Round;
-use crate::improve::{anticipate, bits, common, convert, counters, duplicate, hoist};
+use crate::improve::{anticipate, bits, common, convert, counters, duplicate, hoist, rise, sink};
 use crate::options::{Goal, Options, Pass, Transformation};
 
 /// Converting an inner branch can make the one around it convertible.
 const CONVERSION_ROUNDS: usize = 3;
+/// A copy of one join ends at the next, which may be worth copying too.
+const DUPLICATION_ROUNDS: usize = 2;
 
 /// The module that the lower bound is taken from: it has had the rewrites that take work away, and none of
 /// those that choose between ways to branch.
@@ -99,7 +101,7 @@ fn all_rewrites<'a>(
         convert::run(function, member) | bits::shift_tests(function)
     });
     passes.done(Pass::Convert);
-    passes.improve(Transformation::Duplicate, move |function| {
+    passes.repeat(Transformation::Duplicate, DUPLICATION_ROUNDS, move |function| {
         options.goal_for(function) == Goal::Speed && duplicate::run(function)
     });
     passes.done(Pass::Duplicate);
@@ -107,6 +109,14 @@ fn all_rewrites<'a>(
         options.goal_for(function) == Goal::Speed && anticipate::run(function, member)
     });
     passes.done(Pass::Anticipate);
+    if options.allows(Transformation::Sink) {
+        passes.each_function(sink::run);
+    }
+    passes.done(Pass::Sink);
+    if options.allows(Transformation::Speculate) {
+        passes.each_function(move |function| rise::run(function, member));
+    }
+    passes.done(Pass::Rise);
     Ok(passes)
 }
 

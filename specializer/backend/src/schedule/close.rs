@@ -1,17 +1,33 @@
 //! Closes an instruction: numbers its operands, and hands the machine on to its exits and its successor.
 
-use millsim_members::bundle::{Placed, Target};
+use millsim_members::bundle::Placed;
 use millsim_members::member::SlotSet;
 use millsim_members::ops::{Phase, SlotKind};
 use millsim_members::{BeltPosition, Op, Slot};
-use millsim_module::Value;
+use millsim_module::{Block, Value};
+use smallvec::SmallVec;
 
+use super::Time;
 use super::draft::{Entry, position};
 use super::ledger::{Arrival, Flight, Held};
 use super::packer::{Closed, Packer};
 use super::trace::{Destination, NodeId};
 use crate::code::{Claim, Start};
 use crate::graph::Name;
+use crate::scratch::Cell;
+
+/// A branch of a packed trace, by its place there.
+pub struct Departure {
+    pub instruction: usize,
+    pub op: usize,
+    pub handover: Handover,
+}
+
+pub enum Handover {
+    /// With when each of its cells can be filled.
+    Join(Block, Vec<(Cell, Time)>),
+    Traces(SmallVec<[Start; 1]>, Arrival),
+}
 
 /// The op of `entry` with its operands' positions on `belt`, which is oldest first.
 pub fn resolve(entry: Entry, slot: Slot, belt: &[Option<Value>]) -> Placed<Name, Claim> {
@@ -57,7 +73,10 @@ impl Packer<'_, '_> {
         let mut exits = Vec::new();
         for (mut entry, seat) in entries.drain(..).zip(seats) {
             if let Some((node, destination)) = entry.exit.take() {
-                self.depart(&mut entry, destination);
+                let (instruction, op) = (self.closed.len(), closed.ops.len());
+                let handover = self.hand_over(&mut entry, destination);
+                self.charge_exit(node, handover.as_ref());
+                self.departures.extend(handover.map(|handover| Departure { instruction, op, handover }));
                 exits.push(node);
             }
             if seat.kind == SlotKind::Flow {
@@ -73,6 +92,14 @@ impl Packer<'_, '_> {
         exits.into_iter().for_each(|node| self.pass_exit(node));
     }
 
+    /// A way off the trace that needs an EBB on its edge takes an instruction more.
+    fn charge_exit(&mut self, node: NodeId, handover: Option<&Handover>) {
+        let on_edge =
+            matches!(handover, Some(Handover::Traces(starts, _)) if matches!(starts[..], [Start::Edge(..)]));
+        let chance = self.trace.nodes[node].exit().map_or(0.0, |exit| exit.chance);
+        self.cost += chance * (self.now + 1 + Time::from(on_edge)) as f32;
+    }
+
     fn pass_exit(&mut self, node: NodeId) {
         self.after_exits = self.now;
         if let Some(exit) = self.trace.nodes[node].exit() {
@@ -80,41 +107,27 @@ impl Packer<'_, '_> {
         }
     }
 
-    /// Tells an exit's destination what it will find, and gives the op its target.
-    fn depart(&mut self, entry: &mut Entry, destination: Destination) {
-        let elapsed = self.now + 1;
-        let start = match destination {
-            Destination::Away => return,
-            Destination::Join(join, cells) => {
-                for (cell, _) in cells {
-                    let ready = self.shared.ledger.content(cell).map_or(0, |held| held.ready - elapsed);
-                    self.shared.expect_late(join, cell, ready);
-                }
-                Some(Start::Block(join))
-            }
-            Destination::Traces(starts) => {
-                let arrival = Arrival {
-                    belt: self.belt.clone(),
-                    flights: self
-                        .flights
-                        .iter()
-                        .map(|&flight| Flight { due: flight.due - elapsed, ..flight })
-                        .collect(),
-                    held: self
-                        .shared
-                        .ledger
-                        .held()
-                        .map(|held| Held { ready: held.ready - elapsed, ..held })
-                        .collect(),
-                };
-                self.shared.pending.extend(starts.iter().map(|&start| (start, arrival.clone())));
-                starts.first().copied()
-            }
-        };
-        if let (Op::Br { target: Target::Direct(name), list, .. }, Some(start)) = (&mut entry.op, start) {
-            *name = Name::Ebb(self.shared.ebb(start));
+    /// What an exit's destination will find. A list that the belt has at its front already is left out.
+    fn hand_over(&self, entry: &mut Entry, destination: Destination) -> Option<Handover> {
+        if let Op::Br { list, .. } = &mut entry.op {
             let front = self.belt.iter().rev().copied();
             list.take_if(|list| front.take(list.len()).eq(list.iter().copied().map(Some)));
+        }
+        let (elapsed, ledger) = (self.now + 1, &self.shared.ledger);
+        match destination {
+            Destination::Away => None,
+            Destination::Join(join, cells) => {
+                let ready = |cell| ledger.content(cell).map_or(0, |held| held.ready - elapsed);
+                Some(Handover::Join(join, cells.into_iter().map(|(cell, _)| (cell, ready(cell))).collect()))
+            }
+            Destination::Traces(starts) => {
+                let flights =
+                    self.flights.iter().map(|&flight| Flight { due: flight.due - elapsed, ..flight });
+                let held = ledger.held().map(|held| Held { ready: held.ready - elapsed, ..held });
+                let arrival =
+                    Arrival { belt: self.belt.clone(), flights: flights.collect(), held: held.collect() };
+                Some(Handover::Traces(starts, arrival))
+            }
         }
     }
 }

@@ -74,6 +74,8 @@ pub struct Outlook {
 enum Snag {
     /// An operand is not on the belt when it is read.
     Missing(Value),
+    /// A branch to a join would leave a result in flight.
+    InFlight,
     Overflow,
 }
 
@@ -179,9 +181,14 @@ impl Packer<'_, '_> {
                         return false;
                     }
                 }
-                Err(Snag::Overflow) => return false,
+                Err(Snag::InFlight) => return false,
+                Err(Snag::Overflow) => {
+                    self.was_crowded = true;
+                    return false;
+                }
             }
         };
+        self.was_crowded |= outlook.needs_rescue;
         let outlook = match outlook.needs_rescue.then(|| self.make_room_for_rescue()) {
             None | Some(Some(Seated::InAFreeSlot)) => Some(outlook),
             Some(Some(Seated::ByMovingOthers)) => self.survey().ok(),
@@ -277,7 +284,7 @@ impl Packer<'_, '_> {
         let (length, Draft { entries, line, .. }) = (self.belt_length(), &self.draft);
         let joins = entries.iter().any(|entry| matches!(entry.exit, Some((_, Destination::Join(..)))));
         if joins && in_flight > 0 {
-            return Err(Snag::Overflow);
+            return Err(Snag::InFlight);
         }
         for entry in entries {
             if let Some(&value) =

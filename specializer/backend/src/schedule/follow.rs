@@ -22,12 +22,13 @@ use crate::scratch::{Cell, Sharing};
 const WORTH_WAITING: f32 = 0.3;
 
 impl Trace {
-    pub fn follow(problem: Problem, shared: &mut Shared, start: Start, arrival: &Arrival) -> Self {
+    pub fn follow(problem: Problem, shared: &mut Shared, start: Start, arrival: &Arrival, odds: f32) -> Self {
         let mut builder = TraceBuilder {
             problem,
             shared,
             nodes: PrimaryMap::new(),
             reach: 1.0,
+            odds,
             exits: Vec::new(),
             effects: Effects::new(arrival),
             cells: SecondaryMap::new(),
@@ -50,6 +51,8 @@ pub(super) struct TraceBuilder<'a, 'b> {
     pub nodes: PrimaryMap<NodeId, Node>,
     /// The chance that control gets this far.
     pub reach: f32,
+    /// As in [`super::search::Tactics`].
+    pub odds: f32,
     /// The exits so far, each with the chance that control gets to it.
     pub exits: Vec<(NodeId, f32)>,
     pub effects: Effects,

@@ -2,6 +2,7 @@
 
 use millsim_members::Op;
 use millsim_members::bundle::List;
+use millsim_members::ops::SlotKind;
 use millsim_module::Value;
 
 use super::Time;
@@ -10,6 +11,7 @@ use super::ledger::{Fetch, Held};
 use super::packer::Packer;
 use super::seats::{Seat, seat};
 use super::trace::{Destination, NodeId, Task, Way};
+use crate::analysis::has_short_belt;
 use crate::code::Role;
 use crate::graph::InstId;
 use crate::scratch::{Cell, Space};
@@ -117,12 +119,13 @@ impl Packer<'_, '_> {
     /// Whether the cells are as a way's destination expects them.
     fn cells_allow(&self, way: &Way) -> bool {
         let Destination::Join(join, cells) = &way.destination else { return true };
+        let is_urgent = |cell| self.problem.joins.joins[*join].iter().any(|join| join.urgent.contains(&cell));
         cells.iter().all(|&(cell, value)| {
             self.shared.ledger.content(cell).is_some_and(|held| {
                 let lateness = held.ready - (self.now + 1);
                 held.value == value
                     && (lateness <= 0
-                        || !self.shared.scheduled[*join]
+                        || !(self.shared.scheduled[*join] || is_urgent(cell))
                         || lateness <= self.shared.ready_at(*join, cell))
             })
         })
@@ -136,8 +139,12 @@ impl Packer<'_, '_> {
 
     fn issue_exit(&mut self, node: NodeId) -> bool {
         let way = self.trace.nodes[node].exit().map(|exit| &exit.way).filter(|way| self.cells_allow(way));
-        way.map(|way| self.exit_entry(node, way))
-            .is_some_and(|entry| self.attempt(|packer| packer.push(entry)))
+        let Some(entry) = way.map(|way| self.exit_entry(node, way)) else { return false };
+        self.attempt(|packer| {
+            let has_slot = packer.push(entry);
+            packer.was_crowded |= !has_slot && has_short_belt(packer.problem.member);
+            has_slot
+        })
     }
 
     /// Sends this instruction's unlikely exits straight to their joins or out of the function, where the
@@ -216,7 +223,14 @@ impl Packer<'_, '_> {
                 || absent.len() > usize::from(!overdue) * 2;
             let has_room = self.pinned.is_empty()
                 || 2 * (self.pinned.len() + present.len() + absent.len()) <= self.belt_length();
-            if (started || is_hard) && has_room {
+            let takes_flow_slot = |&value: &Value| {
+                let constant = self.problem.graph.values[value].constant.as_ref();
+                constant.is_some_and(|op| op.slot_kind() == SlotKind::Flow)
+            };
+            let is_foreseen = self.tactics.foresight > 0
+                && self.trace.nodes[node].earliest <= self.now + self.tactics.foresight
+                && absent.iter().any(takes_flow_slot);
+            if (started || is_hard || is_foreseen) && has_room {
                 for (values, present) in [(present, true), (absent, false)] {
                     for value in values {
                         let _ = self.pinned.contains(&value) || self.pin(value, present);

@@ -39,6 +39,7 @@ mod ledger;
 mod loads;
 mod order;
 mod packer;
+mod search;
 mod seats;
 mod stuck;
 mod trace;
@@ -56,13 +57,11 @@ use rustc_hash::FxHashMap;
 
 use self::ledger::{Arrival, Held, Ledger};
 pub use self::ledger::{DropOrder, Fetch, Flight};
-use self::packer::Packer;
 pub use self::seats::{Seat, Seats, seat};
-use self::trace::Trace;
 pub use self::trace::delay;
 use crate::analysis::Facts;
 use crate::code::{Claim, Code, Ebb, Role, Start};
-use crate::graph::{Graph, Name};
+use crate::graph::Graph;
 use crate::joins::Joins;
 use crate::pipeline::{self, Attempts};
 use crate::scratch::{Cell, Scratch};
@@ -143,12 +142,6 @@ fn entry_names(facts: &Facts, start: Start, arrival: &Arrival) -> Vec<Option<Val
 }
 
 impl Shared {
-    fn pack(&mut self, problem: Problem, start: Start, arrival: Arrival) -> Vec<Bundle<Name, Claim>> {
-        self.ledger.open(&arrival);
-        let trace = Trace::follow(problem, self, start, &arrival);
-        Packer::new(problem, self, trace, arrival).pack()
-    }
-
     fn ebb(&mut self, start: Start) -> EbbId {
         *self.numbers.entry(start).or_insert_with(|| self.ebbs.push(None))
     }

@@ -70,7 +70,7 @@ impl<'a> TraceBuilder<'a, '_> {
     fn order_by_exits(&mut self, inst: &Inst, node: NodeId) {
         let may_rise =
             inst.effect != Effect::Writes && self.problem.facts.options.allows(Transformation::Speculate);
-        let odds = odds_needed(inst, self.nodes[node].latency);
+        let odds = odds_needed(inst, self.nodes[node].latency).max(self.odds);
         let mut exits = self.exits.iter().rev().enumerate();
         let barrier =
             exits.find(|&(passed, &(_, reach))| !may_rise || passed == EXITS || self.reach < odds * reach);

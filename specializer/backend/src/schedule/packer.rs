@@ -4,13 +4,15 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use cranelift_entity::SecondaryMap;
-use millsim_members::bundle::{Bundle, List, Placed};
+use millsim_members::bundle::{List, Placed};
 use millsim_members::member::SlotSet;
 use millsim_module::Value;
 
+use super::close::Departure;
 use super::draft::Draft;
 use super::ledger::{Arrival, Flight};
-use super::trace::{Destination, Moment, NodeId, Task, Trace};
+use super::search::Tactics;
+use super::trace::{Destination, Moment, Node, NodeId, Task, Trace};
 use super::{Problem, Shared, Time};
 use crate::code::Claim;
 use crate::graph::Name;
@@ -19,6 +21,9 @@ use crate::scratch::Cell;
 /// How far past the first unplaced node the scheduler looks, in belts. This keeps its time linear, and keeps
 /// it from starting more than the belt can hold.
 const LOOKAHEAD_BELTS: usize = 6;
+
+/// Of two schedules that are as quick, the one with fewer ops is better.
+const OP_COST: f32 = 0.005;
 
 /// Far more instructions than any op has to wait. A bug in an earlier pass should not become a hang.
 const HOPELESS: u32 = 1 << 16;
@@ -31,10 +36,25 @@ pub struct Closed {
     pub belt: Vec<Option<Value>>,
 }
 
+/// One way to schedule a trace. Nothing but the scratchpad's cells knows of it yet.
+pub struct Packed {
+    pub instructions: Vec<Vec<Placed<Name, Claim>>>,
+    pub departures: Vec<Departure>,
+    /// The instructions that control is expected to spend in it, and the fewest that it could.
+    pub cost: f32,
+    pub ideal: f32,
+    /// Whether an op had to wait for room on the belt.
+    pub was_crowded: bool,
+}
+
 pub struct Packer<'a, 'b> {
     pub problem: Problem<'a>,
     pub shared: &'b mut Shared,
     pub trace: Trace,
+    pub tactics: Tactics,
+    pub departures: Vec<Departure>,
+    pub cost: f32,
+    pub was_crowded: bool,
     /// The number of the instruction being filled.
     pub now: Time,
     /// As the last instruction left it, oldest first.
@@ -64,7 +84,14 @@ pub struct Packer<'a, 'b> {
 }
 
 impl<'a, 'b> Packer<'a, 'b> {
-    pub fn new(problem: Problem<'a>, shared: &'b mut Shared, trace: Trace, arrival: Arrival) -> Self {
+    pub fn new(
+        problem: Problem<'a>,
+        shared: &'b mut Shared,
+        mut trace: Trace,
+        arrival: &Arrival,
+        tactics: Tactics,
+    ) -> Self {
+        trace.nodes.iter_mut().for_each(|(id, node)| node.rank = tactics.stir(node.rank, id.as_u32()));
         let mut reserved = SecondaryMap::new();
         let mut joining = Vec::new();
         for (id, node) in trace.nodes.iter().rev() {
@@ -81,8 +108,12 @@ impl<'a, 'b> Packer<'a, 'b> {
             problem,
             shared,
             trace,
+            tactics,
+            departures: Vec::new(),
+            cost: 0.0,
+            was_crowded: false,
             now: 0,
-            belt: arrival.belt,
+            belt: arrival.belt.clone(),
             flights: Vec::new(),
             stations: Vec::new(),
             draft: Draft::default(),
@@ -102,11 +133,13 @@ impl<'a, 'b> Packer<'a, 'b> {
             .iter()
             .filter(|flight| flight.fetch.is_some())
             .for_each(|flight| packer.hold_station(0, flight.due));
-        packer.flights = arrival.flights;
+        packer.flights.clone_from(&arrival.flights);
         packer
     }
 
-    pub fn pack(mut self) -> Vec<Bundle<Name, Claim>> {
+    pub fn pack(mut self) -> Packed {
+        let soonest = |node: &Node| Some(node.exit()?.chance * (node.earliest + 1) as f32);
+        let ideal: f32 = self.trace.nodes.values().filter_map(soonest).sum();
         let patience = 2 * self.belt_length() as u32 + self.problem.member.latency.spill;
         let mut idle = 0;
         while !self.is_finished() {
@@ -125,7 +158,16 @@ impl<'a, 'b> Packer<'a, 'b> {
             assert!(idle < HOPELESS, "no instruction of this member can hold one of the graph's ops");
             self.close_instruction();
         }
-        self.closed.into_iter().map(|closed| Bundle::new(closed.ops)).collect()
+        let instructions: Vec<_> = self.closed.into_iter().map(|closed| closed.ops).collect();
+        let ops: usize = instructions.iter().map(Vec::len).sum();
+        let Self { departures, cost, was_crowded, .. } = self;
+        Packed {
+            instructions,
+            departures,
+            cost: cost + ops as f32 * OP_COST,
+            ideal: ideal + ops as f32 * OP_COST,
+            was_crowded,
+        }
     }
 
     pub fn belt_length(&self) -> usize {
@@ -150,10 +192,10 @@ impl<'a, 'b> Packer<'a, 'b> {
             };
             let deadline = self.trace.nodes[node].deadline;
             most_urgent = most_urgent.min(deadline);
-            if self.trace.nodes[node].earliest <= self.now
-                && !self.would_crowd(node, deadline - most_urgent)
-                && self.issue(node)
-            {
+            let is_due = self.trace.nodes[node].earliest <= self.now;
+            let would_crowd = is_due && self.would_crowd(node, deadline - most_urgent);
+            self.was_crowded |= would_crowd;
+            if is_due && !would_crowd && self.issue(node) {
                 any = true;
             } else {
                 left.push(node);
@@ -188,10 +230,10 @@ impl<'a, 'b> Packer<'a, 'b> {
         let (node, ledger) = (&self.trace.nodes[node], &self.shared.ledger);
         let Task::Inst(inst) = node.task else { return false };
         let frees = |&value: &Value| ledger.is_fragile(value) && ledger.track(value).uses == 1;
-        slack > 2
+        slack > self.tactics.slack
             && !self.problem.graph.insts[inst].results.is_empty()
             && !node.operands.iter().any(frees)
-            && self.draft.outlook.pressure * 8 >= self.belt_length() * 5
+            && self.draft.outlook.pressure * 8 >= self.belt_length() * self.tactics.crowded_eighths
     }
 
     /// The last instruction in which a node's results may drop. A branch to a join waits for all that is

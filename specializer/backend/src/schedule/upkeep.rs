@@ -77,7 +77,7 @@ impl Packer<'_, '_> {
     }
 
     fn most_headroom(&self) -> usize {
-        self.belt_length() * 3 / 8
+        self.belt_length() * self.tactics.headroom_eighths / 8
     }
 
     /// A guess at how many operands the next instruction would like to drop, beside those that are due.

@@ -16,7 +16,6 @@ use millsim_members::Diagnostic;
 use millsim_module::{Module, genasm, tidy, verify};
 pub use recipe::{REBUILD, Recipe};
 
-const DEFAULT_VECTOR_BYTES: u32 = 0;
 /// What the cost models of wasm64 and of plain x86-64 assume.
 const BORROWED_VECTOR_BYTES: u32 = 16;
 
@@ -122,8 +121,7 @@ impl Driver {
     }
 
     fn vector_bytes(&self) -> u32 {
-        let simd = self.flags.iter().any(|flag| flag == "-msimd128");
-        self.vector_bytes.unwrap_or(if simd { BORROWED_VECTOR_BYTES } else { DEFAULT_VECTOR_BYTES })
+        self.vector_bytes.unwrap_or(BORROWED_VECTOR_BYTES)
     }
 
     /// LLVM's options for a width that the borrowed targets lack. Its loop vectorizer can be told only a

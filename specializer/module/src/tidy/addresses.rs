@@ -81,7 +81,10 @@ fn through_lea(rewriter: &Rewriter, address: Address) -> Option<Address> {
     // Across blocks, which may be into a loop, a base and an index would stay alive in place of their sum.
     let index_fits = inner.index.is_none() || (address.index.is_none() && block == rewriter.block);
     let joined = Address { index: inner.index.or(address.index), ..inner };
-    displaced(joined, address.offset.into()).filter(|_| index_fits && rewriter.plain_uses[address.base] == 0)
+    // Waiting for a sum that is made just before costs more than keeping its base for that long.
+    let is_near = inner.index.is_none() && block == rewriter.block;
+    displaced(joined, address.offset.into())
+        .filter(|_| index_fits && (is_near || rewriter.plain_uses[address.base] == 0))
 }
 
 /// All accesses to one object then share one base.
