@@ -94,7 +94,7 @@ fn vectors_have_the_size_that_is_asked_for() {
         ["w4", "w8"].map(|shape| text.contains(&format!("load {shape} ")))
     };
     assert_eq!(shapes("--vector-bytes 0 -funroll-loops"), [false, false]);
-    assert_eq!(shapes(""), [true, false]);
+    assert_eq!(shapes("-O2"), [true, false]);
     assert_eq!(shapes("--vector-bytes 32"), [false, true]);
     assert_eq!(
         shapes("--vector-bytes 32 -fno-vectorize -fno-slp-vectorize -fno-unroll-loops"),
