@@ -136,6 +136,10 @@ impl Dominators {
         let mut known: Vec<Block> = Vec::new();
         while std::mem::take(&mut changed) {
             for &block in &cfg.order[1..] {
+                if let [only] = cfg.predecessors[block][..] {
+                    parent[block] = Some(only);
+                    continue;
+                }
                 known.clear();
                 known.extend(cfg.predecessors[block].iter().filter(|&&from| parent[from].is_some()));
                 // Latest first, so that a long chain of predecessors is climbed once and not once for each.

@@ -19,19 +19,22 @@ pub struct Section<'a> {
     pub bytes: &'a [u8],
 }
 
-pub(super) fn pack<'a>(sections: impl Iterator<Item = Section<'a>>) -> Vec<u8> {
+/// `tail` is more of the last section, which need not then be copied into one piece first.
+pub(super) fn pack<'a>(sections: impl Iterator<Item = Section<'a>>, tail: &[u8]) -> Vec<u8> {
     /// More than the two lengths of a section take.
     const LENGTHS: usize = 24;
     let sections: Vec<Section> = sections.collect();
     let room: usize = sections.iter().map(|section| LENGTHS + section.name.len() + section.bytes.len()).sum();
-    let mut writer = Writer { bytes: Vec::with_capacity(HEADER_BYTES + room) };
+    let mut writer = Writer { bytes: Vec::with_capacity(HEADER_BYTES + room + tail.len()) };
     writer.bytes.extend(MAGIC);
     writer.bytes.resize(VERSION_AT, 0);
     writer.bytes.extend(VERSION.to_le_bytes());
-    for section in sections {
+    for (index, section) in sections.iter().enumerate() {
         writer.blob(section.name);
-        writer.blob(section.bytes);
+        writer.size(section.bytes.len() + if index + 1 == sections.len() { tail.len() } else { 0 });
+        writer.bytes.extend(section.bytes);
     }
+    writer.bytes.extend(tail);
     let mut bytes = writer.bytes;
     let (length, checksum) = (bytes.len() as u64, crc32fast::hash(&bytes[VERSION_AT..]));
     bytes[LENGTH_AT..CHECKSUM_AT].copy_from_slice(&length.to_le_bytes());

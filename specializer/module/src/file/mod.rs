@@ -70,7 +70,7 @@ pub fn write(module: &Module) -> Vec<u8> {
 /// Adds sections that this crate does not interpret.
 pub fn write_with(module: &Module, extra: &[Section]) -> Vec<u8> {
     let own = encode::sections(module);
-    container::pack(own.iter().map(|(name, bytes)| Section { name, bytes }).chain(extra.iter().copied()))
+    container::pack(own.iter().map(|(name, bytes)| Section { name, bytes }).chain(extra.iter().copied()), &[])
 }
 
 /// Decodes and verifies a whole module.
@@ -135,9 +135,9 @@ impl<'a> File<'a> {
             section.name == IMAGE
                 && StoredImage::decode(section.bytes).is_ok_and(|old| old.key.member == image.key.member)
         };
-        let bytes = image.encode();
+        let bytes = image.heading();
         let kept = self.sections.iter().copied().filter(|section| !is_replaced(section));
-        container::pack(kept.chain([Section { name: IMAGE, bytes: &bytes }]))
+        container::pack(kept.chain([Section { name: IMAGE, bytes: &bytes }]), image.bytes)
     }
 }
 
@@ -167,12 +167,14 @@ impl Source for File<'_> {
 }
 
 impl<'a> StoredImage<'a> {
-    fn encode(&self) -> Vec<u8> {
+    /// All of its section that comes before its own bytes.
+    fn heading(&self) -> Vec<u8> {
         let mut writer = Writer::default();
         let ImageKey { member, hash, tool_version } = self.key;
-        for field in [member.as_bytes(), hash.as_bytes(), tool_version.as_bytes(), self.bytes] {
+        for field in [member.as_bytes(), hash.as_bytes(), tool_version.as_bytes()] {
             writer.blob(field);
         }
+        writer.size(self.bytes.len());
         writer.bytes
     }
 

@@ -17,7 +17,7 @@ mod rewriter;
 
 use crate::{Function, Module};
 
-/// Each round takes linear time. Its walk sees ops in their final form, so only a change to blocks, edges or
+/// Each round takes linear time. Its walk sees ops in their final form, so only a change to blocks or
 /// parameters is worth another.
 const ROUNDS: usize = 5;
 
@@ -28,18 +28,23 @@ pub fn module(module: &mut Module) {
 
 pub fn function(function: &mut Function) {
     let mut cfg = function.empty_unreachable_blocks();
+    // Most passes leave blocks to be merged. With that done first, one round is nearly always enough.
+    if parameters::remove_trivial(function, &cfg) {
+        dead::remove(function, &cfg);
+    }
+    if blocks::merge(function, &cfg) {
+        cfg = function.empty_unreachable_blocks();
+    }
     for _ in 0..ROUNDS {
-        let had_trivial_parameters = parameters::remove_trivial(function, &cfg);
-        let edges_changed = rewriter::run(function, &cfg);
-        if edges_changed {
+        if rewriter::run(function, &cfg) {
             cfg = function.empty_unreachable_blocks();
         }
+        let had_trivial_parameters = parameters::remove_trivial(function, &cfg);
         dead::remove(function, &cfg);
-        if blocks::merge(function, &cfg) | blocks::skip_empty(function, &cfg) {
-            cfg = function.empty_unreachable_blocks();
-        } else if !had_trivial_parameters && !edges_changed {
+        if !(blocks::merge(function, &cfg) | blocks::skip_empty(function, &cfg) | had_trivial_parameters) {
             break;
         }
+        cfg = function.empty_unreachable_blocks();
     }
     dead::remove_locals(function);
 }
