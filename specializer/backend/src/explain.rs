@@ -9,7 +9,7 @@ use millsim_module::{Block, Function};
 use crate::analysis::Facts;
 use crate::code::{Code, Start};
 use crate::graph::Name;
-use crate::pipeline::{Attempts, Limit, Refusal};
+use crate::pipeline::{Attempts, Form, Limit, Refusal};
 
 /// Intervals are instructions from the start of one iteration to the next, on the likeliest path.
 #[derive(Clone, Debug)]
@@ -21,7 +21,7 @@ pub struct LoopReport {
     pub interval: Option<u32>,
     bound: Option<(u32, Limit)>,
     limit: Option<Limit>,
-    refusal: Option<Refusal>,
+    outcome: Result<Form, Refusal>,
 }
 
 pub fn loops(
@@ -47,7 +47,7 @@ pub fn loops(
             interval: last.map(|last| last as u32 + 1),
             bound: attempt.bound.map(|(interval, limit)| (interval as u32, limit)),
             limit: attempt.limit,
-            refusal: attempt.outcome.as_ref().err().copied(),
+            outcome: attempt.outcome.as_ref().map(|pipeline| pipeline.form).map_err(|&refusal| refusal),
         });
     }
     reports.sort_by(|a, b| a.place.cmp(&b.place));
@@ -69,7 +69,11 @@ impl LoopReport {
     }
 
     pub fn is_pipelined(&self) -> bool {
-        self.refusal.is_none()
+        self.outcome.is_ok()
+    }
+
+    pub fn is_its_own_prologue(&self) -> bool {
+        self.outcome == Ok(Form::OwnPrologue)
     }
 }
 
@@ -85,11 +89,21 @@ impl fmt::Display for LoopReport {
         if let Some((bound, limit)) = self.bound {
             write!(f, "bound {bound} ({limit}), ")?;
         }
-        match (self.refusal, self.limit.filter(|_| self.interval > self.bound())) {
-            (Some(refusal), _) => write!(f, "not pipelined: {refusal}"),
-            (None, Some(limit)) => write!(f, "pipelined, but held back by {limit}"),
-            (None, None) => f.write_str("pipelined"),
+        match (self.outcome, self.limit.filter(|_| self.interval > self.bound())) {
+            (Err(refusal), _) => write!(f, "not pipelined: {refusal}"),
+            (Ok(form), Some(limit)) => write!(f, "pipelined {form}, but held back by {limit}"),
+            (Ok(form), None) => write!(f, "pipelined {form}"),
         }
+    }
+}
+
+impl fmt::Display for Form {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::CopiedPrologue => "with a copied prologue",
+            Self::OwnPrologue => "as its own prologue",
+            Self::NoOverlap => "with no op ahead",
+        })
     }
 }
 
@@ -122,7 +136,7 @@ impl fmt::Display for Refusal {
             Self::TooLong => "its body is long enough to fill the slots alone",
             Self::NothingToGain => "overlapping its iterations would gain nothing",
             Self::Limited(limit) => return write!(f, "every shorter interval fails on {limit}"),
-            Self::NoScratchpad => "its invariants do not fit the scratchpad",
+            Self::NoScratchpad => "its values do not fit the scratchpad",
         })
     }
 }

@@ -77,10 +77,10 @@ pub fn plan<'a>(facts: &'a Facts<'a>, attempts: &Attempts) -> (Joins<'a>, Scratc
         let belt = match pipeline::of(attempts, block) {
             Some(pipeline) => {
                 plan.pipelined[block] = true;
-                pipeline
-                    .filled
-                    .iter()
-                    .for_each(|&(value, _)| candidates[value].traffic += FILLED * facts.frequency[block]);
+                for &(value, _) in &pipeline.filled {
+                    candidates[value].traffic += FILLED * facts.frequency[block];
+                    candidates[value].joins.extend(graph.is_constant(value).then_some(block));
+                }
                 pipeline.entry.clone()
             }
             None if plan.has_fixed_belt(block) => graph.blocks[block].parameters.clone(),

@@ -39,7 +39,6 @@ use crate::graph::Graph;
 pub use crate::options::Options;
 use crate::options::Pass;
 pub use crate::prepare::rewrite;
-use crate::scratch::Space;
 use crate::select::Surroundings;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -109,13 +108,14 @@ impl<'a> Prepared<'a> {
 
     fn schedule_and_explain(&self, name: &str, function: &Function) -> (Graph, Code, Vec<LoopReport>) {
         let Self { member, placement, layout, options, .. } = self;
-        let graph = select::select(function, Surroundings { member, placement, layout, options });
+        let mut graph = select::select(function, Surroundings { member, placement, layout, options });
+        pipeline::provide_nones(&mut graph);
         let facts = Facts::new(&graph, member, options, options.goal_for(function));
         let mut attempts = pipeline::plan(&facts);
-        let (joins, scratch) = joins::plan(&facts, &attempts);
-        let is_near =
-            |value| joins.homes[value].is_some_and(|cell| scratch.cells[cell].space == Space::Scratchpad);
-        pipeline::keep_if(&mut attempts, is_near);
+        let (joins, mut scratch) = joins::plan(&facts, &attempts);
+        pipeline::keep_if(&mut attempts, |header, pipeline| {
+            schedule::kernel_cells(&facts, &joins, &mut scratch, header, pipeline).is_some()
+        });
         let mut code = schedule::schedule(&facts, &joins, &attempts, scratch);
         arrange::slots(&mut code, member);
         let loops = explain::loops(name, function, &facts, &attempts, &code);

@@ -60,12 +60,14 @@ fn the_machine_agrees_with_the_interpreter() {
 
 #[test]
 fn pipelined_loops_agree_with_the_interpreter() {
-    let (tried, pipelined) = (Cell::new(0), Cell::new(0));
+    let (tried, pipelined, own_prologues) = (Cell::new(0), Cell::new(0), Cell::new(0));
     let check = |seed| {
         let (module, member, options) = (random::loop_module(seed), member(seed), options(seed));
         let specialized = Prepared::new(&module, &member, routines(), &options).and_then(Prepared::finish);
         let loops = specialized.map_err(|error| error.to_string())?.loops;
         tried.set(tried.get() + 1);
+        let is_own = loops.iter().any(|report| report.function == "work" && report.is_its_own_prologue());
+        own_prologues.set(own_prologues.get() + u32::from(is_own));
         pipelined.set(
             pipelined.get()
                 + u32::from(loops.iter().any(|report| report.function == "work" && report.is_pipelined())),
@@ -75,6 +77,7 @@ fn pipelined_loops_agree_with_the_interpreter() {
     let describe = |seed| format!("{}\n{}", member(seed).to_ron(), genasm::print(&random::loop_module(seed)));
     random::for_each_seed(400, check, describe);
     assert!(pipelined.get() >= tried.get() / 5, "only {pipelined:?} of {tried:?} were pipelined");
+    assert!(own_prologues.get() >= tried.get() / 200, "only {own_prologues:?} of {tried:?} had no prologue");
 }
 
 /// Keys of width q that no one `con` holds.

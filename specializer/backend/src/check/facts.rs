@@ -3,6 +3,7 @@
 use std::fmt;
 
 use cranelift_entity::PrimaryMap;
+use millsim_members::Shape;
 use millsim_module::{Edge, Value};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
@@ -53,35 +54,49 @@ impl fmt::Display for Fact {
     }
 }
 
+/// What is known of an operand that stands in for the value of an iteration before the first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Filler {
+    pub shape: Shape,
+    pub is_none: bool,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Facts(SmallVec<[Fact; 2]>);
+pub(super) struct Facts {
+    values: SmallVec<[Fact; 2]>,
+    pub filler: Option<Filler>,
+}
 
 impl Facts {
     pub fn of(fact: impl Into<Fact>) -> Self {
-        Self(smallvec![fact.into()])
+        Self { values: smallvec![fact.into()], filler: None }
+    }
+
+    pub fn filler(shape: Shape, is_none: bool) -> Self {
+        Self { values: SmallVec::new(), filler: Some(Filler { shape, is_none }) }
     }
 
     pub fn has(&self, fact: Fact) -> bool {
-        self.0.contains(&fact)
+        self.values.contains(&fact)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.values.is_empty()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Fact> + '_ {
-        self.0.iter().copied()
+        self.values.iter().copied()
     }
 
     pub fn retain(&mut self, mut keep: impl FnMut(Fact) -> bool) {
-        self.0.retain(|fact| keep(*fact));
+        self.values.retain(|fact| keep(*fact));
     }
 
     /// Keeps what `other` has too, and says whether anything was lost.
     pub fn meet(&mut self, other: &Self) -> bool {
-        let before = self.0.len();
+        let before = self.values.len();
         self.retain(|fact| other.has(fact));
-        self.0.len() < before
+        self.filler.take_if(|filler| other.filler != Some(*filler)).is_some() || self.values.len() < before
     }
 
     /// Takes an edge. `passes` says whether a fact may be handed on to a parameter, and `becomes` what is
@@ -95,13 +110,13 @@ impl Facts {
         let arguments = self.iter().filter(|fact| fact.ahead == 0 && passes(fact.value));
         let gained = arguments.flat_map(|fact| binding.taking(fact.value)).map(Fact::from);
         let kept = self.iter().filter(|fact| binding.parameters.binary_search(&fact.value).is_err());
-        self.0 = kept.filter_map(becomes).chain(gained).collect();
+        self.values = kept.filter_map(becomes).chain(gained).collect();
     }
 }
 
 impl fmt::Display for Facts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Some((first, rest)) = self.0.split_first() else { return f.write_str("no known value") };
+        let Some((first, rest)) = self.values.split_first() else { return f.write_str("no known value") };
         write!(f, "{first}")?;
         rest.iter().try_for_each(|value| write!(f, " = {value}"))
     }

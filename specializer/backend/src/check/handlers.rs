@@ -85,7 +85,9 @@ fn collect(subject: &Subject, ebb: EbbId, from: Point, exits: &[Exit], overwrite
             let value = subject.names.of(placed.note.reads[0]);
             let parameters = binding.into_iter().flat_map(|binding| binding.taking(value));
             let extent = Extent { space, offset, shape: subject.graph.values[value].shape };
-            overwrites.push(Overwrite { extent, values: parameters.chain([value]).collect() });
+            // A later iteration's value may never be computed.
+            let values = parameters.chain([value]).filter(|_| placed.note.ahead == 0).collect();
+            overwrites.push(Overwrite { extent, values });
         }
     }
 }

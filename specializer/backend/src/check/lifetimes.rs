@@ -44,7 +44,7 @@ impl Lifetimes {
             }
             for exit in &routes[id].exits {
                 last_way_in[rank[exit.target]] = here;
-                if let Way::Transfer(binding) | Way::Again(binding) = &exit.way {
+                if let Way::Transfer(binding) | Way::Enter(binding) | Way::Again(binding) = &exit.way {
                     binding.pairs().iter().for_each(|(argument, _)| mention(argument));
                 }
             }

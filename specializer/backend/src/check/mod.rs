@@ -40,6 +40,9 @@
 //! it. The branch back forgets this iteration's values of the path. Any other fact that has gone stale is one
 //! that the prologue cannot bring, and is lost where the two meet.
 //!
+//! **A kernel can stand for its prologue.** The ways into such a kernel meet as they would at a prologue, and
+//! [`ramp`] runs the kernel's first passes as one. An op of those passes that has no iteration must do nothing.
+//!
 //! Losing a fact can only make a proof fail. So an error on the way to the fixpoint is an error at it, and
 //! [`lifetimes`] may drop whatever facts it likes. The one way into an EBB that is not a transfer, an unwind
 //! to a handler, is the matter of [`handlers`].
@@ -51,6 +54,7 @@ mod flight;
 mod handlers;
 mod kernels;
 mod lifetimes;
+mod ramp;
 mod reads;
 mod run;
 mod scratch;
@@ -67,13 +71,14 @@ use millsim_members::Member;
 use millsim_members::program::EbbId;
 use millsim_module::Value;
 
+use self::error::Proof;
 use self::facts::{Fact, Names};
 use self::handlers::Handlers;
 use self::kernels::{Kernel, Kernels};
 use self::lifetimes::Lifetimes;
 use self::state::State;
 use self::versions::Versions;
-use self::walk::Routes;
+use self::walk::{Routes, Way};
 use crate::code::Code;
 use crate::graph::Graph;
 
@@ -112,6 +117,8 @@ fn fixpoint(subject: &Subject, routes: &Routes) -> Result<(), CheckError> {
     let lifetimes = Lifetimes::new(subject, routes);
     let handlers = Handlers::new(subject, routes);
     let mut entries: SecondaryMap<EbbId, Option<State>> = SecondaryMap::new();
+    // For a kernel with no prologue, the state before its first passes.
+    let mut ramps: SecondaryMap<EbbId, Option<State>> = SecondaryMap::new();
     let mut due: SecondaryMap<EbbId, bool> = SecondaryMap::new();
     entries[EbbId::ENTRY] = Some(State::on_call(subject));
     due[EbbId::ENTRY] = true;
@@ -120,21 +127,33 @@ fn fixpoint(subject: &Subject, routes: &Routes) -> Result<(), CheckError> {
             if !std::mem::take(&mut due[ebb]) {
                 continue;
             }
+            if let Some(state) = ramps[ebb].clone() {
+                let mut state = run::first_passes(subject, ebb, state)?;
+                state.retain(|fact| lifetimes.reaches(fact.value, ebb));
+                meet(&mut entries[ebb], state, ebb).map_err(|problem| CheckError::in_ebb(ebb, problem))?;
+            }
             let entry = entries[ebb].clone().expect("an EBB is due only once a way into it is known");
-            run::ebb(subject, &handlers, ebb, &routes[ebb], entry, |target, mut state| {
-                state.retain(|fact| lifetimes.reaches(fact.value, target));
-                due[target] |= match &mut entries[target] {
-                    Some(known) => known.meet(&state).map_err(|problem| {
-                        format!("it disagrees with another way into {target}: {problem}")
-                    })?,
-                    unknown => {
-                        *unknown = Some(state);
-                        true
-                    }
+            run::ebb(subject, &handlers, ebb, &routes[ebb], entry, |exit, mut state| {
+                let target = exit.target;
+                due[target] |= if matches!(exit.way, Way::Enter(_)) {
+                    meet(&mut ramps[target], state, target)?
+                } else {
+                    state.retain(|fact| lifetimes.reaches(fact.value, target));
+                    meet(&mut entries[target], state, target)?
                 };
                 Ok(())
             })?;
         }
     }
     Ok(())
+}
+
+/// Says whether what is known has changed.
+fn meet(known: &mut Option<State>, state: State, target: EbbId) -> Proof<bool> {
+    match known {
+        Some(known) => known
+            .meet(&state)
+            .map_err(|problem| format!("it disagrees with another way into {target}: {problem}")),
+        None => Ok(known.replace(state).is_none()),
+    }
 }

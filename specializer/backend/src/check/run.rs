@@ -1,11 +1,11 @@
 //! Runs one EBB on facts in place of operands, phase by phase, and proves what each op claims to read.
 
-use millsim_members::bundle::{Deferral, Tag};
+use millsim_members::bundle::{Deferral, Tag, Target};
 use millsim_members::ops::Phase;
 use millsim_members::program::EbbId;
 use millsim_members::{BeltPosition, Op, Shape};
 use millsim_module::Value;
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 
 use super::Subject;
 use super::error::{CheckError, ClaimedOp, Proof, listed, require};
@@ -13,13 +13,14 @@ use super::facts::{Binding, Fact, Facts};
 use super::flight::{Pending, Source};
 use super::handlers::Handlers;
 use super::kernels::Kernel;
+use super::ramp;
 use super::reads::Reader;
 use super::scratch::{Extent, Space};
 use super::state::{Level, State};
 use super::versions::Version;
 use super::walk::{Exit, Route, Way};
 use crate::code::{Ebb, Role, Start};
-use crate::graph::Effect;
+use crate::graph::{Effect, Name};
 
 /// Hands `arrive` the state in which each exit reaches its target.
 pub(super) fn ebb(
@@ -28,7 +29,7 @@ pub(super) fn ebb(
     id: EbbId,
     route: &Route,
     state: State,
-    mut arrive: impl FnMut(EbbId, State) -> Proof,
+    mut arrive: impl FnMut(&Exit, State) -> Proof,
 ) -> Result<(), CheckError> {
     let ebb = &subject.code.ebbs[id];
     let mut runner = Runner::new(subject, subject.kernels.of(ebb.start), state);
@@ -42,7 +43,7 @@ pub(super) fn ebb(
                 runner.reader().operands(placed).map_err(in_op)?;
                 while let Some(exit) = exits.next_if(|exit| exit.at == (instruction, index)) {
                     let state = runner.through(exit, placed, handlers);
-                    state.and_then(|state| arrive(exit.target, state)).map_err(in_op)?;
+                    state.and_then(|state| arrive(exit, state)).map_err(in_op)?;
                 }
                 runner.act(placed).map_err(in_op)?;
             }
@@ -54,6 +55,33 @@ pub(super) fn ebb(
     Ok(())
 }
 
+/// Runs a kernel that has no prologue until its first iteration's last pass begins.
+pub(super) fn first_passes(subject: &Subject, id: EbbId, state: State) -> Result<State, CheckError> {
+    let ebb = &subject.code.ebbs[id];
+    let kernel = subject.kernels.of(ebb.start).expect("only a kernel is entered early");
+    let memory = subject.versions.memory.entering[kernel.header];
+    let mut runner = Runner::new(subject, Some(kernel), state);
+    for behind in (1..=ramp::passes(ebb)).rev() {
+        // Every transfer but the last is shown not to be taken.
+        for (instruction, bundle) in ebb.bundles.iter().enumerate() {
+            for &phase in Phase::ALL {
+                for placed in bundle.ops().iter().filter(|placed| placed.op.phase() == phase) {
+                    runner
+                        .act_early(placed, behind, kernel)
+                        .map_err(|problem| CheckError::in_op(id, instruction, placed, problem))?;
+                }
+                if phase != Phase::Transfer || instruction + 1 < ebb.bundles.len() {
+                    runner
+                        .end_phase(phase, memory)
+                        .map_err(|problem| CheckError::in_instruction(id, instruction, problem))?;
+                }
+            }
+        }
+        runner.state.scratch.leave_ebb();
+    }
+    Ok(runner.state)
+}
+
 struct Runner<'a> {
     subject: &'a Subject<'a>,
     /// The loop, in a prologue or a kernel.
@@ -62,7 +90,7 @@ struct Runner<'a> {
     /// What the ops of this phase have done, which takes effect at its end.
     issued: Vec<(u32, Pending)>,
     tagged: Vec<(Tag, Pending)>,
-    steady: Option<&'a [Shape]>,
+    steady: Option<SmallVec<[Shape; 4]>>,
     picked: Vec<Facts>,
     rescued: Option<u64>,
     /// The values that loads of this EBB failed to bring, to explain a later error.
@@ -116,7 +144,38 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    fn act(&mut self, placed: &'a ClaimedOp) -> Proof {
+    /// An op of a kernel, `behind` passes before the one that its claim counts from.
+    fn act_early(&mut self, placed: &ClaimedOp, behind: u8, kernel: &Kernel) -> Proof {
+        let mut shifted = placed.clone();
+        match (placed.note.role, &placed.op) {
+            (Role::Edge(block, edge), Op::Br { guard: None, target, list })
+                if *target == Target::Direct(Name::Ebb(kernel.ebb)) && kernel.back == (block, edge) =>
+            {
+                if let Some(list) = list {
+                    self.state.level.belt =
+                        list.iter().map(|&position| self.state.level.at(position)).collect();
+                }
+                return Ok(());
+            }
+            (Role::Constant(_), _) | (Role::Upkeep, Op::Fill { .. } | Op::Rescue(_) | Op::Retire(_)) => {}
+            (Role::Inst(_), _) if placed.note.ahead >= behind => shifted.note.ahead -= behind,
+            _ => {
+                require!(placed.note.drops.is_empty() || !self.is_write(placed), "it is a volatile load");
+                let results = ramp::idle(self.subject, &self.state.level, placed)?;
+                let (issued, picked) = (self.issued.len(), self.picked.len());
+                self.act(placed)?;
+                let issued = self.issued[issued..].iter_mut().map(|(_, result)| &mut result.facts);
+                let made: Vec<&mut Facts> = issued.chain(&mut self.picked[picked..]).collect();
+                require!(self.tagged.is_empty(), "a tagged load is issued before its first iteration");
+                made.into_iter().zip(results).for_each(|(facts, filler)| *facts = filler);
+                return Ok(());
+            }
+        }
+        self.reader().operands(&shifted)?;
+        self.act(&shifted)
+    }
+
+    fn act(&mut self, placed: &ClaimedOp) -> Proof {
         let (subject @ Subject { member, .. }, kernel) = (self.subject, self.kernel);
         let (reads, drops) = (&placed.note.reads, &placed.note.drops);
         let results = drops.iter().map(|&value| Facts::of(subject.fact(kernel, value, placed.note.ahead)));
@@ -165,7 +224,10 @@ impl<'a> Runner<'a> {
                 self.exspill(Extent { space: Space::Extended, offset, shape: self.shape(reads[0]) }, value)?;
             }
             Op::Retire(ref shapes) => {
-                require!(self.steady.replace(shapes).is_none(), "the instruction has another `retire`");
+                require!(
+                    self.steady.replace(shapes.clone()).is_none(),
+                    "the instruction has another `retire`"
+                );
             }
             Op::Rescue(mask) => {
                 require!(self.rescued.replace(mask).is_none(), "the instruction has another `rescue`");
@@ -244,25 +306,25 @@ impl<'a> Runner<'a> {
             }
             self.drop(facts);
         }
-        (0..made_up).for_each(|_| self.drop(Facts::default()));
+        made_up.into_iter().for_each(|shape| self.drop(Facts::filler(shape, true)));
         Ok(())
     }
 
-    /// How many Nones follow these results, on a way that brings them all.
-    fn made_up(&mut self, landing: &[Pending]) -> Proof<usize> {
+    /// The Nones that follow these results, on a way that brings them all.
+    fn made_up(&mut self, landing: &[Pending]) -> Proof<Vec<Shape>> {
         let Some(steady) = self.steady.take() else {
             let agreed = landing.iter().all(|result| !result.partial);
             require!(agreed, "a result drops here that is in flight on only some ways in");
-            return Ok(0);
+            return Ok(Vec::new());
         };
         let shapes: Vec<Shape> = landing.iter().map(|result| result.shape).collect();
         require!(
             steady.starts_with(&shapes),
             "{} drop, but `retire` states {}",
             listed(&shapes),
-            listed(steady)
+            listed(&steady)
         );
-        Ok(steady.len() - shapes.len())
+        Ok(steady[shapes.len()..].to_vec())
     }
 
     /// The state on the far side of an exit.
@@ -271,7 +333,7 @@ impl<'a> Runner<'a> {
         let mut state = self.state.clone();
         state.scratch.leave_ebb();
         let binding = match &exit.way {
-            Way::Transfer(binding) | Way::Again(binding) => binding,
+            Way::Transfer(binding) | Way::Enter(binding) | Way::Again(binding) => binding,
             Way::Prime => &Binding::default(),
             Way::Unwind(parameter) => {
                 let mut scratch = state.scratch;

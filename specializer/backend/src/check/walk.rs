@@ -25,6 +25,8 @@ pub(super) type Point = (usize, usize);
 #[derive(Clone, Debug)]
 pub(super) enum Way {
     Transfer(Binding),
+    /// Along an edge into a kernel that has no prologue.
+    Enter(Binding),
     /// From a prologue to its kernel.
     Prime,
     /// From a kernel to itself, for the next iteration.
@@ -190,9 +192,7 @@ impl<'a> Walker<'a> {
                 };
                 graph.insts.get(id).is_some_and(is_unseen) && kernels.is_shared(self.cfg, kernel, id)
             }
-            Role::Constant(_) | Role::Prime(_) => true,
-            // A handler relies on what a spill claims.
-            Role::Upkeep => ahead == 0 || !matches!(placed.op, Op::Spill { .. } | Op::Exspill { .. }),
+            Role::Constant(_) | Role::Prime(_) | Role::Upkeep => true,
             Role::Edge(..) | Role::End(_) | Role::Return(..) => false,
         };
         require!(may_be_early || ahead == 0, "it is {ahead} ahead, but must wait for its iteration");
@@ -394,6 +394,11 @@ impl<'a> Walker<'a> {
             _ if goes_round => Way::Again(Binding::new(graph, names, edge)),
             Some(Start::Block(start)) if start == edge.target => {
                 Way::Transfer(Binding::new(graph, names, edge))
+            }
+            Some(Start::Kernel(header))
+                if header == edge.target && !self.starts.contains_key(&Start::Block(header)) =>
+            {
+                Way::Enter(Binding::new(graph, names, edge))
             }
             Some(start) if start == Start::Edge(block, id) && target != self.ebb => {
                 Way::Transfer(Binding::default())

@@ -3,6 +3,7 @@
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use millsim_members::Op;
 use millsim_members::bundle::{Base, Guard, Sense, Target};
+use millsim_members::ops::SlotKind;
 use millsim_members::program::Place;
 use millsim_module::graph::Test;
 use millsim_module::{Block, Terminator, Value};
@@ -18,6 +19,9 @@ use crate::graph::{Effect, GraphOp, Name};
 const LONGEST: usize = 96;
 /// The least chance that an iteration follows the path.
 const LIKELY: f32 = 0.3;
+/// The instructions that the list scheduler loses for each value too many for the belt, and to a branch's list.
+const UPKEEP_EACH: f32 = 0.3;
+const UPKEEP_OF_LIST: f32 = 0.8;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct StepId(u32);
@@ -157,6 +161,24 @@ impl Body {
 
     pub fn is_invariant(&self, value: Value) -> bool {
         !self.makers.contains_key(&value) && !self.passed.contains_key(&value)
+    }
+
+    /// How many values from before the loop its ops read.
+    pub fn invariants(&self, facts: &Facts) -> usize {
+        let mut read: Vec<Value> = self.steps.values().flat_map(|step| step.forms[0].operands()).collect();
+        read.retain(|&value| self.is_invariant(value) && !facts.graph.is_constant(value));
+        read.sort_unstable();
+        read.dedup();
+        read.len()
+    }
+
+    /// About how many instructions the list scheduler loses in an iteration to keeping values alive.
+    pub fn upkeep(&self, facts: &Facts) -> f32 {
+        let values = self.makers.len() + self.passed.len() + self.invariants(facts);
+        let excess = values.saturating_sub(facts.member.belt as usize);
+        // A list can take all of two flow slots, and then the branch back shares its instruction with little.
+        let is_narrow = facts.member.slot_count(SlotKind::Flow) <= 2;
+        UPKEEP_EACH * excess as f32 + if is_narrow { UPKEEP_OF_LIST } else { 0.0 }
     }
 
     /// The step that makes a value, and how many iterations before it is read.

@@ -1,4 +1,4 @@
-//! The values of all the iterations in flight: which op reads which, and when each is last wanted.
+//! The values of all the iterations in flight: which op reads which, and where each can be found.
 //!
 //! Time counts from the start of the prologue. The kernel's first pass is the last interval of iteration 0.
 
@@ -7,22 +7,12 @@ use millsim_members::Op;
 use millsim_members::bundle::Deferral;
 use millsim_members::ops::Phase;
 use millsim_module::Value;
-use rustc_hash::FxHashMap;
 
-use super::Limit;
 use super::body::{Body, StepId};
+use super::lifetimes::{Cell, Lifetimes};
 use crate::analysis::Facts;
 use crate::graph::Name;
-use crate::schedule::{Seat, Time};
-
-/// How a loop gets the values that it does not change.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Invariants {
-    /// In the branch's list, which costs flow slots.
-    Carried,
-    /// From the scratchpad, which costs reader slots.
-    Filled,
-}
+use crate::schedule::{DropOrder, Fetch, Flight, Seat, Time};
 
 #[derive(Clone, Copy)]
 pub struct Timing {
@@ -32,7 +22,18 @@ pub struct Timing {
     pub seat: Seat,
 }
 
-/// A value in one iteration. A parameter is named only in iteration 0; later it is what was passed to it.
+pub type Timings = SecondaryMap<StepId, Option<Timing>>;
+
+/// What a parameter is called after iteration 0.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Naming {
+    /// It is the value that was passed to it.
+    Merged,
+    /// It has a belt position of its own from the branch back on.
+    Apart,
+}
+
+/// A value in one iteration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Instance {
     pub value: Value,
@@ -46,72 +47,19 @@ pub struct Issue {
     pub op: Op<Instance, Name>,
 }
 
-pub struct Instances<'a> {
-    facts: &'a Facts<'a>,
-    body: &'a Body,
-    timings: SecondaryMap<StepId, Option<Timing>>,
+/// A time and a slot for each step.
+#[derive(Clone, Copy)]
+pub struct Schedule<'a> {
+    pub facts: &'a Facts<'a>,
+    pub body: &'a Body,
+    pub timings: &'a Timings,
     pub interval: Time,
     /// The time of the kernel's first instruction.
     pub kernel: Time,
-    /// The last instruction that needs each instance to be on the belt. Those that can be fetched are absent.
-    last_use: FxHashMap<Instance, Time>,
-    /// The belt on entry to the prologue, and to the kernel, `b0` first.
-    pub entering: Vec<Instance>,
-    pub carried: Vec<Instance>,
+    pub naming: Naming,
 }
 
-impl<'a> Instances<'a> {
-    /// Fails with `None` if the iterations do not overlap.
-    pub fn new(
-        facts: &'a Facts<'a>,
-        body: &'a Body,
-        timings: SecondaryMap<StepId, Option<Timing>>,
-        interval: Time,
-        invariants: Invariants,
-    ) -> Result<Self, Option<Limit>> {
-        let mut this = Self {
-            facts,
-            body,
-            timings,
-            interval,
-            kernel: 0,
-            last_use: FxHashMap::default(),
-            entering: Vec::new(),
-            carried: Vec::new(),
-        };
-        this.kernel = this.timing(body.back()).issue + 1 - interval;
-        if this.kernel <= 0 {
-            return Err(None);
-        }
-        if (this.kernel..=this.end()).any(|time| this.stations_at(time) > facts.member.retire_stations) {
-            return Err(Some(Limit::Stations));
-        }
-        // A parameter passes a value on for one more iteration, and nothing else outlives its own.
-        let horizon = 2 * this.end() + interval * (body.passed.len() as Time + 1);
-        for time in 0..=horizon {
-            for issue in this.issues(time) {
-                let live = body.steps[issue.step].exit.iter().flat_map(|(_, live)| live);
-                let kept = live
-                    .filter(|&&value| !body.is_invariant(value))
-                    .map(|&value| this.instance(value, issue.ahead));
-                let needed: Vec<Instance> = issue.op.operands().into_iter().chain(kept).collect();
-                for instance in needed {
-                    let stays = invariants == Invariants::Carried && !facts.graph.is_constant(instance.value);
-                    if stays || !body.is_invariant(instance.value) {
-                        this.last_use.insert(instance, time);
-                    }
-                }
-            }
-        }
-        // The join has to hand over every parameter, wanted or not.
-        for &value in body.passed.keys() {
-            this.last_use.entry(Instance { value, ahead: 0 }).or_insert(-1);
-        }
-        this.entering = this.belt_at(0, -1);
-        this.carried = this.belt_at(this.kernel, this.kernel);
-        Ok(this)
-    }
-
+impl Schedule<'_> {
     pub fn timing(&self, step: StepId) -> Timing {
         self.timings[step].expect("every step was placed")
     }
@@ -121,51 +69,63 @@ impl<'a> Instances<'a> {
         self.kernel + self.interval - 1
     }
 
-    fn stations_at(&self, time: Time) -> u32 {
+    pub fn spill_latency(&self) -> Time {
+        self.facts.member.latency.spill as Time
+    }
+
+    pub fn has_stations(&self) -> bool {
         let loads = self.body.steps.iter().filter(|(_, step)| matches!(step.forms[0], Op::Load { .. }));
-        let held = |timing: Timing| {
-            (0..timing.latency).filter(|wait| (time - wait - timing.issue) % self.interval == 0).count()
-        };
-        loads.map(|(id, _)| held(self.timing(id)) as u32).sum()
+        let mut held = vec![0; self.interval as usize];
+        for Timing { issue, latency, .. } in loads.map(|(id, _)| self.timing(id)) {
+            (issue..issue + latency).for_each(|time| held[(time % self.interval) as usize] += 1);
+        }
+        held.iter().all(|&held| held <= self.facts.member.retire_stations)
     }
 
     pub fn instance(&self, mut value: Value, mut ahead: i32) -> Instance {
         while let Some(&argument) = self.body.passed.get(&value).filter(|_| ahead > 0) {
+            if self.naming == Naming::Apart && ahead * self.interval <= self.kernel {
+                break;
+            }
             (value, ahead) = (argument, ahead - 1);
         }
         Instance { value, ahead: if self.body.is_invariant(value) { 0 } else { ahead } }
     }
 
-    /// The instruction that it drops in, unless it is there from the start.
-    fn drop_time(&self, instance: Instance) -> Option<Time> {
-        let timing = self.timing(*self.body.makers.get(&instance.value)?);
-        Some(timing.issue + timing.latency - 1 + instance.ahead * self.interval)
+    /// The instruction in which iteration 0's value drops, or would if earlier iterations had made it.
+    pub fn drop_of(&self, name: Value) -> Option<Time> {
+        let (step, distance) = self.body.maker(name)?;
+        let timing = self.timing(step);
+        Some(timing.issue + timing.latency - 1 - distance * self.interval)
     }
 
-    /// What has dropped before `time` and is wanted from `from` on. What is wanted longest goes in front.
-    fn belt_at(&self, time: Time, from: Time) -> Vec<Instance> {
-        let wanted = self
-            .last_use
-            .iter()
-            .filter(|&(&instance, &last)| last >= from && self.drop_time(instance) < Some(time));
-        let mut belt: Vec<(Time, Instance)> = wanted.map(|(&instance, &last)| (-last, instance)).collect();
-        belt.sort_unstable();
-        belt.into_iter().map(|(_, instance)| instance).collect()
+    /// The results of a step that are in flight after its op phase, each with its iteration.
+    pub fn flights(&self, step: StepId, ahead: i32) -> impl Iterator<Item = (Flight, i32)> {
+        let (Timing { issue, latency, seat, .. }, interval) = (self.timing(step), self.interval);
+        let step = &self.body.steps[step];
+        let fetch = matches!(step.forms[0], Op::Load { .. }).then_some(Fetch::Memory);
+        step.results.iter().enumerate().map(move |(result, &value)| {
+            let order = DropOrder { latency, kind: seat.kind, slot: seat.slot, result };
+            (Flight { value, due: issue + latency - 1 + ahead * interval, order, fetch }, ahead)
+        })
     }
 
-    pub fn is_wanted_after(&self, instance: Instance, time: Time) -> bool {
-        self.last_use.get(&instance).is_some_and(|&last| last > time)
-    }
-
-    pub fn is_fetched(&self, instance: Instance) -> bool {
-        !self.last_use.contains_key(&instance) && self.body.is_invariant(instance.value)
+    /// What is in flight as the kernel starts.
+    pub fn crossing(&self) -> Vec<(Flight, i32)> {
+        let mut flights = Vec::new();
+        for step in self.body.steps.keys() {
+            let issued = |ahead: &i32| self.timing(step).issue + ahead * self.interval < self.kernel;
+            flights.extend((0..).take_while(issued).flat_map(|ahead| self.flights(step, ahead)));
+        }
+        flights.retain(|(flight, _)| flight.due >= self.kernel);
+        flights
     }
 
     /// The steps that issue at a time, in program order.
-    pub fn issues(&self, time: Time) -> Vec<Issue> {
-        let due = self.body.steps.keys().map(|step| (step, time - self.timing(step).issue));
+    pub fn issues(&self, time: Time) -> impl Iterator<Item = Issue> {
+        let due = self.body.steps.keys().map(move |step| (step, time - self.timing(step).issue));
         let due = due.filter(|&(_, since)| since >= 0 && since % self.interval == 0);
-        due.map(|(step, since)| self.issue(step, since / self.interval, time)).collect()
+        due.map(move |(step, since)| self.issue(step, since / self.interval, time))
     }
 
     fn issue(&self, step: StepId, ahead: i32, time: Time) -> Issue {
@@ -174,7 +134,7 @@ impl<'a> Instances<'a> {
         let counted = self
             .body
             .counted_address(self.facts, form)
-            .map(|counted| (counted, self.count_at(counted.counter, time, form.phase())));
+            .map(|counted| (counted, self.count_at(counted.counter, time, form.phase()).max(0)));
         let mut place = 0..;
         let operand = |&value: &Value| match (place.next(), counted) {
             (place, Some((counted, count))) if place == Some(counted.operand) => {
@@ -195,9 +155,79 @@ impl<'a> Instances<'a> {
     }
 
     /// The latest iteration whose count an op can read.
-    fn count_at(&self, counter: Value, time: Time, phase: Phase) -> i32 {
-        let first = self.drop_time(self.instance(counter, 1)).expect("a counter is stepped in the loop");
-        let seen = time - Time::from(phase == Phase::Op);
-        ((seen - first).div_euclid(self.interval) + 1).max(0)
+    pub fn count_at(&self, counter: Value, time: Time, phase: Phase) -> i32 {
+        let first = self.drop_of(counter).expect("a counter is stepped in the loop");
+        (time - Time::from(phase == Phase::Op) - first).div_euclid(self.interval)
+    }
+}
+
+/// Where a schedule's values wait.
+pub struct Instances<'a> {
+    pub schedule: Schedule<'a>,
+    pub lifetimes: Lifetimes,
+    /// What is on the belt on entry to the prologue, and to the kernel. What is wanted longest comes first.
+    pub entering: Vec<Instance>,
+    pub carried: Vec<Instance>,
+}
+
+impl<'a> Instances<'a> {
+    pub fn new(schedule: Schedule<'a>, lifetimes: Lifetimes) -> Self {
+        let Schedule { body, interval, kernel, .. } = schedule;
+        let (mut entering, mut carried) = (Vec::new(), Vec::new());
+        for (&value, &last) in &lifetimes.last {
+            let has_instances = body.makers.contains_key(&value) || schedule.naming == Naming::Apart;
+            let made = schedule.drop_of(value).filter(|_| has_instances);
+            let dropped = |ahead: &i32| made.map_or(*ahead == 0, |drop| drop + ahead * interval < kernel);
+            let instances = (0..).take_while(dropped).map(|ahead| (last + ahead * interval, ahead));
+            let wanted = instances.filter(|&(last, _)| last >= kernel);
+            carried.extend(wanted.map(|(last, ahead)| (-last, Instance { value, ahead })));
+            // The join has to hand over every parameter, wanted or not.
+            if made.is_none() && lifetimes.cells.iter().all(|cell| cell.name != value) {
+                entering.push((-last, Instance { value, ahead: 0 }));
+            }
+        }
+        let [entering, carried] = [entering, carried].map(|mut belt| {
+            belt.sort_unstable();
+            belt.into_iter().map(|(_, instance)| instance).collect()
+        });
+        Self { schedule, lifetimes, entering, carried }
+    }
+
+    /// What stands for a carried instance when the kernel comes round again.
+    pub fn successor(&self, carried: Instance) -> Instance {
+        self.schedule.instance(carried.value, carried.ahead + 1)
+    }
+
+    pub fn is_wanted_after(&self, instance: Instance, time: Time) -> bool {
+        let last = self.lifetimes.last.get(&instance.value);
+        last.is_some_and(|last| last + instance.ahead * self.schedule.interval > time)
+    }
+
+    /// Whether it is an invariant that the belt does not carry.
+    pub fn is_fetched(&self, instance: Instance) -> bool {
+        !self.lifetimes.last.contains_key(&instance.value) && self.schedule.body.is_invariant(instance.value)
+    }
+
+    /// The latest instance that has been spilled to a cell by `time`, and when.
+    pub fn spilled(&self, cell: Cell, time: Time) -> Option<(Instance, Time)> {
+        let ahead = (time - cell.put).div_euclid(self.schedule.interval);
+        let put = cell.put + ahead * self.schedule.interval;
+        (ahead >= 0).then(|| (self.schedule.instance(cell.name, ahead), put))
+    }
+
+    /// The name whose home or cell a fill at `time` finds the instance in. A constant stands for itself.
+    pub fn source(&self, instance: Instance, time: Time) -> Option<Value> {
+        if self.is_fetched(instance) {
+            return Some(instance.value);
+        }
+        let holds = |cell: &&Cell| match self.spilled(**cell, time - self.schedule.spill_latency()) {
+            Some((spilled, _)) => spilled == instance,
+            None => {
+                time < self.schedule.kernel
+                    && instance == Instance { value: cell.name, ahead: 0 }
+                    && self.schedule.body.passed.contains_key(&cell.name)
+            }
+        };
+        self.lifetimes.cells.iter().find(holds).map(|cell| cell.name)
     }
 }

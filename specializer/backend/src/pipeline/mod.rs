@@ -14,22 +14,28 @@
 //!
 //! The header's EBB is the *prologue*: the ops that come before the first iteration's last interval. It takes
 //! no longer than that iteration would have alone. It branches to the *kernel*, which is one interval long.
+//! Where it takes no longer, [`ramp`] lets the kernel be its own prologue instead.
 //!
 //! # The belt
 //!
-//! A value is named with how many iterations it is ahead. The kernel's branch lists every value that is still
-//! wanted, one iteration further on, so the belt looks the same on each entry. Results in flight cross the
-//! branch, and the prologue leaves the same ones. An address that steps with a counter takes whichever count
-//! is at hand and makes up the difference in its offset, so that one count serves all iterations in flight.
+//! A value is named with how many iterations it is ahead. The kernel's branch lists every value that the belt
+//! carries, one iteration further on, so the belt looks the same on each entry. If the list has no slots, the
+//! kernel may still come round to the same positions by itself. Results in flight cross the branch, and the
+//! prologue leaves the same ones. An address that steps with a counter takes whichever count is at hand and
+//! makes up the difference in its offset, so that one count serves all iterations in flight.
 //!
 //! [`body`] finds the path, [`constraints`] its dependences and bounds, [`modulo`] a time and a slot for
-//! each op, and [`unroll`] the belt numbers. If the last two fail, the next longer interval is tried, until
-//! the list scheduler would do as well.
+//! each op, [`storage`] what waits in the scratchpad, and [`unroll`] the belt numbers. If the last three fail,
+//! the next longer interval is tried, until the list scheduler would do as well.
 
 mod body;
 mod constraints;
 mod instances;
+mod lifetimes;
 mod modulo;
+mod ramp;
+mod row;
+mod storage;
 mod unroll;
 
 use cranelift_entity::SecondaryMap;
@@ -39,7 +45,9 @@ use millsim_module::{Block, Value};
 
 use self::body::Body;
 use self::constraints::Constraints;
-use self::instances::Invariants;
+use self::modulo::Trial;
+pub use self::ramp::provide_nones;
+use self::storage::Fills;
 use crate::analysis::Facts;
 use crate::analysis::frequency::TRIPS;
 use crate::code::{Claim, Start};
@@ -49,18 +57,46 @@ use crate::schedule::{Flight, Time};
 
 /// How many intervals above the bound are tried.
 const ATTEMPTS: Time = 8;
+/// How many ops may be placed or given belt numbers, again and again, for one interval.
+const EFFORT: usize = 1000;
+/// How many other orders are tried for an interval: on a belt that the loop crowds, and on one that it does not.
+const VARIATIONS: [u32; 2] = [7, 1];
 
 /// A loop's prologue and kernel, complete but for EBB numbers and scratchpad offsets.
 pub struct Pipeline {
+    pub form: Form,
     /// The belt that the prologue expects, `b0` first. What else is live must have a home.
     pub entry: Vec<Value>,
     /// The values that are filled from their homes, and the first instruction that does so.
     pub filled: Vec<(Value, Time)>,
+    /// The results of the loop that wait in cells, which no join provides.
+    pub temporaries: Vec<Value>,
     pub prologue: Vec<Vec<Planned>>,
-    pub kernel_entry: Vec<Value>,
+    pub kernel_entry: Vec<Option<Value>>,
     pub kernel: Vec<Vec<Planned>>,
     /// Where the kernel goes on to when its branch back is not taken.
     pub onward: Option<Departure>,
+}
+
+/// How a kernel's first iterations get under way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    CopiedPrologue,
+    /// Control enters the kernel early, with Nones.
+    OwnPrologue,
+    /// No op runs ahead.
+    NoOverlap,
+}
+
+impl Pipeline {
+    /// The instructions before the kernel: the prologue's or the first passes', and about one if constants have
+    /// to be given homes.
+    fn lead(&self, facts: &Facts) -> Time {
+        let constants = self.filled.iter().any(|&(value, _)| facts.graph.is_constant(value));
+        let ahead = self.kernel.iter().flatten().map(|planned| planned.placed.note.ahead).max().unwrap_or(0);
+        let passes = if self.form == Form::OwnPrologue { ahead.into() } else { 0 };
+        (self.prologue.len() + passes * self.kernel.len()) as Time + Time::from(constants)
+    }
 }
 
 pub struct Planned {
@@ -71,17 +107,27 @@ pub struct Planned {
 /// What an op still needs filled in.
 pub enum Link {
     Nothing,
-    Home(Value),
+    /// The offset of this name's home or cell.
+    Fill(Value),
+    Spill(Value),
     Kernel,
     Exit(Departure),
 }
 
-/// The machine as the kernel leaves it, but for the scratchpad, which it never writes.
+/// A value in the cell of `name`, and how long after an exit it can be filled.
+pub struct Spilled {
+    pub name: Value,
+    pub value: Value,
+    pub ready: Time,
+}
+
+/// The machine as the kernel leaves it, but for the homes of the invariants.
 pub struct Departure {
     pub start: Start,
     /// Oldest first.
     pub belt: Vec<Option<Value>>,
     pub flights: Vec<Flight>,
+    pub spilled: Vec<Spilled>,
     /// The fewest instructions since the header.
     pub elapsed: Time,
 }
@@ -132,13 +178,11 @@ pub fn of(attempts: &Attempts, header: Block) -> Option<&Pipeline> {
     attempts[header].as_ref()?.outcome.as_ref().ok()
 }
 
-/// Gives up the pipelines that would have to fill from the extended scratchpad.
-pub fn keep_if(attempts: &mut Attempts, can_fill: impl Fn(Value) -> bool) {
-    for attempt in attempts.values_mut().flatten() {
-        if attempt
-            .outcome
-            .as_ref()
-            .is_ok_and(|pipeline| !pipeline.filled.iter().all(|&(value, _)| can_fill(value)))
+/// Gives up the pipelines that would have to use the extended scratchpad.
+pub fn keep_if(attempts: &mut Attempts, mut has_cells: impl FnMut(Block, &Pipeline) -> bool) {
+    for (header, attempt) in attempts.iter_mut() {
+        if let Some(attempt) = attempt
+            && attempt.outcome.as_ref().is_ok_and(|pipeline| !has_cells(header, pipeline))
         {
             *attempt = Attempt { outcome: Err(Refusal::NoScratchpad), ..**attempt }.into();
         }
@@ -177,7 +221,8 @@ fn search(
     bound: Time,
     limit: &mut Option<Limit>,
 ) -> Result<Pipeline, Refusal> {
-    let alone = constraints.length_alone(facts, body) as f32;
+    let (shortest, upkeep) = (constraints.length_alone(facts, body), body.upkeep(facts));
+    let alone = shortest as f32 + upkeep;
     let trips = TRIPS.min(1.0 / (1.0 - body.chance));
     // Each visit pays for a whole iteration, and for what is in flight at the exit to land.
     let pays = |length: Time, interval: Time| {
@@ -185,15 +230,21 @@ fn search(
     };
     let first = constraints.first_to_try(bound);
     *limit = (first > bound).then_some(Limit::Effects);
-    for interval in (first..first + ATTEMPTS).take_while(|&interval| pays(alone as Time, interval)) {
+    let ways = Fills::worth_trying(facts, body);
+    for interval in (first..first + ATTEMPTS).take_while(|&interval| pays(shortest.max(interval), interval)) {
         let Some(distances) = constraints.distances(interval) else { continue };
-        for invariants in [Invariants::Carried, Invariants::Filled] {
-            match modulo::schedule(facts, body, &distances, interval, invariants) {
-                Ok(pipeline) if pays((pipeline.prologue.len() + pipeline.kernel.len()) as Time, interval) => {
-                    return Ok(pipeline);
-                }
+        let plain = ways.iter().map(|&fills| (0, fills));
+        let varied = (1..=VARIATIONS[usize::from(upkeep == 0.0)]).zip(ways.iter().copied().cycle().skip(1));
+        let (mut effort, mut is_limited) = (EFFORT, false);
+        for (variation, fills) in plain.chain(varied) {
+            if variation > 0 && (effort == 0 || !is_limited) {
+                break;
+            }
+            match modulo::schedule(facts, body, &distances, Trial { interval, fills, variation }, &mut effort)
+            {
+                Ok(pipeline) if pays(pipeline.lead(facts) + interval, interval) => return Ok(pipeline),
                 Ok(_) | Err(None) => {}
-                Err(found) => *limit = found,
+                Err(found) => (*limit, is_limited) = (found, true),
             }
         }
     }

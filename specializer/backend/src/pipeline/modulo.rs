@@ -10,35 +10,74 @@ use smallvec::SmallVec;
 
 use super::body::{Body, StepId};
 use super::constraints::{Distances, Event};
-use super::instances::{Instances, Invariants, Timing};
-use super::{Limit, Pipeline, unroll};
+use super::instances::{Naming, Schedule, Timing, Timings};
+use super::row::fetch_ops;
+use super::storage::{self, Failure, Fills};
+use super::{Limit, Pipeline, ramp};
 use crate::analysis::Facts;
 use crate::schedule::{Seat, Seats, Time, seat};
 
 /// How often the ops are placed again, with the one that found no slot going first.
 const RETRIES: usize = 4;
 
-/// Fails with `None` if the iterations would not overlap.
+/// One way to look for a schedule.
+#[derive(Clone, Copy)]
+pub struct Trial {
+    pub interval: Time,
+    pub fills: Fills,
+    /// 0 for the plain order. Any other number shuffles the ties, and puts some ops an instruction early.
+    pub variation: u32,
+}
+
+/// Fails with `None` if there is nothing to gain over the list scheduler.
 pub fn schedule(
     facts: &Facts,
     body: &Body,
     distances: &Distances,
-    interval: Time,
-    invariants: Invariants,
+    trial: Trial,
+    effort: &mut usize,
 ) -> Result<Pipeline, Option<Limit>> {
     // The list's length depends on the schedule, and the schedule on the slots that the list takes.
-    let mut list = body.passed.len().min(facts.member.list_limit());
+    let Trial { interval, fills, variation } = trial;
+    let list = body.passed.len().min(facts.member.list_limit());
+    // Ops that crowd together push each other's results off the belt.
+    let operands = body.steps.values().flat_map(|step| step.forms[0].operands());
+    let drops = body.makers.len() + operands.filter(|&value| fills.fetches(facts, body, value)).count();
+    let most_drops = match variation as usize % 4 {
+        0 => usize::MAX,
+        slack => drops.div_ceil(interval as usize) + slack.div_ceil(2),
+    };
+    let mut table =
+        Table { facts, body, distances, interval, fills, variation, most_drops, list, rows: Vec::new() };
+    let mut tried = Vec::new();
     loop {
-        let mut table = Table { facts, body, distances, interval, invariants, list, rows: Vec::new() };
-        let timings = table.fill()?;
-        let instances = Instances::new(facts, body, timings, interval, invariants)?;
-        let wanted = instances.carried.len();
-        if wanted > facts.member.list_limit() {
-            return Err(Some(Limit::Belt));
-        } else if table.branch_seat(wanted).length() <= table.branch_seat(list).length() {
-            return unroll::unroll(facts, body, &instances).map_err(Some);
-        }
-        list = wanted;
+        let slots = table.branch_seat(table.list).length();
+        tried.push(slots);
+        *effort = effort.saturating_sub(body.steps.len());
+        let failure = match table.fill() {
+            Ok(timings) => {
+                let kernel = timings[body.back()].expect("every step was placed").issue + 1 - interval;
+                let schedule =
+                    Schedule { facts, body, timings: &timings, interval, kernel, naming: Naming::Merged };
+                let lengths = table.list..=facts.member.list_limit();
+                let room = lengths.take_while(|&list| table.branch_seat(list).length() == slots).last();
+                if kernel <= 0 && body.upkeep(facts) == 0.0 {
+                    return Err(None);
+                } else if !schedule.has_stations() {
+                    return Err(Some(Limit::Stations));
+                }
+                match storage::choose(schedule, fills, room.unwrap_or(0), effort) {
+                    Ok(copied) => {
+                        let longest = copied.prologue.len() as Time;
+                        return Ok(ramp::own_prologue(schedule, fills, longest).unwrap_or(copied));
+                    }
+                    Err(failure) => failure,
+                }
+            }
+            Err(limit) => Failure { limit, list: None },
+        };
+        let is_new = |&list: &usize| !tried.contains(&table.branch_seat(list).length());
+        table.list = failure.list.into_iter().chain([0]).find(is_new).ok_or(failure.limit)?;
     }
 }
 
@@ -47,7 +86,10 @@ struct Table<'a> {
     body: &'a Body,
     distances: &'a Distances<'a>,
     interval: Time,
-    invariants: Invariants,
+    fills: Fills,
+    variation: u32,
+    /// The most results and fetches in a row of several ops.
+    most_drops: usize,
     /// The length of list that the branch back has room for.
     list: usize,
     /// For each time modulo the interval, its steps in program order.
@@ -58,7 +100,13 @@ struct Table<'a> {
 type Seating = SmallVec<[(usize, Seat); 8]>;
 
 impl Table<'_> {
-    fn fill(&mut self) -> Result<SecondaryMap<StepId, Option<Timing>>, Limit> {
+    /// A number that looks random, and is 0 for the plain order.
+    fn noise(&self, event: Event) -> u32 {
+        let seed = self.variation.wrapping_mul(0x9e37_79b9).wrapping_mul(2 * event as u32 + 1);
+        (seed ^ seed >> 15).wrapping_mul(0x85eb_ca6b) >> 16
+    }
+
+    fn fill(&mut self) -> Result<Timings, Limit> {
         let mut urgent = Vec::new();
         let times = loop {
             match self.place_all(&urgent) {
@@ -87,7 +135,6 @@ impl Table<'_> {
     /// Gives each event's time, the branch back's being 0, or the event that found no place.
     fn place_all(&mut self, urgent: &[Event]) -> Result<Vec<Time>, Event> {
         let (events, back) = (self.distances.events, self.body.back().index());
-        self.rows = vec![Vec::new(); self.interval as usize];
         let mut windows = vec![(Time::MIN / 2, Time::MAX / 2); events];
         windows[back] = (0, 0);
         let mut times = vec![0; events];
@@ -98,16 +145,17 @@ impl Table<'_> {
                 event != back,
                 !urgent.contains(&event),
                 (high - low).min(self.interval - 1),
-                -high,
+                -high + (self.noise(event) % 3) as Time,
                 events - event,
             )
         };
-        let mut rows = std::mem::take(&mut self.rows);
+        let mut rows = vec![Vec::new(); self.interval as usize];
         while let Some(index) = (0..unplaced.len()).min_by_key(|&index| order(&windows, unplaced[index])) {
             let event = unplaced.swap_remove(index);
             let (low, high) = windows[event];
-            let mut options = (low.max(high + 1 - self.interval)..=high).rev();
-            let time = options
+            let early = high > low && event < self.body.steps.len() && self.noise(event) >> 8 & 7 == 7;
+            let options = (low.max(high + 1 - self.interval)..=high).rev();
+            let time = (options.clone().skip(early.into()).chain(options.take(early.into())))
                 .find(|&time| event >= self.body.steps.len() || self.add(&mut rows, StepId::new(event), time))
                 .ok_or(event)?;
             times[event] = time;
@@ -152,7 +200,7 @@ impl Table<'_> {
         let mut take = |wanted: Seat| {
             let index = seats.len();
             seats.push(wanted);
-            seat(&mut seats, index, member)
+            seat(&mut seats, index, member).or_else(|| seats.pop().and(None))
         };
         let mut forms: SmallVec<[usize; 8]> = SmallVec::new();
         let mut fetched: SmallVec<[Value; 8]> = SmallVec::new();
@@ -166,16 +214,17 @@ impl Table<'_> {
             } else {
                 Seat::for_op(&step.forms[form], member)
             })?;
-            let is_fetched = |value| {
-                graph.is_constant(value)
-                    || (self.invariants == Invariants::Filled && self.body.is_invariant(value))
-            };
+            let is_fetched = |value| self.fills.fetches(self.facts, self.body, value);
             fetched.extend(step.forms[form].operands().into_iter().filter(|&value| is_fetched(value)));
         }
         fetched.sort_unstable();
         fetched.dedup();
+        let results: usize = row.iter().map(|&id| self.body.steps[id].results.len()).sum();
+        if row.len() > 1 && results + fetched.len() > self.most_drops {
+            return None;
+        }
         for value in fetched {
-            take(Seat::for_op(&unroll::fetch_op(graph, value), member))?;
+            fetch_ops(graph, value).find_map(|op| take(Seat::for_op(&op, member)))?;
         }
         Some(forms.into_iter().zip(seats).collect())
     }

@@ -55,6 +55,7 @@ use millsim_members::{Member, Op, Slot};
 use millsim_module::{Block, Value};
 use rustc_hash::FxHashMap;
 
+pub use self::kernel::kernel_cells;
 use self::ledger::{Arrival, Held, Ledger};
 pub use self::ledger::{DropOrder, Fetch, Flight};
 pub use self::seats::{Seat, Seats, seat};

@@ -13,7 +13,7 @@ use millsim_members::bundle::{Bundle, Placed};
 use millsim_members::encoding::slots_needed;
 use millsim_members::member::SlotSet;
 use millsim_members::{BeltPosition, Member, Op, Opcode, Slot};
-use millsim_specializer::code::{Claim, Code, Ebb, Role};
+use millsim_specializer::code::{Claim, Code, Ebb, Role, Start};
 use millsim_specializer::graph::{Graph, Name};
 use timeline::Timeline;
 
@@ -26,10 +26,16 @@ struct Restyler<'a> {
     rng: &'a mut Rng,
 }
 
-/// Code that has tagged loads, `inner` or `retire` already is left as it is.
+/// Code that has tagged loads, `inner` or `retire` already, or a kernel with no prologue, is left as it is.
 pub fn restyle(graph: &Graph, code: &mut Code, member: &Member, rng: &mut Rng) {
     let styled = [Opcode::Pickup, Opcode::Refuse, Opcode::Inner, Opcode::Retire];
-    if code.ebbs.values().flat_map(ops_of).any(|placed| styled.contains(&placed.op.opcode())) {
+    let is_own_prologue = |ebb: &Ebb| match ebb.start {
+        Start::Kernel(header) => code.ebbs.values().all(|other| other.start != Start::Block(header)),
+        _ => false,
+    };
+    if code.ebbs.values().flat_map(ops_of).any(|placed| styled.contains(&placed.op.opcode()))
+        || code.ebbs.values().any(is_own_prologue)
+    {
         return;
     }
     let mut restyler = Restyler { graph, member, rng };

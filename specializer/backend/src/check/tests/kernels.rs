@@ -173,3 +173,44 @@ fn a_way_out_of_the_kernel_forgets_later_iterations() {
     case.refuses(&[("ebb3 block3", "ebb3 block3 %2")], "b0 holds no known value");
     case.refuses(&[("3.0 ebb1", "3.0 ebb2")], "it goes to ebb2");
 }
+
+/// The loop of [`COPY`] with no prologue. In the first pass `retire` makes up the load, which stops the store
+/// and the exit.
+const OWN_PROLOGUE: &str = "block0 %0 %1 %2
+     br -> block1 %2
+     block1 %3
+     %4 = load %0 *%3 ~1
+     store %1 *%3 %4 ~2
+     %5 = lea %3 @1
+     either %4 -> block1 %5 -> block2
+     block2
+     retn %5
+     ---
+     ebb0 block0
+     0 br 0.0 ebb1
+     ebb1 kernel1 %0 %1 %3
+     0 lea b2 ^1; 1 retire 2; 2 store b3 b4 b0 @-8
+     0 load b2 b4 +3 ^1
+     0 br 1.1 ebb2 fl b0=%4; 1 br 1.0 ebb1 b2=%0 b3=%1 b1=%5
+     ebb2 block2
+     0 retn block2 b5=%5";
+
+#[test]
+fn a_kernel_does_nothing_before_its_first_iteration() {
+    let case = Case::new(OWN_PROLOGUE);
+    case.refuses(&[("1 retire 2; ", "")], "before its first iteration, b4 may not hold a d");
+    case.refuses(&[("*%3 %4 ~2", "*%3 %0 ~2"), ("b4 b0 @-8", "b4 b2 @-8")], "it may store before");
+    case.refuses(&[("either %4", "either %0"), ("fl b0=%4", "fl b2=%0")], "its predicate may not be None");
+}
+
+#[test]
+fn a_none_must_not_end_the_first_passes() {
+    let tested =
+        [("0 br 1.1 ebb2 fl b0=%4; 1 br 1.0 ebb1", "0 br 1.0 ebb1 tr b0=%4"), ("     ebb2 block2\n", "")];
+    Case::new(OWN_PROLOGUE).refuses(&tested, "it would act before its first iteration");
+}
+
+#[test]
+fn a_counter_must_not_be_stepped_before_its_first_iteration() {
+    Case::new(OWN_PROLOGUE).refuses(&[("lea b2 ^1", "lea b2")], "b2 holds no known value");
+}
