@@ -58,7 +58,7 @@ use crate::schedule::{Flight, Time};
 /// How many intervals above the bound are tried.
 const ATTEMPTS: Time = 8;
 /// How many ops may be placed or given belt numbers, again and again, for one interval.
-const EFFORT: usize = 1000;
+const EFFORT: usize = 2000;
 /// How many other orders are tried for an interval: on a belt that the loop crowds, and on one that it does not.
 const VARIATIONS: [u32; 2] = [7, 1];
 

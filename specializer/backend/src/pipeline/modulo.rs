@@ -43,9 +43,9 @@ pub fn schedule(
     // Ops that crowd together push each other's results off the belt.
     let operands = body.steps.values().flat_map(|step| step.forms[0].operands());
     let drops = body.makers.len() + operands.filter(|&value| fills.fetches(facts, body, value)).count();
-    let most_drops = match variation as usize % 4 {
+    let most_drops = match variation as usize {
         0 => usize::MAX,
-        slack => drops.div_ceil(interval as usize) + slack.div_ceil(2),
+        variation => drops.div_ceil(interval as usize) + (variation / 2 + 1) % 3,
     };
     let mut table =
         Table { facts, body, distances, interval, fills, variation, most_drops, list, rows: Vec::new() };

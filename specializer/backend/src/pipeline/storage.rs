@@ -44,6 +44,9 @@ impl Fills {
     }
 }
 
+/// How often one value may fall off the belt before the schedule is given up.
+const MOST_LOSSES: usize = 3;
+
 pub struct Failure {
     pub limit: Limit,
     /// The length of list that the branch back lacked room for.
@@ -60,7 +63,7 @@ pub fn choose(
     let Schedule { facts, body, .. } = schedule;
     let (reads, limit) = (Reads::new(&schedule), facts.member.list_limit());
     let mut stored: Vec<Value> = reads.names().filter(|&name| fills.fetches(facts, body, name)).collect();
-    let (mut moved, mut list) = (Vec::new(), None);
+    let (mut moved, mut losses, mut list) = (Vec::new(), Vec::new(), None);
     loop {
         let instances = Instances::new(schedule, reads.lifetimes(&schedule, &stored));
         let (entering, carried) = (&instances.entering, &instances.carried);
@@ -80,6 +83,10 @@ pub fn choose(
         };
         let (name, limit) = match snag {
             Snag::FellOff(lost) => {
+                losses.extend(lost);
+                if losses.iter().filter(|&&earlier| Some(earlier) == lost).count() == MOST_LOSSES {
+                    return Err(Failure { limit: Limit::Belt, list });
+                }
                 let savings = instances.lifetimes.savings.iter().filter(|(name, _)| !moved.contains(name));
                 let is_lost = |name| lost.is_some_and(|lost| stands_for(name, lost));
                 let best = savings.max_by_key(|&&(name, saving)| (is_lost(name), saving, name));
