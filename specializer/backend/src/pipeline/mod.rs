@@ -242,6 +242,8 @@ fn search(
             }
             match modulo::schedule(facts, body, &distances, Trial { interval, fills, variation }, &mut effort)
             {
+                // With so little overlap, all that can be gained is upkeep, and that is only a guess.
+                Ok(pipeline) if pipeline.lead(facts) <= 1 && interval > shortest => {}
                 Ok(pipeline) if pays(pipeline.lead(facts) + interval, interval) => return Ok(pipeline),
                 Ok(_) | Err(None) => {}
                 Err(found) => (*limit, is_limited) = (found, true),
