@@ -19,11 +19,13 @@ use crate::{
     Terminator, Type, Value,
 };
 
+type Meaning = (Option<Type>, Option<Opcode>);
+
 pub(super) struct Tables {
     words: Vec<Arc<str>>,
     strings: Vec<Arc<str>>,
     /// What each word is as a type and as an opcode, since those are asked for at every value and op.
-    meanings: Vec<(Option<Type>, Option<Opcode>)>,
+    meanings: Vec<Meaning>,
 }
 
 impl Tables {
@@ -89,7 +91,7 @@ impl<'t> Decoder<'t, '_> {
         self.tables.words.get(self.input.number::<usize>()?).ok_or(OUT_OF_RANGE)
     }
 
-    fn word_and_meaning(&mut self) -> Decoded<(&'t Arc<str>, (Option<Type>, Option<Opcode>))> {
+    fn word_and_meaning(&mut self) -> Decoded<(&'t Arc<str>, Meaning)> {
         let index: usize = self.input.number()?;
         Ok((self.tables.words.get(index).ok_or(OUT_OF_RANGE)?, self.tables.meanings[index]))
     }
