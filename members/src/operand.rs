@@ -28,11 +28,22 @@ pub struct Origin(pub u32);
 pub struct Nar(NonZeroU32);
 
 impl Nar {
-    const KIND_BITS: u32 = 3;
+    pub const KIND_BITS: u32 = 3;
 
     #[inline]
     pub fn new(kind: NarKind, origin: Origin) -> Self {
         Self(NonZeroU32::MIN.saturating_add(origin.0 << Self::KIND_BITS | kind as u32))
+    }
+
+    /// The word that stands for it, which is never 0. Its low bits are 1 more than its kind's number.
+    #[inline]
+    pub fn word(self) -> u32 {
+        self.0.get()
+    }
+
+    #[inline]
+    pub fn from_word(word: u32) -> Option<Self> {
+        NonZeroU32::new(word).map(Self)
     }
 
     #[inline]

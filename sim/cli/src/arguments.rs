@@ -110,12 +110,14 @@ pub struct Tuning {
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Engine {
-    /// Cycle-accurate, one instruction at a time
+    /// Cycle-accurate; translates hot code to the host's
+    Compiled,
+    /// The same cycles, one instruction at a time
     Step,
     /// Runs the load module itself, with no member and no cycles
     Abstract,
     #[value(hide = true)]
-    Compiled,
+    Eager,
 }
 
 #[derive(Args)]
@@ -128,7 +130,7 @@ pub struct Run {
     pub arguments: Vec<OsString>,
     #[command(flatten)]
     pub target: Target,
-    #[arg(long, default_value = "step", help = "What runs the program")]
+    #[arg(long, default_value = "compiled", help = "What runs the program")]
     pub engine: Engine,
     /// Stop with status 124 after so many cycles, or operations of the abstract engine
     #[arg(long, value_name = "N")]

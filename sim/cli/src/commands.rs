@@ -23,16 +23,17 @@ pub fn run(arguments: Run, flags: &CcFlags) -> Result<ExitCode, Failure> {
     no_effect::compiler_flags(inputs, tools, flags);
     no_effect::check(&arguments);
     let run = conditions(&arguments);
-    let outcome = match arguments.engine {
-        Engine::Step => {
-            run.simulate(&compiler.image(inputs, &specializer(member, &target.tuning, flags)?)?)?
-        }
-        Engine::Abstract => run.interpret(&compiler.link(inputs)?, &member)?,
-        Engine::Compiled => {
-            return Err(Failure::Usage(
-                "there is no compiled engine yet; `step` gives the same cycles".into(),
-            ));
-        }
+    let engine = match arguments.engine {
+        Engine::Compiled => Some(millsim::Engine::Compiled),
+        Engine::Step => Some(millsim::Engine::Step),
+        Engine::Eager => Some(millsim::Engine::Eager),
+        Engine::Abstract => None,
+    };
+    let outcome = match engine {
+        Some(engine) => run
+            .engine(engine)
+            .simulate(&compiler.image(inputs, &specializer(member, &target.tuning, flags)?)?)?,
+        None => run.interpret(&compiler.link(inputs)?, &member)?,
     };
     match &outcome.ending {
         Ending::Abort(story) | Ending::Fault(story) => print::remark(format_args!("fault: {story}")),

@@ -36,6 +36,17 @@ impl Frame {
     pub fn crossed_portal(&self) -> bool {
         self.came_from.is_some()
     }
+
+    /// A frame that waits for this one, and has neither a data frame nor a window.
+    #[inline]
+    pub fn empty_beneath(&self, serial: u64, inp: u64) -> Self {
+        Self { serial, inp, fp: 0, outp: 0, fixed_end: self.stack_mark, came_from: None, ..*self }
+    }
+
+    /// Whether `alloca` has given it bytes, though `stackf` has not.
+    pub fn has_only_alloca(&self, sp: u64) -> bool {
+        self.fp == 0 && sp != self.stack_mark
+    }
 }
 
 impl Host {
@@ -43,11 +54,17 @@ impl Host {
     #[inline]
     pub fn first_frame(&mut self) -> Frame {
         self.frames_made += 1;
+        self.empty_frame(self.frames_made, 0)
+    }
+
+    /// The newest frame, if it has its number already, and has neither a data frame nor a window.
+    #[inline]
+    pub fn empty_frame(&self, serial: u64, inp: u64) -> Frame {
         let stack_mark = self.sp();
         Frame {
-            serial: self.frames_made,
+            serial,
             fp: 0,
-            inp: 0,
+            inp,
             outp: 0,
             stack_mark,
             window_mark: self.memory.end(self.turf(), Segment::Windows),

@@ -5,6 +5,7 @@
 //! [`Frame`] for each of its own frames, and says what cycle it is.
 
 mod access;
+mod exposed;
 mod fault;
 mod frames;
 mod memory;
@@ -14,6 +15,7 @@ mod protection;
 mod turfs;
 pub mod world;
 
+pub use exposed::OpenRange;
 pub use fault::{Caller, Cause, Ending, Fault, Location, Maker, Stop, with_commas};
 pub use frames::Frame;
 pub use memory::PAGE_BYTES;

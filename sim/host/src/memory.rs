@@ -4,11 +4,14 @@ use std::ops::Range;
 
 use millsim_members::space::{CONSTANTS, SEGMENT_BITS, Segment, Turf};
 
+use crate::OpenRange;
+
 /// The unit in which writes are tracked.
 pub const PAGE_BYTES: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Page {
+#[repr(u8)]
+pub(crate) enum Page {
     /// All zero, and so far the operating system has not had to back it.
     Untouched,
     Clean,
@@ -154,6 +157,19 @@ impl Memory {
         let area = self.areas.get_mut(area_of(address))?;
         (address >= area.writable && address + u64::from(size) <= area.open_end)
             .then(|| area.slice_mut(address, size as usize))
+    }
+
+    #[inline]
+    pub fn open_range(&mut self, address: u64) -> OpenRange {
+        let Area { start, readable, writable, open_end, bytes, pages, .. } =
+            &mut self.areas[area_of(address)];
+        let (bytes, pages) = (bytes.as_mut_ptr().expose_provenance(), pages.as_mut_ptr().expose_provenance());
+        OpenRange { start: *start, readable: *readable, writable: *writable, end: *open_end, bytes, pages }
+    }
+
+    #[inline]
+    pub fn mark_dirty(&mut self, address: u64) {
+        self.areas[area_of(address)].slice_mut(address, 1);
     }
 
     pub fn peek(&self, address: u64, size: u64) -> Option<&[u8]> {

@@ -38,7 +38,7 @@ pub use examples::Example;
 pub use files::write_file;
 pub use member::{Member, MemberKey};
 pub use module::Module;
-pub use run::{Ending, Fault, Outcome, Run};
+pub use run::{Ending, Engine, Fault, Outcome, Run};
 pub use specializer::{Image, Specializer};
 pub use statistics::Statistics;
 pub use tuning::LoopReport;

@@ -20,6 +20,20 @@ pub struct Run {
     /// `None` for the process's own streams.
     input: Option<Vec<u8>>,
     max_cycles: Option<u64>,
+    engine: Engine,
+}
+
+/// What simulates an image. All give the same output, faults and counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Engine {
+    /// Translates hot code to the host's. It steps everything if the host or the build does not allow that.
+    #[default]
+    Compiled,
+    /// One instruction at a time.
+    Step,
+    /// Translates all code as soon as control arrives. It is slow, and is for testing the translator.
+    Eager,
 }
 
 /// How a run went.
@@ -57,7 +71,8 @@ pub struct Fault(Box<millsim_host::Fault>);
 impl Run {
     /// A run of the program `name` (its `argv[0]`), with no arguments, environment, input or files.
     pub fn new(name: impl AsRef<OsStr>) -> Self {
-        Self { options: Options::default(), input: Some(Vec::new()), max_cycles: None }.arguments([name])
+        let (options, engine) = Default::default();
+        Self { options, input: Some(Vec::new()), max_cycles: None, engine }.arguments([name])
     }
 
     /// Adds arguments.
@@ -120,6 +135,13 @@ impl Run {
         self
     }
 
+    /// Chooses what [`Self::simulate`] uses.
+    #[must_use]
+    pub fn engine(mut self, engine: Engine) -> Self {
+        self.engine = engine;
+        self
+    }
+
     /// Hands remarks, such as why the program was refused a file, to `sink`.
     #[must_use]
     pub fn on_note(mut self, sink: impl Fn(&str) + Send + Sync + 'static) -> Self {
@@ -132,6 +154,11 @@ impl Run {
         self.on_host(&image.member, image.module.as_ref(), &image.flags, |host, limit| {
             let mut machine = Machine::new(&image.content, &image.member.0, host);
             machine.set_max_cycles(limit);
+            machine.set_engine(match self.engine {
+                Engine::Compiled => millsim_machine::Engine::Compiled,
+                Engine::Step => millsim_machine::Engine::Step,
+                Engine::Eager => millsim_machine::Engine::Eager,
+            });
             let ending = machine.start();
             Ok((
                 ending,

@@ -1,13 +1,17 @@
-//! Internal to millsim: the cycle-accurate engine, its caches, prediction, spiller and counters.
+//! Internal to millsim: the cycle-accurate engines, their caches, prediction, spiller and counters.
 //!
 //! A [`Machine`] runs what it decodes from an image's bytes. `code` decodes and prepares each EBB once,
-//! `stepper` runs instructions phase by phase on the belts and scratchpads of `state`, and `timing` says
-//! when things happen. This crate must not know load modules, the specializer or terminals.
+//! `stepper` runs instructions phase by phase on the belts and scratchpads of `state`, `compiled` translates
+//! hot code, and `timing` says when things happen, for both. This crate must not know load modules, the specializer or terminals.
 
 mod code;
+#[cfg(feature = "jit")]
+mod compiled;
 mod counters;
 mod state;
 mod stepper;
+#[cfg(not(feature = "jit"))]
+mod stepper_only;
 mod story;
 mod timing;
 
@@ -18,12 +22,28 @@ use millsim_members::space::{Segment, Turf};
 use millsim_members::{Image, Member, Operand};
 
 use crate::code::Code;
+#[cfg(feature = "jit")]
+use crate::compiled::Core;
 use crate::stepper::Stepper;
+#[cfg(not(feature = "jit"))]
+use crate::stepper_only::Core;
+
+/// What runs the code. All give the same results, faults and counters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Engine {
+    /// Hot code is translated, if the host and the build allow it.
+    #[default]
+    Compiled,
+    /// One instruction at a time.
+    Step,
+    /// Every EBB is translated as soon as control arrives. It is slow, and is for testing the translator.
+    Eager,
+}
 
 /// One core of a member, running one image.
 pub struct Machine<'image> {
     code: Code<'image>,
-    stepper: Stepper,
+    core: Box<Core>,
     max_cycles: u64,
     /// Whether a call has stopped at the limit of cycles.
     can_resume: bool,
@@ -33,8 +53,19 @@ impl<'image> Machine<'image> {
     /// Loads the image into the host. `member` is valid, and is the one that the image was made for.
     pub fn new(image: &'image Image, member: &Member, mut host: Host) -> Self {
         host.load_program(&image.memory);
-        let stepper = Stepper::new(member, image, host);
-        Self { code: Code::new(image, member), stepper, max_cycles: u64::MAX, can_resume: false }
+        let code = Code::new(image, member);
+        let core = Box::new(Core::new(Stepper::new(member, image, host), &code));
+        Self { code, core, max_cycles: u64::MAX, can_resume: false }
+    }
+
+    /// It may be changed whenever the machine has stopped.
+    pub fn set_engine(&mut self, engine: Engine) {
+        self.core.set_engine(engine, &self.code);
+    }
+
+    /// How many of the instructions so far ran in translated code.
+    pub fn translated_instructions(&self) -> u64 {
+        self.core.translated_instructions()
     }
 
     /// No instruction begins once the machine has run this many cycles in all; a run ends with
@@ -46,11 +77,11 @@ impl<'image> Machine<'image> {
     /// Runs the image as a program, with the host's arguments and environment. If its start routine returns, the
     /// first result is the status.
     pub fn start(&mut self) -> Ending {
-        self.stepper.abandon();
+        self.core.stepper.abandon();
         let data_end = |host: &Host| host.segment_end(Turf::FIRST, Segment::Data);
-        let before = data_end(&self.stepper.host);
-        let arguments = self.stepper.host.place_arguments();
-        self.stepper.timing.host_wrote(before..data_end(&self.stepper.host));
+        let before = data_end(&self.core.stepper.host);
+        let arguments = self.core.stepper.host.place_arguments();
+        self.core.stepper.timing.host_wrote(before..data_end(&self.core.stepper.host));
         match self.call(START, &arguments) {
             Ok(results) => Ending::Exit(results.first().map_or(0, |status| status.bits() as i32)),
             Err(ending) => ending,
@@ -61,11 +92,11 @@ impl<'image> Machine<'image> {
     /// Memory, caches and predictions are as earlier calls left them, however those ended.
     pub fn call(&mut self, routine: &str, arguments: &[Operand]) -> Result<Vec<Operand>, Ending> {
         self.can_resume = false;
-        self.stepper.abandon();
+        self.core.stepper.abandon();
         let Some(address) = self.code.image().routine(routine).and_then(RoutineInfo::address) else {
             return Err(self.refuse(Cause::new(format!("found no function `{routine}` to call"))));
         };
-        self.stepper.begin(&self.code, address, arguments).map_err(|cause| self.refuse(cause))?;
+        self.core.stepper.begin(&self.code, address, arguments).map_err(|cause| self.refuse(cause))?;
         self.run()
     }
 
@@ -78,28 +109,28 @@ impl<'image> Machine<'image> {
     }
 
     pub fn counters(&self) -> Counters {
-        self.stepper.counters()
+        self.core.counters()
     }
 
     /// The newest belt, `b0` first, as far as it is filled.
     pub fn belt(&self) -> impl Iterator<Item = &Operand> {
-        self.stepper.belt.operands().iter().rev()
+        self.core.stepper.belt.operands().iter().rev()
     }
 
     pub fn host(&self) -> &Host {
-        &self.stepper.host
+        &self.core.stepper.host
     }
 
     pub fn host_mut(&mut self) -> &mut Host {
-        &mut self.stepper.host
+        &mut self.core.stepper.host
     }
 
     fn run(&mut self) -> Result<Vec<Operand>, Ending> {
-        let outcome = self.stepper.run(&self.code, self.max_cycles);
+        let outcome = self.core.run(&self.code, self.max_cycles);
         self.can_resume = outcome == Err(Stop::Limit);
         outcome.map_err(|stop| {
-            let stack = self.stepper.stack(&self.code).flat_map(|op| story::locations(&self.code, op));
-            let cycle = self.stepper.timing.clock.now();
+            let stack = self.core.stepper.stack(&self.code).flat_map(|op| story::locations(&self.code, op));
+            let cycle = self.core.stepper.timing.clock.now();
             self.host().ending(stop, Some(cycle), stack, |origin| story::maker(&self.code, origin))
         })
     }

@@ -41,6 +41,13 @@ pub struct Instruction {
     pub transfers: Box<[Numbered<Transfer>]>,
 }
 
+impl Instruction {
+    #[inline]
+    pub fn goes_on_after_calls(&self) -> bool {
+        !(self.picks.is_empty() && self.writers.is_empty() && self.transfers.is_empty())
+    }
+}
+
 pub enum Reader {
     Constant(Operand),
     Register(Register),

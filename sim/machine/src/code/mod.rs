@@ -14,7 +14,7 @@ use millsim_members::{Image, Member, Origin};
 use rustc_hash::FxHashMap;
 
 /// An EBB of the whole image.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct EbbIndex(u32);
 entity_impl!(EbbIndex);
 
@@ -63,6 +63,17 @@ impl<'image> Code<'image> {
             Some(ebb) => Ok(ebb),
             None => self.decode(index),
         }
+    }
+
+    #[cfg(feature = "jit")]
+    pub fn ebb_count(&self) -> usize {
+        self.ebbs.len()
+    }
+
+    /// The EBB, if control has been there.
+    #[cfg(feature = "jit")]
+    pub fn visited(&self, index: EbbIndex) -> Option<&Ebb> {
+        self.ebbs[index].1.get().map(Box::as_ref)
     }
 
     /// `action` reads on into the address, as "called" does.

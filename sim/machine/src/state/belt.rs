@@ -160,6 +160,13 @@ impl Belt {
         (self.floor, self.front) = (self.front, self.top);
     }
 
+    /// Whether the belt holds a list and nothing more, as after a call.
+    #[cfg(feature = "jit")]
+    #[inline]
+    pub fn is_short(&self) -> bool {
+        self.top - self.floor < self.length
+    }
+
     /// Every transfer calls this, so that a belt's part of the stack stays short.
     #[inline]
     pub fn tidy(&mut self) {

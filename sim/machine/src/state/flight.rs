@@ -19,6 +19,12 @@ pub struct Station {
     pub ready: Cycle,
 }
 
+/// A bit for each lane of `shape`.
+#[inline]
+pub fn all_lanes(shape: Shape) -> u64 {
+    u64::MAX >> (u64::BITS - shape.lanes())
+}
+
 const IDLE: Station =
     Station { address: 0, nar: None, shape: Shape::POINTER, origin: Origin(0), asked: 0, ready: 0 };
 
@@ -96,7 +102,13 @@ impl Flight {
     /// that were issued first. A valid member's latencies are from 1 to 255.
     #[inline(always)]
     pub fn issue(&mut self, latency: u32, kind: Kind) -> &mut Pending {
-        let rank = (self.newest.now + u64::from(latency) - 1) << LATENCY_BITS | u64::from(latency);
+        self.insert(latency - 1, latency, kind)
+    }
+
+    /// For something that drops `wait` instructions after this one.
+    #[inline(always)]
+    pub fn insert(&mut self, wait: u32, latency: u32, kind: Kind) -> &mut Pending {
+        let rank = (self.newest.now + u64::from(wait)) << LATENCY_BITS | u64::from(latency);
         if self.used == self.entries.len() {
             self.grow();
         }
@@ -231,5 +243,27 @@ impl Flight {
         let lost = self.evicted > mark.waiting_loads;
         self.evicted = self.evicted.min(mark.waiting_loads);
         lost
+    }
+}
+
+/// For handing a run to the compiled engine, and taking it back.
+#[cfg(feature = "jit")]
+impl Flight {
+    /// What the newest belt has in flight, in the order of drops, each with its wait and its latency. `None` if a
+    /// tagged load waits.
+    pub fn timed(&self) -> Option<impl Iterator<Item = (u8, u8, &Pending)>> {
+        let entries = self.entries[self.newest.entries as usize..self.used].iter().rev();
+        let wait = |entry: &Entry| ((entry.rank >> LATENCY_BITS) - self.newest.now) as u8;
+        (self.tagged.len() == self.newest.tagged as usize)
+            .then(|| entries.map(move |entry| (wait(entry), entry.rank as u8, &self.pending[entry.pending])))
+    }
+
+    /// How many stations the newest belt can hold before another waiting load loses its own.
+    pub fn spare(&self) -> i64 {
+        i64::from(self.stations + self.evicted) - i64::from(self.newest.waiting_loads)
+    }
+
+    pub fn set_spare(&mut self, spare: i64) {
+        self.evicted = (spare + i64::from(self.newest.waiting_loads) - i64::from(self.stations)) as u32;
     }
 }

@@ -9,6 +9,6 @@ mod pad;
 mod scratchpad;
 
 pub use belt::{Belt, BeltMark, is_shapeless};
-pub use flight::{Flight, FlightMark, Kind, Station};
+pub use flight::{Flight, FlightMark, Kind, Station, all_lanes};
 pub use pad::{Pad, PadMark};
 pub use scratchpad::{Scratchpad, ScratchpadMark};

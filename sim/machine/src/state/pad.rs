@@ -53,13 +53,18 @@ impl Pad {
     #[inline]
     pub fn resize(&mut self, size: usize) {
         let PadMark { start, size: old } = self.newest;
-        if start + size > self.marks.len() {
-            self.marks.resize(start + size, UNWRITTEN);
-            self.bytes.resize(self.marks.len(), 0);
-            self.nars.resize(self.marks.len(), None);
-        }
+        self.reserve(start + size);
         self.marks[start + old.min(size)..start + size].fill(UNWRITTEN);
         self.newest.size = size;
+    }
+
+    #[inline]
+    fn reserve(&mut self, end: usize) {
+        if end > self.marks.len() {
+            self.marks.resize(end, UNWRITTEN);
+            self.bytes.resize(end, 0);
+            self.nars.resize(end, None);
+        }
     }
 
     /// The pad [holds](Self::holds) the operand's bytes.
@@ -149,5 +154,34 @@ impl Pad {
     #[inline]
     pub fn close(&mut self, mark: PadMark) {
         self.newest = mark;
+    }
+}
+
+/// Translated code reads and writes operands that have no NaR in place, and keeps its own record of the frames.
+#[cfg(feature = "jit")]
+impl Pad {
+    /// The marks of an operand without a NaR, eight to a word.
+    pub fn marks(shape: Shape) -> impl Iterator<Item = u64> {
+        let followers = u64::from_le_bytes([FOLLOWER; 8]);
+        let first =
+            (followers << 8 | u64::from(first_mark(shape))) & u64::MAX >> (64 - 8 * shape.bytes().min(8));
+        std::iter::once(first).chain(std::iter::repeat_n(followers, (shape.bytes() as usize - 1) / 8))
+    }
+
+    /// Where the newest frame's bytes start.
+    pub fn start(&self) -> usize {
+        self.newest.start
+    }
+
+    /// Makes these bytes the newest frame's, as they are.
+    #[inline]
+    pub fn select(&mut self, start: usize, size: usize) {
+        self.newest = PadMark { start, size };
+    }
+
+    /// Makes room for `more` bytes after the newest frame's, and gives the addresses of all marks and all bytes.
+    pub fn expose(&mut self, more: usize) -> (usize, usize) {
+        self.reserve(self.newest.start + self.newest.size + more);
+        (self.marks.as_mut_ptr().expose_provenance(), self.bytes.as_mut_ptr().expose_provenance())
     }
 }

@@ -17,7 +17,7 @@ struct Spill {
 
 #[derive(Clone)]
 pub struct Scratchpad {
-    pad: Pad,
+    pub pad: Pad,
     /// A ring that is large enough for every spill of `latency` instructions. The newest frame's are those
     /// whose numbers are in `on_the_way`.
     spills: Box<[Spill]>,
@@ -68,6 +68,7 @@ impl Scratchpad {
         if bytes > self.capacity {
             return Err(Cause::new(format!("asked for {bytes} bytes of a scratchpad of {}", self.capacity)));
         }
+        self.land(self.now);
         self.pad.resize(bytes as usize);
         Ok(())
     }
@@ -143,5 +144,24 @@ impl Scratchpad {
         self.waiting.truncate(mark.waiting);
         self.pad.close(mark.pad);
         self.now = mark.now;
+    }
+}
+
+/// For handing a run to the compiled engine, and taking it back. A *wait* counts instructions from the present one.
+#[cfg(feature = "jit")]
+impl Scratchpad {
+    /// The spills that the next instruction will not see, oldest first, each with its wait and its offset.
+    pub fn on_the_way(&mut self) -> impl Iterator<Item = (u64, u32, &Operand)> {
+        self.land(self.now + 1);
+        let spills = self.on_the_way.clone().map(|number| &self.spills[number & (self.spills.len() - 1)]);
+        spills.map(|spill| (spill.seen_from - self.now, spill.offset, &spill.operand))
+    }
+
+    pub fn forget_spills(&mut self) {
+        self.on_the_way = 0..0;
+    }
+
+    pub fn put_back(&mut self, wait: u64, offset: u32, operand: &Operand) {
+        self.send(self.now + wait, offset, operand);
     }
 }

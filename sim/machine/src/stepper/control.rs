@@ -165,11 +165,17 @@ impl Stepper {
             call.return_point,
             &call.lines,
         );
+        self.resume_after(calling, call);
+        Ok(Next::Return(caller, site.instruction, index + 1))
+    }
+
+    /// What a return costs its caller.
+    #[inline]
+    pub fn resume_after(&mut self, calling: &Instruction, call: &Call) {
         self.timing.fetch(&call.lines);
-        if !(calling.picks.is_empty() && calling.writers.is_empty() && calling.transfers.is_empty()) {
+        if calling.goes_on_after_calls() {
             self.timing.clock.wait(1, Stall::Resume);
         }
-        Ok(Next::Return(caller, site.instruction, index + 1))
     }
 
     #[inline(always)]
@@ -205,10 +211,7 @@ impl Stepper {
     #[inline(always)]
     fn exit(&mut self, exit: Exit, leaving: &Instruction, next: Arrival, next_lines: &Lines) {
         let (first, last) = (&self.arrived_in, &leaving.lines);
-        self.timing.exit(exit, next, || Lines {
-            flow: first.flow.start..last.flow.end,
-            exu: last.exu.start..first.exu.end,
-        });
+        self.timing.exit(exit, next, || first.through(last));
         self.arrived_in = next_lines.clone();
     }
 }

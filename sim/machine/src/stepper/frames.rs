@@ -68,6 +68,20 @@ impl Stepper {
             Some(portal) => self.host.call_portal(&self.frame, portal)?,
             None => self.host.call(&self.frame),
         };
+        self.suspend(site, call, arguments, saved, frame);
+        Ok(())
+    }
+
+    /// Makes the newest frame wait for a callee. The spiller has had its state.
+    #[inline]
+    pub fn suspend(
+        &mut self,
+        site: Position,
+        call: u32,
+        arguments: &[BeltPosition],
+        saved: Saved,
+        frame: Frame,
+    ) {
         let caller = Caller {
             outer: self.open_belt(arguments, saved),
             frame: std::mem::replace(&mut self.frame, frame),
@@ -79,7 +93,6 @@ impl Stepper {
         };
         self.callers.push(caller);
         self.read_registers();
-        Ok(())
     }
 
     /// Where the newest frame returns to: an instruction, and one of its calls.
@@ -97,11 +110,17 @@ impl Stepper {
         }
     }
 
+    /// Gives up the newest frame's window and data frame.
+    #[inline]
+    pub fn release_frame(&mut self) {
+        self.timing.release(self.host.window(&self.frame));
+        self.timing.release(self.host.leave(&self.frame));
+    }
+
     /// Ends all of the newest frame but its belts, and gives its caller's belt.
     #[inline]
     fn end_frame(&mut self) -> Option<Outer> {
-        self.timing.release(self.host.window(&self.frame));
-        self.timing.release(self.host.leave(&self.frame));
+        self.release_frame();
         let caller = self.callers.pop()?;
         self.frame = caller.frame;
         self.scratchpad.close(caller.scratchpad);

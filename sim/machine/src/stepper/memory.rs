@@ -10,14 +10,8 @@ use millsim_members::{BeltPosition, Nar, Operand, Shape};
 
 use super::Stepper;
 use crate::code::NO_OP;
-use crate::state::{Kind, Station};
+use crate::state::{Kind, Station, all_lanes};
 use crate::timing::{RegionKey, Timing};
-
-/// A bit for each lane of `shape`.
-#[inline]
-fn all_lanes(shape: Shape) -> u64 {
-    u64::MAX >> (u64::BITS - shape.lanes())
-}
 
 /// A bit for each lane that is not a NaR.
 fn value_lanes(operand: &Operand) -> u64 {
@@ -37,7 +31,7 @@ fn runs(address: u64, shape: Shape, mut lanes: u64) -> impl Iterator<Item = Rang
 
 /// Asks the caches for the lanes that the turf may read now. The others touch no cache.
 #[inline(always)]
-fn request(station: &mut Station, host: &Host, timing: &mut Timing) {
+pub fn request(station: &mut Station, host: &Host, timing: &mut Timing) {
     let Station { address, shape, nar: None, .. } = *station else { return };
     if host.open_bytes(address, shape.bytes()).is_some() {
         station.asked = all_lanes(shape);
@@ -61,7 +55,7 @@ fn request_lanes(station: &mut Station, host: &Host, timing: &mut Timing) {
 
 /// Gives memory as it is now, by the rights that hold now.
 #[inline(always)]
-pub(super) fn retire_load(station: &Station, host: &mut Host, timing: &mut Timing, result: &mut Operand) {
+pub fn retire_load(station: &Station, host: &mut Host, timing: &mut Timing, result: &mut Operand) {
     let Station { address, shape, .. } = *station;
     if station.asked == all_lanes(shape)
         && let Some(bytes) = host.open_bytes(address, shape.bytes())
@@ -94,6 +88,24 @@ fn retire_lanes(mut station: Station, host: &mut Host, timing: &mut Timing) -> O
     timing.retire(0..0, station.ready);
     runs(address, shape, permitted).for_each(|bytes| timing.retire(bytes, station.ready));
     operand
+}
+
+#[inline(always)]
+pub fn store_operand(
+    address: u64,
+    value: &Operand,
+    host: &mut Host,
+    timing: &mut Timing,
+) -> Result<(), Cause> {
+    if let Reach::Granted(region) = host.store(address, value)? {
+        timing.protect(Some(RegionKey::Granted(region)));
+    }
+    if value.nar().is_none() {
+        timing.store(address..address + u64::from(value.shape().bytes()));
+    } else {
+        runs(address, value.shape(), value_lanes(value)).for_each(|bytes| timing.store(bytes));
+    }
+    Ok(())
 }
 
 impl Stepper {
@@ -149,18 +161,10 @@ impl Stepper {
             }
             Err(nar) => return Err(Cause::nar("stored through", nar)),
         };
-        if let Reach::Granted(region) = self.host.store(address, value)? {
-            self.timing.protect(Some(RegionKey::Granted(region)));
-        }
-        if value.nar().is_none() {
-            self.timing.store(address..address + u64::from(value.shape().bytes()));
-        } else {
-            runs(address, value.shape(), value_lanes(value)).for_each(|bytes| self.timing.store(bytes));
-        }
-        Ok(())
+        store_operand(address, value, &mut self.host, &mut self.timing)
     }
 
-    pub(super) fn stackf(&mut self, bytes: u32) -> Result<(), Cause> {
+    pub fn stackf(&mut self, bytes: u32) -> Result<(), Cause> {
         let old_end = self.host.sp();
         let made = self.host.stackf(&mut self.frame, bytes)?;
         self.timing.release(made.start..old_end);
@@ -182,7 +186,7 @@ impl Stepper {
         Ok(())
     }
 
-    pub(super) fn args(&mut self, bytes: u32) -> Result<(), Cause> {
+    pub fn args(&mut self, bytes: u32) -> Result<(), Cause> {
         self.timing.release(self.host.window(&self.frame));
         self.timing.allocate(self.host.args(&mut self.frame, bytes)?);
         Ok(())

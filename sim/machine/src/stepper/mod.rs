@@ -11,16 +11,37 @@ use millsim_members::bundle::BaseRegister;
 use millsim_members::{Image, Member, Operand, Origin};
 
 use self::frames::{Caller, Outer};
+#[cfg(feature = "jit")]
+pub use self::memory::{request, retire_load, store_operand};
 use crate::code::{Code, Ebb, EbbIndex, Instruction, NO_OP};
 use crate::counters::{Counters, KeepAlive};
 use crate::state::{Belt, Flight, Pad, Scratchpad};
 use crate::timing::{Arrival, Lines, Timing};
 
 /// An instruction of the image.
-#[derive(Clone, Copy, Default)]
-struct Position {
-    ebb: EbbIndex,
-    instruction: u32,
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Position {
+    pub ebb: EbbIndex,
+    pub instruction: u32,
+}
+
+/// How far an instruction has got. The compiled engine can hand a run over at each of these.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[cfg_attr(not(feature = "jit"), expect(dead_code))]
+pub enum Stage {
+    #[default]
+    Issue,
+    /// Its op phase is over, and so many of its calls.
+    Calls(u32),
+    Transfers,
+}
+
+/// Why the stepper stopped with the run in good order.
+pub enum Pause {
+    /// The call from outside returned these.
+    Returned(Vec<Operand>),
+    /// At an EBB's entry, as it was asked to.
+    Entry,
 }
 
 /// Where control goes after the phases that can move it.
@@ -37,10 +58,10 @@ pub struct Stepper {
     pub host: Host,
     pub timing: Timing,
     pub belt: Belt,
-    flight: Flight,
-    scratchpad: Scratchpad,
-    extended: Pad,
-    frame: Frame,
+    pub flight: Flight,
+    pub scratchpad: Scratchpad,
+    pub extended: Pad,
+    pub frame: Frame,
     /// By [`BaseRegister`], as addresses see them: a `stackf` or an `args` shows here after its phase.
     registers: [u64; BaseRegister::ALL.len()],
     /// The frames that wait, outermost first.
@@ -48,9 +69,10 @@ pub struct Stepper {
     /// The belts that wait for a `leave`, in all frames.
     loops: Vec<Outer>,
     /// The next instruction. While the engine runs, it keeps this in locals.
-    stopped_at: Position,
+    pub stopped_at: Position,
+    pub stage: Stage,
     /// The first lines that were fetched after the last arrival.
-    arrived_in: Lines,
+    pub arrived_in: Lines,
     /// The op that is running, or the last that could have faulted.
     op: Origin,
     instructions: u64,
@@ -72,6 +94,7 @@ impl Stepper {
             callers: Vec::new(),
             loops: Vec::new(),
             stopped_at: Position::default(),
+            stage: Stage::Issue,
             arrived_in: Lines::default(),
             op: NO_OP,
             instructions: 0,
@@ -111,41 +134,57 @@ impl Stepper {
         self.read_registers();
         self.timing.begin(Arrival::entry(address));
         self.arrived_in = ebb.instructions[0].lines.clone();
-        self.stopped_at = Position { ebb: ebb.index, instruction: 0 };
+        (self.stopped_at, self.stage) = (Position { ebb: ebb.index, instruction: 0 }, Stage::Issue);
         Ok(())
     }
 
-    /// Runs until the call from outside returns, and gives its results.
-    pub fn run(&mut self, code: &Code, max_cycles: u64) -> Result<Vec<Operand>, Stop> {
+    /// Runs until the call from outside returns.
+    #[inline(never)]
+    pub fn run_on(&mut self, code: &Code, max_cycles: u64) -> Result<Pause, Stop> {
+        self.run(code, max_cycles, |_, _| false)
+    }
+
+    /// Runs until the call from outside returns, or `pauses` wants an EBB that control has just entered.
+    #[inline(always)]
+    pub fn run(
+        &mut self,
+        code: &Code,
+        max_cycles: u64,
+        mut pauses: impl FnMut(&Ebb, &Belt) -> bool,
+    ) -> Result<Pause, Stop> {
         let mut ebb = code.ebb(self.stopped_at.ebb)?;
         let mut number = self.stopped_at.instruction;
+        let mut stage = std::mem::take(&mut self.stage);
         loop {
-            if self.timing.clock.now() >= max_cycles {
-                self.stopped_at = Position { ebb: ebb.index, instruction: number };
-                return Err(Stop::Limit);
-            }
-            let mut instruction = &ebb.instructions[number as usize];
-            self.issue(instruction);
-            self.reader_phase(instruction)?;
-            self.op_phase(code, instruction)?;
-            if !instruction.has_later_phases {
-                number += 1;
-                continue;
-            }
-            let mut calls_done = 0;
-            loop {
-                let at = Position { ebb: ebb.index, instruction: number };
-                match self.later_phases(code, instruction, at, calls_done)? {
-                    Next::Stay => number += 1,
-                    Next::Enter(target) => (ebb, number) = (target, 0),
-                    Next::Return(caller, calling, done) => {
-                        (ebb, number, calls_done) = (caller, calling, done);
-                        instruction = &ebb.instructions[number as usize];
-                        continue;
-                    }
-                    Next::Finish => return Ok(self.belt.operands().iter().rev().cloned().collect()),
+            let (instruction, at) =
+                (&ebb.instructions[number as usize], Position { ebb: ebb.index, instruction: number });
+            if stage == Stage::Issue {
+                if self.timing.clock.now() >= max_cycles {
+                    self.stopped_at = at;
+                    return Err(Stop::Limit);
                 }
-                break;
+                self.issue(instruction);
+                self.reader_phase(instruction)?;
+                self.op_phase(code, instruction)?;
+                if !instruction.has_later_phases {
+                    number += 1;
+                    continue;
+                }
+                stage = Stage::Calls(0);
+            }
+            match self.later_phases(code, instruction, at, std::mem::take(&mut stage))? {
+                Next::Stay => number += 1,
+                Next::Enter(target) if pauses(target, &self.belt) => {
+                    self.stopped_at = Position { ebb: target.index, instruction: 0 };
+                    return Ok(Pause::Entry);
+                }
+                Next::Enter(target) => (ebb, number) = (target, 0),
+                Next::Return(caller, calling, done) => {
+                    (ebb, number, stage) = (caller, calling, Stage::Calls(done))
+                }
+                Next::Finish => {
+                    return Ok(Pause::Returned(self.belt.operands().iter().rev().cloned().collect()));
+                }
             }
         }
     }
@@ -169,20 +208,22 @@ impl Stepper {
         code: &'code Code,
         instruction: &Instruction,
         at: Position,
-        calls_done: u32,
+        stage: Stage,
     ) -> Result<Next<'code>, Stop> {
-        if instruction.calls.len() > calls_done as usize
-            && let Some(callee) = self.call_phase(code, instruction, at, calls_done)?
-        {
-            return Ok(Next::Enter(callee));
+        if let Stage::Calls(done) = stage {
+            if instruction.calls.len() > done as usize
+                && let Some(callee) = self.call_phase(code, instruction, at, done)?
+            {
+                return Ok(Next::Enter(callee));
+            }
+            self.pick_phase(instruction)?;
+            self.writer_phase(instruction)?;
         }
-        self.pick_phase(instruction)?;
-        self.writer_phase(instruction)?;
         Ok(self.transfer_phase(code, instruction, at)?)
     }
 
     #[inline]
-    fn read_registers(&mut self) {
+    pub fn read_registers(&mut self) {
         self.registers = std::array::from_fn(|index| self.host.base(&self.frame, BaseRegister::ALL[index]));
     }
 }

@@ -5,11 +5,14 @@ use std::ops::Range;
 
 use super::Cycle;
 
+/// How many of one instruction's stores translated code can record by itself.
+pub const LATEST: usize = 4;
+
 #[derive(Clone, Default)]
-struct Write {
-    bytes: Range<u64>,
+pub struct Write {
+    pub bytes: Range<u64>,
     /// The first cycle in which an op could use a load of the bytes.
-    ready: Cycle,
+    pub ready: Cycle,
 }
 
 /// The stores that can still delay a load.
@@ -20,13 +23,17 @@ pub struct RecentStores {
     /// The frames that are being zeroed, a line each cycle, where there is no implicit zero.
     zeroing: Write,
     /// When the last of all these is ready.
-    settled: Cycle,
+    pub(super) settled: Cycle,
+    /// Translated code keeps an instruction's stores here, where only the next instruction can meet them.
+    pub(super) latest: [Write; LATEST],
+    pub(super) latest_settled: Cycle,
     latency: u64,
 }
 
 impl RecentStores {
     pub fn new(d1_latency: u32) -> Self {
-        Self { stores: VecDeque::new(), zeroing: Write::default(), settled: 0, latency: d1_latency.into() }
+        let (stores, zeroing, latest) = Default::default();
+        Self { stores, zeroing, settled: 0, latest, latest_settled: 0, latency: d1_latency.into() }
     }
 
     #[inline]
@@ -51,11 +58,12 @@ impl RecentStores {
     /// When a load of these bytes is ready, if a store makes that later than `wanted`.
     #[inline]
     pub fn delays(&self, bytes: Range<u64>, wanted: Cycle) -> Option<Cycle> {
-        if self.settled <= wanted {
+        if self.settled.max(self.latest_settled) <= wanted {
             return None;
         }
         let mut ready = wanted;
-        for write in self.stores.iter().chain([&self.zeroing]) {
+        let latest = if self.latest_settled > wanted { &self.latest[..] } else { &[] };
+        for write in self.stores.iter().chain([&self.zeroing]).chain(latest) {
             if write.bytes.start < bytes.end && bytes.start < write.bytes.end {
                 ready = ready.max(write.ready);
             }

@@ -18,7 +18,7 @@ pub enum Stall {
 
 #[derive(Clone, Default)]
 pub struct Clock {
-    now: Cycle,
+    pub(super) now: Cycle,
     stalls: Stalls,
 }
 

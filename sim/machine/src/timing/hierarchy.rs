@@ -24,12 +24,14 @@ pub enum Stream {
 type ByteMask = u128;
 
 #[derive(Clone, Copy, Default)]
-struct DataLine {
+pub(super) struct DataLine {
     /// The bytes that came from the level below, or will have by `ready`.
     fetched: ByteMask,
     /// The bytes that were stored here, which make the line dirty.
-    written: ByteMask,
+    pub written: ByteMask,
     ready: Cycle,
+    /// In D$1, some of the first 64 bytes that a load would find there and not wait for. It only saves time.
+    pub plain: u64,
 }
 
 /// What the lines of one instruction came to.
@@ -42,8 +44,10 @@ pub struct Fetched {
 #[derive(Clone)]
 pub struct Hierarchy {
     /// By [`Stream`]. A line's state is the cycle in which it arrives.
-    i1: [Cache<Cycle>; 2],
-    d1: Cache<DataLine>,
+    pub(super) i1: [Cache<Cycle>; 2],
+    /// For each set of those, the most recently used line if it has arrived, or else 0. No code is that low.
+    pub(super) fronts: [Vec<u32>; 2],
+    pub(super) d1: Cache<DataLine>,
     l2: Cache<DataLine>,
     /// The lines that have been written to DRAM.
     backed: LineSet,
@@ -67,8 +71,10 @@ impl Hierarchy {
     pub fn new(member: &Member, loaded_data: u64) -> Self {
         let Member { i1, d1, l2, latency, .. } = member;
         let line_bits = d1.line.ilog2();
+        let i1_caches = [(); 2].map(|()| Cache::new(i1.kib, i1.ways, i1.line));
         Self {
-            i1: [(); 2].map(|()| Cache::new(i1.kib, i1.ways, i1.line)),
+            fronts: i1_caches.each_ref().map(|cache| vec![0; cache.sets()]),
+            i1: i1_caches,
             d1: Cache::new(d1.kib, d1.ways, d1.line),
             l2: Cache::new(l2.kib, l2.ways, d1.line),
             backed: LineSet::new(line_bits),
@@ -89,8 +95,15 @@ impl Hierarchy {
     #[inline(always)]
     pub fn fetch(&mut self, stream: Stream, line: LineNumber, now: Cycle, fetched: &mut Fetched) {
         let counts = if stream == Stream::Flow { &mut self.counts.i1_flow } else { &mut self.counts.i1_exu };
-        let ready = if let Some(&mut ready) = self.i1[stream as usize].touch(line) {
+        let cache = &mut self.i1[stream as usize];
+        let front = &mut self.fronts[stream as usize][cache.set_of(line)];
+        if u64::from(*front) == line {
             counts.hits += 1;
+            return;
+        }
+        let ready = if let Some(&mut ready) = cache.touch(line) {
+            counts.hits += 1;
+            *front = if ready <= now { line as u32 } else { 0 };
             ready
         } else {
             counts.misses += 1;
@@ -114,7 +127,9 @@ impl Hierarchy {
         for (shared, mask) in self.pieces(bytes) {
             ready = ready.max(self.read_l2(shared, mask, now).ready);
         }
-        self.i1[stream as usize].insert(line, ready);
+        let cache = &mut self.i1[stream as usize];
+        cache.insert(line, ready);
+        self.fronts[stream as usize][cache.set_of(line)] = 0;
         ready
     }
 
@@ -132,13 +147,13 @@ impl Hierarchy {
         })
     }
 
-    /// The first cycle in which an op could use the bytes.
+    /// The first cycle in which an op could use the bytes, of which there are at most 64.
     #[inline(always)]
     pub fn load(&mut self, bytes: Range<u64>, now: Cycle) -> Cycle {
         let (line, hit) = (bytes.start >> self.line_bits, now + self.d1_latency);
-        if line == (bytes.end - 1) >> self.line_bits
-            && self.d1.touch(line).is_some_and(|held| held.fetched == self.whole_line && held.ready <= hit)
-        {
+        let wanted = u64::MAX >> (u64::from(u64::BITS) - (bytes.end - bytes.start));
+        let offset = (bytes.start - (line << self.line_bits)) as u32;
+        if self.d1.touch(line).is_some_and(|held| held.plain.unbounded_shr(offset) & wanted == wanted) {
             self.counts.d1.hits += 1;
             return hit;
         }
@@ -150,9 +165,10 @@ impl Hierarchy {
         let mut ready = now + self.d1_latency;
         for (line, mut wanted) in self.pieces(bytes) {
             if let Some(held) = self.d1.touch(line) {
-                if self.switches.valid_bytes {
-                    wanted &= !held.written;
-                }
+                let stored = if self.switches.valid_bytes { held.written } else { 0 };
+                let arrived = if held.ready <= now + self.d1_latency { held.fetched } else { 0 };
+                held.plain = (stored | arrived) as u64;
+                wanted &= !stored;
                 if wanted != 0 {
                     ready = ready.max(held.ready);
                 }
@@ -202,7 +218,7 @@ impl Hierarchy {
     }
 
     fn zeroed(&self) -> DataLine {
-        DataLine { fetched: self.whole_line, written: self.whole_line, ready: 0 }
+        DataLine { fetched: self.whole_line, written: self.whole_line, ready: 0, plain: 0 }
     }
 
     /// Zeroes new bytes at the top of a stack, and says how many lines had to be written for that.
@@ -270,11 +286,11 @@ impl Hierarchy {
     /// A clean copy of the line with at least the wanted bytes, and when it reaches level 1.
     fn read_l2(&mut self, line: LineNumber, wanted: ByteMask, now: Cycle) -> DataLine {
         let hit = now + self.l2_latency;
-        if let Some(&mut DataLine { fetched, written, ready }) = self.l2.touch(line)
+        if let Some(&mut DataLine { fetched, written, ready, .. }) = self.l2.touch(line)
             && wanted & !(fetched | written) == 0
         {
             self.counts.l2.hits += 1;
-            return DataLine { fetched: fetched | written, written: 0, ready: ready.max(hit) };
+            return DataLine { fetched: fetched | written, written: 0, ready: ready.max(hit), plain: 0 };
         }
         self.counts.l2.misses += 1;
         let ready = if self.is_backless(line) {
@@ -284,7 +300,7 @@ impl Hierarchy {
             self.dram.read_bytes += 1 << self.line_bits;
             now + self.dram_latency
         };
-        let found = DataLine { fetched: self.whole_line, written: 0, ready };
+        let found = DataLine { fetched: self.whole_line, written: 0, ready, plain: 0 };
         self.merge_into_l2(line, found);
         found
     }
@@ -311,6 +327,7 @@ fn merge(cache: &mut Cache<DataLine>, line: LineNumber, state: DataLine) -> Opti
     held.fetched |= state.fetched;
     held.written |= state.written;
     held.ready = held.ready.max(state.ready);
+    held.plain = 0;
     None
 }
 

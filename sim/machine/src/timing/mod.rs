@@ -4,6 +4,8 @@
 mod alias;
 mod cache;
 mod clock;
+#[cfg(feature = "jit")]
+pub mod exposed;
 mod hierarchy;
 mod line_set;
 mod plb;
@@ -20,7 +22,8 @@ pub use prediction::{Arrival, Exit, ExitKind, Lines};
 pub use spiller::{Saved, size};
 
 use self::alias::RecentStores;
-use self::hierarchy::{Hierarchy, Stream};
+use self::hierarchy::Hierarchy;
+pub use self::hierarchy::Stream;
 use self::plb::Plb;
 use self::prediction::Predictor;
 use self::spiller::Spiller;

@@ -46,6 +46,14 @@ pub struct Exit {
     pub target: u64,
 }
 
+impl Exit {
+    /// All of it in one word, whose low half is the target: code lies below 4 GiB.
+    #[inline]
+    pub(super) fn packed(self) -> u64 {
+        u64::from(self.instruction) << 34 | (self.kind as u64) << 32 | self.target
+    }
+}
+
 /// I$1 lines of both streams.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Lines {
@@ -59,9 +67,15 @@ impl Lines {
         self.flow.is_empty() && self.exu.is_empty()
     }
 
+    /// From these lines to those that the streams reached later.
+    #[inline]
+    pub fn through(&self, last: &Self) -> Self {
+        Self { flow: self.flow.start..last.flow.end, exu: last.exu.start..self.exu.end }
+    }
+
     /// Each stream's lines in the order in which it runs.
     #[inline]
-    pub(super) fn iter(&self) -> impl Iterator<Item = (Stream, LineNumber)> + use<> {
+    pub fn iter(&self) -> impl Iterator<Item = (Stream, LineNumber)> + use<> {
         let flow = self.flow.clone().map(|line| (Stream::Flow, line.into()));
         flow.chain(self.exu.clone().rev().map(|line| (Stream::Exu, line.into())))
     }
@@ -74,23 +88,40 @@ struct Key {
     path: u64,
 }
 
-#[derive(Clone)]
-struct Entry {
-    key: Key,
-    exit: Exit,
+#[derive(Clone, Default)]
+pub(super) struct Entry {
+    /// The arrival and the confidence; 0 if the entry was never written.
+    pub tag: u64,
+    path: u64,
+    /// [Packed](Exit::packed).
+    pub exit: u64,
     /// The code from the arrival to the exit, for the prefetcher.
     lines: Lines,
-    confidence: u8,
 }
 
-const NEW_CONFIDENCE: u8 = 1;
-const FULL_CONFIDENCE: u8 = 3;
+const NEW_CONFIDENCE: u64 = 1;
+pub(super) const FULL_CONFIDENCE: u64 = 3;
+const CONFIDENCE_BITS: u32 = 2;
+
+pub(super) fn tag(arrival: Arrival, confidence: u64) -> u64 {
+    arrival.0 << CONFIDENCE_BITS | confidence
+}
+
+impl Entry {
+    #[inline]
+    fn is_for(&self, key: Key) -> bool {
+        self.tag >> CONFIDENCE_BITS == key.arrival.0 && self.path == key.path
+    }
+
+    #[inline]
+    fn confidence(&self) -> u64 {
+        self.tag & FULL_CONFIDENCE
+    }
+}
 
 #[derive(Clone)]
 pub struct Predictor {
-    /// For each row of the table, its place in `entries`, or a place past the end if it was never written.
-    rows: Vec<u32>,
-    entries: Vec<Entry>,
+    pub(super) entries: Vec<Entry>,
     index_bits: u32,
     /// How many bits of the path each earlier arrival gets, and which bits are kept.
     path_step: u32,
@@ -104,8 +135,7 @@ impl Predictor {
         let history = prediction.history;
         let path_step = u64::BITS.checked_div(history).map_or(0, |bits| bits.min(16));
         Self {
-            rows: vec![u32::MAX; prediction.exits as usize],
-            entries: Vec::new(),
+            entries: vec![Entry::default(); prediction.exits as usize],
             index_bits: prediction.exits.ilog2().max(1),
             path_step,
             path_mask: u64::MAX.unbounded_shr(u64::BITS - path_step * history),
@@ -135,7 +165,7 @@ impl Predictor {
             // Shifted, so that the last arrival does not cancel this one when a loop comes back to itself.
             hash ^= fold(key.path.rotate_left(1), bits);
         }
-        hash as usize & (self.rows.len() - 1)
+        hash as usize & (self.entries.len() - 1)
     }
 
     #[inline]
@@ -147,46 +177,46 @@ impl Predictor {
     #[inline(always)]
     pub fn resolve(&mut self, exit: Exit, lines: impl FnOnce() -> Lines) -> bool {
         let (key, row) = (self.current, self.row(self.current));
-        match self.entries.get_mut(self.rows[row] as usize).filter(|entry| entry.key == key) {
-            Some(entry) if entry.exit == exit => {
-                entry.confidence = FULL_CONFIDENCE.min(entry.confidence + 1);
-                self.counts.right += 1;
-                return true;
+        let entry = &mut self.entries[row];
+        if !entry.is_for(key) {
+            self.counts.missing += 1;
+        } else if entry.exit == exit.packed() {
+            entry.tag += u64::from(entry.confidence() < FULL_CONFIDENCE);
+            self.counts.right += 1;
+            return true;
+        } else {
+            self.counts.wrong += 1;
+            if entry.confidence() > 0 {
+                entry.tag -= 1;
+                return false;
             }
-            Some(entry) => {
-                self.counts.wrong += 1;
-                if entry.confidence > 0 {
-                    entry.confidence -= 1;
-                    return false;
-                }
-            }
-            None => self.counts.missing += 1,
         }
         if exit.kind != ExitKind::Unpredictable {
-            self.write(row, Entry { key, exit, lines: lines(), confidence: NEW_CONFIDENCE });
+            let tag = tag(key.arrival, NEW_CONFIDENCE);
+            *entry = Entry { tag, path: key.path, exit: exit.packed(), lines: lines() };
         }
         false
     }
 
-    fn write(&mut self, row: usize, entry: Entry) {
-        if let Some(old) = self.entries.get_mut(self.rows[row] as usize) {
-            *old = entry;
-        } else {
-            self.rows[row] = self.entries.len() as u32;
-            self.entries.push(entry);
-        }
-    }
-
     /// The code that is predicted to run from the last arrival on, entry by entry. It may go round a loop for ever.
     pub fn chain(&self) -> impl Iterator<Item = &Lines> {
-        let find = |key| self.entries.get(self.rows[self.row(key)] as usize).filter(|entry| entry.key == key);
-        let follow = move |entry: &&Entry| match entry.exit.kind {
-            ExitKind::Branch | ExitKind::Call => {
-                find(self.next(entry.key, Arrival::entry(entry.exit.target)))
-            }
-            ExitKind::Return | ExitKind::Unpredictable => None,
+        let find = |key| Some((key, &self.entries[self.row(key)])).filter(|(_, entry)| entry.is_for(key));
+        let follow = move |&(key, entry): &(Key, &Entry)| match u64::from(entry.exit as u32) {
+            0 => None,
+            target => find(self.next(key, Arrival::entry(target))),
         };
-        std::iter::successors(find(self.current), follow).map(|entry| &entry.lines)
+        std::iter::successors(find(self.current), follow).map(|(_, entry)| &entry.lines)
+    }
+
+    #[cfg(feature = "jit")]
+    pub(super) fn row_without_path(&self, arrival: Arrival) -> Option<usize> {
+        (self.path_step == 0).then(|| self.row(Key { arrival, path: 0 }))
+    }
+
+    #[cfg(feature = "jit")]
+    #[inline]
+    pub(super) fn recall(&mut self, arrival: Arrival) {
+        self.current.arrival = arrival;
     }
 }
 

@@ -3,6 +3,8 @@
 //! In the background it drains a buffer that is over three quarters full, and refills one that is under a
 //! quarter full. The core waits only when a call does not fit or a return finds its bytes missing.
 
+use std::ops::Range;
+
 use millsim_host::Cause;
 use millsim_members::Member;
 
@@ -35,11 +37,11 @@ pub struct Saved {
 
 #[derive(Clone)]
 pub struct Spiller {
-    buffered: u64,
+    pub(super) buffered: u64,
     in_memory: u64,
-    held: u64,
+    pub(super) held: u64,
     /// The background work is done up to this cycle.
-    worked: Cycle,
+    pub(super) worked: Cycle,
     capacity: u64,
     bytes_per_cycle: u64,
     limit: u64,
@@ -66,8 +68,13 @@ impl Spiller {
     }
 
     #[inline]
+    pub fn room(&self) -> u64 {
+        self.limit - (self.buffered + self.in_memory + self.held)
+    }
+
+    #[inline]
     pub fn has_room(&self, bytes: u64) -> Result<(), Cause> {
-        if self.buffered + self.in_memory + self.held + bytes > self.limit {
+        if bytes > self.room() {
             return Err(Cause::new(format!("overflowed the spiller's stack of {} MiB", self.limit >> 20)));
         }
         Ok(())
@@ -110,16 +117,22 @@ impl Spiller {
         self.held -= held;
     }
 
+    /// The amounts in the buffer at which there is no background work, and how much the greatest leaves free.
+    #[inline]
+    pub fn at_rest(&self) -> (Range<u64>, u64) {
+        let quarter = self.capacity / 4;
+        (if self.in_memory > 0 { quarter } else { 0 }..self.capacity - quarter + 1, quarter)
+    }
+
     #[inline]
     fn work_until(&mut self, now: Cycle) {
         let budget = (now - self.worked).saturating_mul(self.bytes_per_cycle);
-        let low = self.capacity / 4;
-        let high = self.capacity - low;
+        let (rest, _) = self.at_rest();
         self.worked = now;
-        if self.buffered > high {
-            self.drain(budget.min(self.buffered - high));
-        } else if self.in_memory > 0 && self.buffered < low {
-            self.refill(budget.min(low - self.buffered).min(self.in_memory));
+        if self.buffered >= rest.end {
+            self.drain(budget.min(self.buffered + 1 - rest.end));
+        } else if self.buffered < rest.start {
+            self.refill(budget.min(rest.start - self.buffered).min(self.in_memory));
         }
     }
 

@@ -1,0 +1,242 @@
+//! The compiled engine: it translates hot code with Cranelift, and leaves the rest to the stepper.
+//!
+//! # What is translated
+//!
+//! A translation starts at an EBB's entry or after a call, and runs to the first call or transfer that is taken.
+//! It is made for one [`Context`](context::Context): the shapes on the belt, what is in flight, and where in the
+//! frame each operand lies. So every belt position, drop and latency is settled when it is translated. Translations
+//! go straight on to one another, through links that are filled in as their targets become hot.
+//!
+//! Each result is written to a slot of the frame once, when it is made, and nothing moves as the belt does. A
+//! call therefore saves nothing, and a way out to the stepper is only a number: a record says where everything is.
+//!
+//! # Why the engines agree
+//!
+//! There is one set of timing models. Translated code tests whether a model has anything to decide, and asks the
+//! model if so ([`services`]). The cycles and counts of the common case are constants of each path ([`tally`]).
+//!
+//! Translated code never faults, and does no op that is rare. An instruction has a few *checkpoints*. After each, the
+//! code first computes and tests, which changes nothing that the checkpoint describes, and only then acts. If a
+//! test fails, the stepper goes on from the checkpoint, and does whatever it is that the machine does there.
+//!
+//! NaRs are taken to be rare, op by op. An op that keeps meeting one is translated again, *warily*, with a tag.
+
+mod budget;
+mod catalog;
+mod context;
+mod emitter;
+mod frames;
+mod handover;
+mod lower;
+mod native;
+mod port;
+mod services;
+mod tally;
+mod translate;
+
+use cranelift_entity::EntityRef;
+use millsim_host::Stop;
+use millsim_members::space::CODE;
+use millsim_members::{Member, Operand};
+
+use self::budget::Budget;
+use self::catalog::{Catalog, Exit, Link, LinkId, Start, VersionId};
+use self::frames::{FrameAt, Frames, header};
+use self::native::Native;
+use self::port::Port;
+use self::services::Known;
+use self::tally::Tally;
+use crate::code::Code;
+use crate::stepper::{Pause, Stage, Stepper};
+use crate::timing::Cycle;
+use crate::{Counters, Engine};
+
+/// Past this many translations of one EBB's entry, the stepper runs it in any other context.
+const MOST_VERSIONS: u32 = 32;
+
+/// Both engines, and all that they share. Translated code finds its fields at fixed offsets.
+pub struct Core {
+    pub stepper: Stepper,
+    port: Port,
+    frames: Frames,
+    catalog: Catalog,
+    /// The frames that the host knows of, oldest first. The base frame is always among them.
+    known: Vec<Known>,
+    /// Where the base frame's scratchpad starts.
+    base_pad: usize,
+    /// What translated code has counted, but for what is still in the links.
+    totals: Tally<i64>,
+    budget: Budget,
+    /// It is set up when something first becomes hot.
+    native: Option<Native>,
+    member: Member,
+}
+
+impl Core {
+    pub fn new(stepper: Stepper, code: &Code) -> Self {
+        let member = code.member().clone();
+        Self {
+            stepper,
+            port: Port::default(),
+            frames: Frames::new(&member),
+            catalog: Catalog::new(code.image().code.len()),
+            known: Vec::new(),
+            base_pad: 0,
+            totals: Tally::default(),
+            budget: Budget::new(Engine::Compiled, code),
+            native: None,
+            member,
+        }
+    }
+
+    pub fn set_engine(&mut self, engine: Engine, code: &Code) {
+        self.budget = Budget::new(engine, code);
+    }
+
+    pub fn counters(&self) -> Counters {
+        let (mut counters, mut totals) = (self.stepper.counters(), self.totals);
+        self.catalog.add_counts(&mut totals);
+        totals.add_to(&mut counters);
+        counters
+    }
+
+    /// How many instructions have run in translated code.
+    pub fn translated_instructions(&self) -> u64 {
+        self.counters().instructions - self.stepper.counters().instructions
+    }
+
+    /// Runs until the call from outside returns, and gives its results.
+    pub fn run(&mut self, code: &Code, max_cycles: Cycle) -> Result<Vec<Operand>, Stop> {
+        let limit = max_cycles.saturating_sub(translate::most_cycles_unchecked(&self.member));
+        if self.budget.is_eager()
+            && self.stepper.stage == Stage::Issue
+            && self.stepper.stopped_at.instruction == 0
+        {
+            self.enter(code, limit);
+        }
+        loop {
+            let budget = &mut self.budget;
+            let pause = match budget.is_off() {
+                true => self.stepper.run_on(code, max_cycles)?,
+                false => {
+                    self.stepper.run(code, max_cycles, |ebb, belt| budget.warm(ebb.index, belt.is_short()))?
+                }
+            };
+            match pause {
+                Pause::Returned(results) => return Ok(results),
+                Pause::Entry => self.enter(code, limit),
+            }
+        }
+    }
+
+    /// Runs translated code from the EBB's entry at which the stepper has stopped, if that is worth it.
+    fn enter(&mut self, code: &Code, limit: Cycle) {
+        let (ebb, timing) = (self.stepper.stopped_at.ebb, &self.stepper.timing);
+        if timing.clock.now().max(timing.stores_settled()) >= limit {
+            return self.budget.rest(ebb);
+        }
+        if self.catalog.is_full() || self.native.as_ref().is_some_and(Native::is_full) {
+            self.start_afresh(code);
+        }
+        self.open_to_indirect_transfers(code, ebb);
+        let Some(context) = self.describe() else { return self.budget.rest(ebb) };
+        let context = self.catalog.context(&context);
+        let version = self.catalog.version(Start::Entry(ebb), context);
+        let Some(translation) = self.code_for(code, version, budget::FROM_STEPPER) else {
+            return self.budget.rest(ebb);
+        };
+        if let Some(frame) = self.take_over(limit) {
+            let started = self.stepper.timing.clock.now();
+            self.follow(code, translation, frame);
+            self.budget.ran(ebb, self.stepper.timing.clock.now() - started);
+        }
+    }
+
+    /// Runs one translation after another, and in the end hands the run back.
+    fn follow(&mut self, code: &Code, mut translation: usize, mut frame: FrameAt) {
+        loop {
+            let address = self.frames.address(frame);
+            let exit = self.run_translation(translation, address);
+            frame = self.frames.at(self.port.frame);
+            let (link, key, version) = match self.catalog.exits[exit].clone() {
+                Exit::Checkpoint { checkpoint, version, blame } => {
+                    self.give_back_at(frame, &checkpoint);
+                    return blame.into_iter().for_each(|op| self.surprise(version, op));
+                }
+                Exit::Direct(link, version) => (link, None, version),
+                Exit::Indirect(context) => {
+                    let ebb =
+                        code.ebb_at(self.port.address, "").expect("translated code has found its entry");
+                    let link = LinkId::new(self.catalog.entries[(ebb.address - CODE) as usize] as usize);
+                    (link, Some(context), self.catalog.version(Start::Entry(ebb.index), context))
+                }
+                Exit::Return(results) => {
+                    let address = self.frames.get(frame, header::SITE);
+                    let site = self.catalog.site(address);
+                    let version = self.catalog.version(Start::Return(site.call, results), site.context);
+                    (self.catalog.link_at(address), Some(results), version)
+                }
+            };
+            let Some(next) = self.code_for(code, version, budget::FROM_LINK) else {
+                let version = &self.catalog.versions[version];
+                return self.give_back_before(code, frame, version.start, version.context);
+            };
+            self.catalog.connect(link, key, version, next);
+            translation = next;
+        }
+    }
+
+    /// A version's code, which is made now if the version has become hot.
+    fn code_for(&mut self, code: &Code, id: VersionId, heat: u32) -> Option<usize> {
+        let version = &mut self.catalog.versions[id];
+        if version.code.is_some() {
+            return version.code;
+        }
+        version.heat = version.heat.saturating_add(heat);
+        self.budget.allows(version.heat, self.stepper.timing.clock.now()).then_some(())?;
+        version.heat = 0;
+        if let Start::Entry(ebb) = version.start {
+            let count = self.catalog.translated.entry(ebb).or_default();
+            *count = Some(*count + 1).filter(|&count| count <= MOST_VERSIONS)?;
+        }
+        if self.native.is_none() {
+            self.native = Native::new();
+        }
+        let Some(native) = &mut self.native else {
+            self.set_engine(Engine::Step, code);
+            return None;
+        };
+        let (translation, size) =
+            translate::version(id, code, &self.stepper, &mut self.catalog, native, self.frames.layout);
+        self.budget.spend(size);
+        self.catalog.versions[id].code = translation;
+        translation
+    }
+
+    /// Lets indirect transfers in translated code go to the EBB, now that control has been there.
+    fn open_to_indirect_transfers(&mut self, code: &Code, ebb: crate::code::EbbIndex) {
+        let Some(offset) = code.visited(ebb).map(|ebb| (ebb.address - CODE) as usize) else { return };
+        if self.catalog.entries.get(offset) == Some(&0) {
+            self.catalog.entries[offset] = self.catalog.add_link(Link::default()).map_or(0, LinkId::as_u32);
+        }
+    }
+
+    fn surprise(&mut self, id: VersionId, op: millsim_members::Origin) {
+        self.catalog.wary.insert(op);
+        let version = &mut self.catalog.versions[id];
+        version.surprises += 1;
+        if self.budget.is_worth_redoing(version.surprises) {
+            version.heat = u32::MAX;
+            self.catalog.forget_code(id);
+        }
+    }
+
+    /// Throws every translation away, so that memory does not grow with the length of a run.
+    fn start_afresh(&mut self, code: &Code) {
+        self.catalog.add_counts(&mut self.totals);
+        let wary = std::mem::take(&mut self.catalog.wary);
+        self.catalog = Catalog::new(code.image().code.len());
+        self.catalog.wary = wary;
+        self.native.iter_mut().for_each(Native::forget_translations);
+    }
+}

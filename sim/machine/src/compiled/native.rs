@@ -1,0 +1,176 @@
+//! The host's side of translation: Cranelift, executable memory, and the calls into and out of translated code.
+#![expect(unsafe_code, reason = "machine code has to be written to memory, and run")]
+
+use std::mem::offset_of;
+
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::ir::{AbiParam, InstBuilder, Signature, types};
+use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_entity::EntityRef;
+use region::{Allocation, Protection};
+
+use super::Core;
+use super::catalog::{ExitId, RequestId};
+use super::emitter::{Emitter, Features};
+
+/// Address space only: the host backs the pages that are written. When it is used up, the engine starts afresh.
+const CODE_BYTES: usize = 96 << 20;
+const ALIGNMENT: usize = 32;
+
+pub struct Native {
+    isa: OwnedTargetIsa,
+    context: cranelift_codegen::Context,
+    memory: Allocation,
+    used: usize,
+    /// Where translations start, after the two stubs.
+    first_free: usize,
+    /// The stub that Rust calls to run translated code.
+    entry: usize,
+    /// The stub that translated code calls for a service. It saves every register, so that the common path
+    /// need not keep any free for it.
+    service: usize,
+}
+
+// SAFETY: the allocation's pointer is the only one to its pages but for the addresses that the same machine keeps.
+unsafe impl Send for Native {}
+
+fn signature(convention: CallConv, parameters: usize, results: usize) -> Signature {
+    let word = AbiParam::new(types::I64);
+    Signature { params: vec![word; parameters], returns: vec![word; results], call_conv: convention }
+}
+
+/// A translation takes its frame, and gives an [`ExitId`] and the newest frame.
+pub fn translation_signature() -> Signature {
+    signature(CallConv::Tail, 1, 2)
+}
+
+/// It takes a [`RequestId`] and the frame.
+pub fn service_signature() -> Signature {
+    signature(CallConv::PreserveAll, 2, 0)
+}
+
+impl Native {
+    /// `None` if Cranelift has no back end for the host, or the host refuses executable memory.
+    pub fn new() -> Option<Self> {
+        // Slots are laid out as the Mill lays out its memory, and addresses are kept in its words.
+        cfg!(all(target_endian = "little", target_pointer_width = "64")).then_some(())?;
+        let mut flags = settings::builder();
+        let verifies = if cfg!(test) { "true" } else { "false" };
+        for (name, value) in [
+            ("enable_pinned_reg", "true"),
+            ("preserve_frame_pointers", "true"),
+            ("enable_verifier", verifies),
+            ("unwind_info", "false"),
+        ] {
+            flags.set(name, value).ok()?;
+        }
+        let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
+        // The other back ends keep no register aside for us.
+        ["x64", "aarch64"].contains(&isa.name()).then_some(())?;
+        let memory = region::alloc(CODE_BYTES, Protection::NONE).ok()?;
+        let context = cranelift_codegen::Context::new();
+        let mut native = Self { isa, context, memory, used: 0, first_free: 0, entry: 0, service: 0 };
+        native.entry = native.entry_stub()?;
+        native.service = native.service_stub()?;
+        native.first_free = native.used;
+        Some(native)
+    }
+
+    fn entry_stub(&mut self) -> Option<usize> {
+        let (mut emitter, parameters) = self.begin(signature(self.isa.default_call_conv(), 3, 1));
+        let [core, code, frame] = parameters[..] else { return None };
+        let callers = emitter.ins().get_pinned_reg(types::I64);
+        emitter.ins().set_pinned_reg(core);
+        let translation = emitter.import(translation_signature());
+        let call = emitter.ins().call_indirect(translation, code, &[frame]);
+        let [exit, frame] = emitter.results(call)[..] else { return None };
+        emitter.set_field(offset_of!(Core, port.frame), frame);
+        emitter.ins().set_pinned_reg(callers);
+        emitter.ins().return_(&[exit]);
+        self.finish()
+    }
+
+    fn service_stub(&mut self) -> Option<usize> {
+        let convention = self.isa.default_call_conv();
+        let (mut emitter, parameters) = self.begin(service_signature());
+        let (core, target) = (emitter.core(), emitter.int(serve as *const () as usize as u64));
+        let host = emitter.import(signature(convention, 3, 0));
+        emitter.ins().call_indirect(host, target, &[core, parameters[0], parameters[1]]);
+        emitter.ins().return_(&[]);
+        self.finish()
+    }
+
+    pub fn service(&self) -> usize {
+        self.service
+    }
+
+    /// Starts a function, and gives its parameters.
+    pub fn begin(&mut self, signature: Signature) -> (Emitter<'_>, Vec<cranelift_codegen::ir::Value>) {
+        self.context.clear();
+        let features = Features { rounds: self.isa.has_round(), fuses: self.isa.has_native_fma() };
+        Emitter::new(&mut self.context.func, signature, features)
+    }
+
+    /// Compiles the function that was begun, and gives its address.
+    pub fn finish(&mut self) -> Option<usize> {
+        let compiled = self.context.compile(&*self.isa, &mut ControlPlane::default());
+        debug_assert!(
+            compiled.is_ok(),
+            "Cranelift refuses a translation: {:?}",
+            compiled.err().map(|error| error.inner)
+        );
+        // A relocation would be a call of a routine for what this host's instructions lack.
+        let code = compiled.ok().filter(|compiled| compiled.buffer.relocs().is_empty())?.code_buffer();
+        let start = self.used.next_multiple_of(ALIGNMENT);
+        let end = Some(start + code.len()).filter(|&end| end <= self.memory.len())?;
+        let place = self.memory.as_mut_ptr::<u8>().wrapping_add(start);
+        // SAFETY: `start..end` lies in our own allocation. Its pages are never writable and executable at once, and
+        // none of their code is running: translated code has returned before anything is translated.
+        unsafe {
+            region::protect(place, code.len(), Protection::READ_WRITE).ok()?;
+            place.copy_from_nonoverlapping(code.as_ptr(), code.len());
+            icache::clear_cache(place.cast(), code.len()).ok()?;
+            region::protect(place, code.len(), Protection::READ_EXECUTE).ok()?;
+        }
+        icache::pipeline_flush_mt().ok()?;
+        self.used = end;
+        Some(place.expose_provenance())
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.used > self.memory.len() / 8 * 7
+    }
+
+    /// Nothing may refer to a translation any more.
+    pub fn forget_translations(&mut self) {
+        self.used = self.first_free;
+    }
+}
+
+impl Core {
+    /// Runs translated code until it stops. The port and the frame at `frame` are set up for `code`.
+    pub(super) fn run_translation(&mut self, code: usize, frame: usize) -> ExitId {
+        let Some(native) = &self.native else { unreachable!("there is code") };
+        let stub = std::ptr::with_exposed_provenance::<()>(native.entry);
+        // SAFETY: the stub was compiled with this signature in the host's C convention. Translated code touches only
+        // this `Core`, the tables that it owns, and guest bytes that it has checked against the port's ranges.
+        let exit = unsafe {
+            let entry = std::mem::transmute::<
+                *const (),
+                unsafe extern "C" fn(*mut Self, usize, usize) -> usize,
+            >(stub);
+            entry(self, code, frame)
+        };
+        ExitId::new(exit)
+    }
+}
+
+/// # Safety
+///
+/// Only translated code calls it, with the `Core` that it was started with.
+unsafe extern "C" fn serve(core: *mut Core, request: usize, frame: usize) {
+    // SAFETY: `run_translation` has lent the `Core` to translated code, which waits for this call.
+    let core = unsafe { &mut *core };
+    core.serve(RequestId::new(request), core.frames.at(frame));
+}

@@ -1,0 +1,289 @@
+//! What translated code asks of the machine's own models, when the case is not the common one.
+
+use millsim_host::Frame;
+use millsim_members::bundle::BaseRegister;
+use millsim_members::ops::Computation;
+use millsim_members::{Operand, Origin, Shape, ops};
+use smallvec::SmallVec;
+
+use super::Core;
+use super::catalog::{RequestId, Site};
+use super::context::{Held, Load, Slot};
+use super::frames::{FrameAt, header, slot};
+use super::tally::Count;
+use crate::stepper::{request, retire_load, store_operand};
+use crate::timing::{Arrival, Exit, ExitKind, Lines, Saved};
+
+/// A service, and what translated code knows but has not written back when it asks.
+pub struct Request {
+    pub service: Service,
+    pub cycles: i64,
+    pub uses: i64,
+    pub arrival: Arrival,
+}
+
+pub enum Service {
+    Fetch(Lines),
+    /// A target of `None` is the port's address, or for a return nothing.
+    Predict {
+        kind: ExitKind,
+        instruction: u32,
+        target: Option<u64>,
+        lines: Lines,
+    },
+    /// These two are for a load whose bytes are open.
+    Request(Load),
+    Retire(Load),
+    /// These two are for any load.
+    RequestLanes(Load),
+    RetireLanes(Load, Slot),
+    /// The caches' part of a store to the port's address, whose bytes are written.
+    StoreInCache(u32),
+    /// Its timing, all of it.
+    TimeStore(u32),
+    /// All of a store to the port's address, which is open, of an operand with no NaR but None.
+    Store(Held),
+    Evaluate {
+        computation: Computation,
+        origin: Origin,
+        operands: SmallVec<[Held; 3]>,
+        results: SmallVec<[Slot; 2]>,
+    },
+    Pick {
+        origin: Origin,
+        operands: SmallVec<[Held; 3]>,
+        result: Slot,
+    },
+    Spill {
+        pad: u32,
+        offset: u32,
+        value: Held,
+    },
+    Fill {
+        pad: u32,
+        offset: u32,
+        shape: Shape,
+        origin: Origin,
+        result: Slot,
+    },
+    Exspill {
+        offset: u32,
+        value: Held,
+    },
+    Exfill {
+        offset: u32,
+        shape: Shape,
+        origin: Origin,
+        result: Slot,
+    },
+    Stackf(u32),
+    Args(u32),
+    /// Ends what the host and the extended scratchpad know of a frame.
+    Leave,
+    Save(u64),
+    /// These two are for the caller of the frame that asks.
+    Restore,
+    Reissue,
+}
+
+/// A frame that has a data frame, a window or an extended scratchpad.
+pub struct Known {
+    pub at: FrameAt,
+    pub frame: Frame,
+    pub extended_start: usize,
+    pub extended_size: usize,
+}
+
+impl Core {
+    #[inline]
+    pub(super) fn serve(&mut self, id: RequestId, frame: FrameAt) {
+        let &Request { cycles, uses, arrival, .. } = &self.catalog.requests[id];
+        self.stepper.timing.advance(cycles, uses);
+        self.stepper.timing.recall_arrival(arrival);
+        self.serve_timing(id, frame);
+        self.stepper.timing.advance(-cycles, -uses);
+        self.port.tables.ways = self.stepper.timing.d1_ways();
+    }
+
+    /// The services that are asked for most.
+    #[inline]
+    fn serve_timing(&mut self, id: RequestId, frame: FrameAt) {
+        let Self { stepper, frames, port, catalog, totals, .. } = self;
+        let timing = &mut stepper.timing;
+        let bytes_of = |load: Load| {
+            let address = frames.field(frame, load.slot, slot::ADDRESS);
+            address..address + u64::from(load.shape.bytes())
+        };
+        match catalog.requests[id].service {
+            Service::Fetch(ref lines) => {
+                totals[Count::FlowHits] -= lines.flow.len() as i64;
+                totals[Count::ExuHits] -= lines.exu.len() as i64;
+                timing.fetch(lines);
+            }
+            Service::Predict { kind, instruction, target, ref lines } => {
+                totals[Count::RightPredictions] -= 1;
+                let (target, next) = match kind {
+                    ExitKind::Return => {
+                        (0, catalog.site(frames.get(frames.below(frame), header::SITE)).return_point)
+                    }
+                    _ => (target.unwrap_or(port.address), Arrival::entry(target.unwrap_or(port.address))),
+                };
+                timing.exit(Exit { kind, instruction, target }, next, || lines.clone());
+            }
+            Service::Request(load) => {
+                totals[Count::DataHits] -= 1;
+                let ready = timing.request(bytes_of(load));
+                frames.set_field(frame, load.slot, slot::READY, ready);
+            }
+            Service::Retire(load) => {
+                timing.retire(bytes_of(load), frames.field(frame, load.slot, slot::READY))
+            }
+            Service::StoreInCache(bytes) => {
+                let end = port.address + u64::from(bytes);
+                stepper.host.mark_dirty(end - 1);
+                timing.store_in_cache(port.address..end);
+            }
+            Service::TimeStore(bytes) => {
+                let end = port.address + u64::from(bytes);
+                stepper.host.mark_dirty(end - 1);
+                timing.store(port.address..end);
+            }
+            Service::Save(moved) => {
+                totals[Count::SavedBytes] -= moved as i64;
+                timing.save(Saved { moved, held: 0 }).expect("the last frame leaves the spiller room");
+                port.see_spiller(timing);
+            }
+            Service::Restore => {
+                let link = catalog.link_at(frames.get(frames.below(frame), header::SITE));
+                timing.restore(Saved { moved: catalog.links[link].moved, held: 0 });
+                port.see_spiller(timing);
+            }
+            Service::Stackf(bytes) => self.change_frame(frame, |core| core.stepper.stackf(bytes).ok()),
+            Service::Args(bytes) => self.change_frame(frame, |core| core.stepper.args(bytes).ok()),
+            Service::Leave => self.leave(frame),
+            _ => self.serve_operands(id, frame),
+        }
+    }
+
+    #[inline(never)]
+    fn serve_operands(&mut self, id: RequestId, frame: FrameAt) {
+        if let Service::Exspill { .. } | Service::Exfill { .. } = self.catalog.requests[id].service {
+            self.make_known(frame);
+        }
+        let Self { stepper, frames, port, catalog, totals, known, .. } = self;
+        let read_all = |operands: &[Held]| -> SmallVec<[Operand; 3]> {
+            operands.iter().map(|&held| frames.read(frame, held)).collect()
+        };
+        let mut results: SmallVec<[(Slot, Operand); 2]> = SmallVec::new();
+        let mut result = Operand::pointer(0);
+        let pad_start = || frames.get(frame, header::MARKS) as usize - port.pad_marks;
+        match catalog.requests[id].service {
+            Service::RequestLanes(load) => {
+                totals[Count::DataHits] -= 1;
+                let mut station = frames.read_station(frame, load);
+                (station.asked, station.ready) = (0, 0);
+                request(&mut station, &stepper.host, &mut stepper.timing);
+                frames.write_station(frame, load.slot, &station);
+            }
+            Service::RetireLanes(load, to) => {
+                retire_load(
+                    &frames.read_station(frame, load),
+                    &mut stepper.host,
+                    &mut stepper.timing,
+                    &mut result,
+                );
+                results.push((to, result));
+            }
+            Service::Reissue => {
+                let caller = frames.below(frame);
+                let Site { context, .. } = catalog.site(frames.get(caller, header::SITE));
+                for load in catalog.contexts[context].loads() {
+                    let mut station = frames.read_station(caller, load);
+                    request(&mut station, &stepper.host, &mut stepper.timing);
+                    frames.write_station(caller, load.slot, &station);
+                }
+                port.spare = self.member.retire_stations.into();
+            }
+            Service::Store(value) => {
+                store_operand(
+                    port.address,
+                    &frames.read(frame, value),
+                    &mut stepper.host,
+                    &mut stepper.timing,
+                )
+                .expect("translated code has checked the store");
+            }
+            Service::Evaluate { computation, origin, ref operands, results: ref slots } => {
+                let operands = read_all(operands);
+                let operands: SmallVec<[&Operand; 3]> = operands.iter().collect();
+                let (first, second) =
+                    computation.evaluate(&operands, origin).expect("the shapes were checked");
+                results.extend(slots.iter().copied().zip([first].into_iter().chain(second)));
+            }
+            Service::Pick { origin, ref operands, result: to } => {
+                let operands = read_all(operands);
+                let picked = ops::pick(&operands[0], &operands[1], operands.get(2), origin);
+                results.push((to, picked.expect("the shapes were checked")));
+            }
+            Service::Spill { pad, offset, value } => {
+                stepper.scratchpad.pad.select(pad_start(), pad as usize);
+                stepper.scratchpad.pad.write(offset, &frames.read(frame, value));
+            }
+            Service::Fill { pad, offset, shape, origin, result: to } => {
+                stepper.scratchpad.pad.select(pad_start(), pad as usize);
+                stepper.scratchpad.pad.read(offset, shape, origin, &mut result);
+                results.push((to, result));
+            }
+            Service::Exspill { offset, value } => {
+                let known = known.last_mut().expect("the frame was made known");
+                known.extended_size = known.extended_size.max((offset + value.shape.bytes()) as usize);
+                stepper.extended.resize(known.extended_size);
+                stepper.extended.write(offset, &frames.read(frame, value));
+            }
+            Service::Exfill { offset, shape, origin, result: to } => {
+                stepper.extended.read(offset, shape, origin, &mut result);
+                results.push((to, result));
+            }
+            _ => unreachable!("`serve_timing` does the others"),
+        }
+        port.refused = results.iter().any(|(to, operand)| frames.write(frame, *to, operand).is_none()).into();
+    }
+
+    /// Tells the host and the extended scratchpad of a frame, and makes it their newest.
+    fn make_known(&mut self, at: FrameAt) {
+        let last = self.known.last().expect("the base frame is known");
+        if last.at != at {
+            let inp = self.frames.get(self.frames.below(at), header::OUTP);
+            let frame = self.stepper.host.empty_frame(self.frames.get(at, header::SERIAL), inp);
+            let extended_start = last.extended_start + last.extended_size;
+            self.known.push(Known { at, frame, extended_start, extended_size: 0 });
+            self.frames.set(at, header::IS_KNOWN, 1);
+        }
+        let known = &self.known[self.known.len() - 1];
+        self.stepper.frame = known.frame;
+        self.stepper.extended.select(known.extended_start, known.extended_size);
+    }
+
+    fn change_frame(&mut self, at: FrameAt, change: impl FnOnce(&mut Self) -> Option<()>) {
+        self.make_known(at);
+        change(self).expect("translated code has checked the room");
+        let (host, frame) = (&mut self.stepper.host, self.stepper.frame);
+        self.frames.set(at, header::FP, host.base(&frame, BaseRegister::Fp));
+        self.frames.set(at, header::OUTP, host.base(&frame, BaseRegister::Outp));
+        self.known.last_mut().expect("the frame was made known").frame = frame;
+        self.port.see_stacks(host);
+    }
+
+    fn leave(&mut self, at: FrameAt) {
+        self.stepper.frame = self.known.pop().expect("only a known frame asks").frame;
+        self.stepper.release_frame();
+        self.port.see_stacks(&mut self.stepper.host);
+        self.forget_frame(at);
+    }
+
+    pub(super) fn forget_frame(&mut self, at: FrameAt) {
+        [header::FP, header::OUTP, header::IS_KNOWN]
+            .into_iter()
+            .for_each(|field| self.frames.set(at, field, 0));
+    }
+}

@@ -1,0 +1,298 @@
+//! The common case of each timing model, and the test of whether it is the common case.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{InstBuilder, Value, types};
+use millsim_members::Shape;
+
+use super::Translator;
+use crate::compiled::Core;
+use crate::compiled::context::Load;
+use crate::compiled::emitter::Odds;
+use crate::compiled::frames::slot;
+use crate::compiled::services::Service;
+use crate::compiled::tally::Count;
+use crate::timing::exposed::{field, way, write};
+use crate::timing::{Exit, ExitKind, Lines, Stream};
+
+const TIMING: usize = offset_of!(Core, stepper.timing);
+/// With a D$1 latency of up to this, only the stores of one instruction can delay the loads that retire in the next.
+const SHORT_LATENCY: u32 = 3;
+
+/// The stores of the last instruction.
+#[derive(Clone)]
+pub(super) enum Stores {
+    /// It ran in other code.
+    Unknown,
+    /// Each by its address and size. It may not have acted.
+    Known(Vec<(Value, u32)>),
+}
+
+impl Stores {
+    pub fn next_instruction(&mut self) {
+        *self = Self::Known(Vec::new());
+    }
+}
+
+impl Translator<'_> {
+    /// The present cycle, and so many more.
+    pub(super) fn now(&mut self, more: u32) -> Value {
+        let written = self.out.field(TIMING + field::NOW);
+        self.out.plus(written, self.path.tally.cycles() + i64::from(more))
+    }
+
+    /// Writes back the cycles and the uses of D$1 that the path has kept to itself.
+    pub(super) fn settle_time(&mut self) {
+        self.out.add_to_field(TIMING + field::NOW, self.path.tally.cycles());
+        self.out.add_to_field(TIMING + field::D1_USES, self.path.tally[Count::DataUses].into());
+    }
+
+    pub(super) fn fetch(&mut self, lines: &Lines) {
+        let is_elsewhere = |(stream, line): (Stream, u64)| {
+            self.path.tally[if stream == Stream::Flow { Count::FlowHits } else { Count::ExuHits }] += 1;
+            let fronts =
+                self.out.field(offset_of!(Core, port.tables.fronts) + stream as usize * size_of::<usize>());
+            let front = self.out.load(types::I32, fronts, self.stepper.timing.front_offset(stream, line));
+            self.out.is(front, IntCC::NotEqual, line)
+        };
+        let doubts: Vec<Value> = lines.iter().map(is_elsewhere).collect();
+        if !doubts.is_empty() {
+            self.ask_if(&doubts, Service::Fetch(lines.clone()));
+        }
+    }
+
+    /// A target of `None` is in `address` and in the port, or for a return nowhere.
+    pub(super) fn predict(&mut self, kind: ExitKind, target: Option<u64>, address: Option<Value>) {
+        self.path.tally[Count::RightPredictions] += 1;
+        let lines = self.arrived.lines.through(&self.instruction().lines);
+        let service = Service::Predict { kind, instruction: self.number, target, lines };
+        let exit = Exit { kind, instruction: self.number, target: target.unwrap_or(0) };
+        let Some(expected) = self.stepper.timing.expected(self.arrived.arrival, exit) else {
+            return self.ask(service);
+        };
+        let table = self.out.field(offset_of!(Core, port.tables.exits));
+        let tag = self.out.word(table, expected.tag.0);
+        let is_unsure = self.out.is(tag, IntCC::NotEqual, expected.tag.1);
+        let wanted = match address {
+            Some(address) => self.out.plus(address, expected.exit.1 as i64),
+            None => self.out.int(expected.exit.1),
+        };
+        let predicted = self.out.word(table, expected.exit.0);
+        let is_wrong = self.out.ins().icmp(IntCC::NotEqual, predicted, wanted);
+        self.ask_if(&[is_unsure, is_wrong], service);
+    }
+
+    /// Whether a mask's low word covers a line of D$1, and can hold an access.
+    fn has_plain_hits(&self, shape: Shape) -> bool {
+        (shape.bytes()..=u64::BITS).contains(&self.member.d1.line)
+    }
+
+    /// The way in which the address's line was last found, whether that now holds another, and the address's offset.
+    fn find_way(&mut self, address: Value) -> (Value, Value, Value) {
+        let line = self.out.shifted_right(address, self.member.d1.line.ilog2());
+        let hint = self.out.masked(line, self.stepper.timing.d1_hints() as u64 - 1);
+        let (hint, hints) =
+            (self.out.shifted_left(hint, 2), self.out.field(offset_of!(Core, port.tables.hints)));
+        let hint = self.out.ins().iadd(hints, hint);
+        let index = self.out.load(types::I32, hint, 0usize);
+        let index = self.out.resize(types::I64, index);
+        const { assert!(way::BYTES.is_power_of_two()) };
+        let (offset, ways) = (
+            self.out.shifted_left(index, way::BYTES.ilog2()),
+            self.out.field(offset_of!(Core, port.tables.ways)),
+        );
+        let found = self.out.ins().iadd(ways, offset);
+        let held = self.out.word(found, way::LINE);
+        let is_another = self.out.ins().icmp(IntCC::NotEqual, held, line);
+        (found, is_another, self.out.masked(address, u64::from(self.member.d1.line) - 1))
+    }
+
+    fn use_way(&mut self, found: Value) {
+        let uses = self.out.field(TIMING + field::D1_USES);
+        let stamp = self.out.plus(uses, self.path.tally[Count::DataUses].into());
+        self.out.store(found, way::USED, stamp);
+    }
+
+    /// Asks D$1 for a load's bytes. If any doubt holds, or they are not plainly there, that is for `service`.
+    pub(super) fn request(&mut self, address: Value, shape: Shape, doubts: &[Value], service: Service) {
+        self.path.tally[Count::DataUses] += 1;
+        if !self.has_plain_hits(shape) {
+            return self.ask(service);
+        }
+        let (slow, done) = (self.out.block(Odds::Rare), self.out.block(Odds::Fair));
+        doubts.iter().for_each(|&doubt| self.out.leave_if(doubt, slow));
+        let (found, is_another, offset) = self.find_way(address);
+        self.out.leave_if(is_another, slow);
+        // Past the end of the line no byte is plain.
+        let plain = self.out.word(found, way::PLAIN);
+        let from_here = self.out.ins().ushr(plain, offset);
+        let absent = self.out.ins().bnot(from_here);
+        let absent = self.out.masked(absent, byte_mask(shape));
+        self.out.leave_if(absent, slow);
+        self.use_way(found);
+        self.out.jump(done);
+        self.out.open(slow);
+        self.ask(service);
+        self.out.rejoin(done);
+    }
+
+    /// Stalls a retire for data that is late, or for a store that overlaps it.
+    pub(super) fn wait_for_data(&mut self, load: Load, address: Value) {
+        let (slow, done) = (self.out.block(Odds::Rare), self.out.block(Odds::Fair));
+        let (wanted, ready) = (self.now(1), self.out.word(self.frame, self.offset(load.slot, slot::READY)));
+        let is_late = self.out.ins().icmp(IntCC::UnsignedGreaterThan, ready, wanted);
+        self.out.leave_if(is_late, slow);
+        let is_simple = self.member.latency.d1 <= SHORT_LATENCY && self.member.memory.implicit_zero;
+        match self.path.stores.clone() {
+            Stores::Known(stores) if is_simple => {
+                for (start, bytes) in stores {
+                    let distance = self.out.ins().isub(address, start);
+                    let reach = self.out.plus(distance, i64::from(load.shape.bytes()) - 1);
+                    let overlaps =
+                        self.out.is(reach, IntCC::UnsignedLessThan, (load.shape.bytes() + bytes - 1).into());
+                    self.out.leave_if(overlaps, slow);
+                }
+            }
+            _ => {
+                let [settled, latest] = [field::SETTLED, field::LATEST_SETTLED].map(|field| {
+                    let settled = self.out.field(TIMING + field);
+                    self.out.ins().icmp(IntCC::UnsignedGreaterThan, settled, wanted)
+                });
+                self.out.leave_if(settled, slow);
+                let next = self.out.side(&[latest], Odds::Fair);
+                for number in 0..self.recorded_stores() {
+                    let overlaps = self.meets_latest_store(number, address, load.shape, wanted);
+                    self.out.leave_if(overlaps, slow);
+                }
+                self.out.rejoin(next);
+            }
+        }
+        self.out.jump(done);
+        self.out.open(slow);
+        self.ask(Service::Retire(load));
+        self.out.rejoin(done);
+    }
+
+    /// How many of an instruction's stores translated code times by itself.
+    fn recorded_stores(&self) -> usize {
+        let slots = self.member.slots_with(millsim_members::ops::Unit::LoadStore).len() as usize;
+        if self.member.latency.d1 <= SHORT_LATENCY { slots.min(write::COUNT) } else { 0 }
+    }
+
+    fn meets_latest_store(&mut self, number: usize, address: Value, shape: Shape, wanted: Value) -> Value {
+        let at = TIMING + field::LATEST + number * write::BYTES;
+        let load_end = self.out.plus(address, shape.bytes().into());
+        let mut beyond = |field, comparison, limit| {
+            let value = self.out.field(at + field);
+            self.out.ins().icmp(comparison, value, limit)
+        };
+        let starts = beyond(write::START, IntCC::UnsignedLessThan, load_end);
+        let ends = beyond(write::END, IntCC::UnsignedGreaterThan, address);
+        let is_recent = beyond(write::READY, IntCC::UnsignedGreaterThan, wanted);
+        let overlaps = self.out.ins().band(starts, ends);
+        self.out.ins().band(overlaps, is_recent)
+    }
+
+    /// The timing of a store whose bytes are written. `number` counts the instruction's stores.
+    pub(super) fn time_store(&mut self, address: Value, shape: Shape, number: usize) {
+        self.path.tally[Count::DataUses] += 1;
+        if let Stores::Known(stores) = &mut self.path.stores {
+            stores.push((address, shape.bytes()));
+        }
+        if number >= self.recorded_stores() || !self.has_plain_hits(shape) {
+            self.out.set_field(offset_of!(Core, port.address), address);
+            return self.ask(Service::TimeStore(shape.bytes()));
+        }
+        let may_delay = !self.instruction().transfers.is_empty()
+            || self.path.context.flights.iter().any(|flight| {
+                flight.wait == 1 && matches!(flight.coming, crate::compiled::context::Coming::Load(_))
+            });
+        if may_delay {
+            let at = TIMING + field::LATEST + number * write::BYTES;
+            let (end, ready) =
+                (self.out.plus(address, shape.bytes().into()), self.now(self.member.latency.d1));
+            let fields = [
+                (at + write::START, address),
+                (at + write::END, end),
+                (at + write::READY, ready),
+                (TIMING + field::LATEST_SETTLED, ready),
+            ];
+            fields.into_iter().for_each(|(field, value)| self.out.set_field(field, value));
+        }
+
+        let (slow, done) = (self.out.block(Odds::Rare), self.out.block(Odds::Fair));
+        let (found, is_another, offset) = self.find_way(address);
+        self.out.leave_if(is_another, slow);
+        if shape.bytes() > 1 {
+            let straddles =
+                self.out.is(offset, IntCC::UnsignedGreaterThan, (self.member.d1.line - shape.bytes()).into());
+            self.out.leave_if(straddles, slow);
+        }
+        let mask = self.out.int(byte_mask(shape));
+        let mask = self.out.ins().ishl(mask, offset);
+        for field in [way::WRITTEN].into_iter().chain(self.member.memory.valid_bytes.then_some(way::PLAIN)) {
+            let old = self.out.word(found, field);
+            let new = self.out.ins().bor(old, mask);
+            self.out.store(found, field, new);
+        }
+        self.use_way(found);
+        self.out.jump(done);
+        self.out.open(slow);
+        self.out.set_field(offset_of!(Core, port.address), address);
+        self.ask(Service::StoreInCache(shape.bytes()));
+        self.out.rejoin(done);
+    }
+
+    /// Without implicit zero a load may wait for new bytes, at most a cycle for each. That must not pass the limit.
+    pub(super) fn check_time_to_zero(&mut self, bytes: u64) {
+        if bytes > 0 && !self.member.memory.implicit_zero {
+            let (now, settled) = (self.now(0), self.out.field(TIMING + field::SETTLED));
+            let start = self.out.ins().umax(now, settled);
+            let (end, limit) =
+                (self.out.plus(start, bytes as i64), self.out.field(offset_of!(Core, port.limit)));
+            let is_near = self.out.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, end, limit);
+            self.stop_if(is_near, None);
+        }
+    }
+
+    /// Gives the spiller so many bytes.
+    pub(super) fn save(&mut self, moved: u64) {
+        self.path.tally[Count::SavedBytes] += moved as u32;
+        if moved > self.stepper.timing.spiller_at_rest().1 {
+            return self.ask(Service::Save(moved));
+        }
+        let buffered = self.out.field(TIMING + field::BUFFERED);
+        let after = self.out.plus(buffered, moved as i64);
+        self.move_spiller(buffered, after, None, Service::Save(moved));
+    }
+
+    /// Takes so many bytes back from the spiller.
+    pub(super) fn restore(&mut self, moved: Value) {
+        let buffered = self.out.field(TIMING + field::BUFFERED);
+        let after = self.out.ins().isub(buffered, moved);
+        let is_missing = self.out.ins().icmp(IntCC::UnsignedGreaterThan, moved, buffered);
+        self.move_spiller(buffered, after, Some(is_missing), Service::Restore);
+    }
+
+    fn move_spiller(&mut self, buffered: Value, after: Value, doubt: Option<Value>, service: Service) {
+        let (slow, done) = (self.out.block(Odds::Rare), self.out.block(Odds::Fair));
+        let start = self.out.field(offset_of!(Core, port.rest_start));
+        let (above, span) =
+            (self.out.ins().isub(buffered, start), self.out.field(offset_of!(Core, port.rest_span)));
+        let is_working = self.out.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, above, span);
+        [is_working].into_iter().chain(doubt).for_each(|doubt| self.out.leave_if(doubt, slow));
+        self.out.set_field(TIMING + field::BUFFERED, after);
+        let now = self.now(0);
+        self.out.set_field(TIMING + field::WORKED, now);
+        self.out.jump(done);
+        self.out.open(slow);
+        self.ask(service);
+        self.out.rejoin(done);
+    }
+}
+
+/// A bit for each byte.
+fn byte_mask(shape: Shape) -> u64 {
+    u64::MAX >> (u64::BITS - shape.bytes())
+}

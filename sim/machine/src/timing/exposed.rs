@@ -1,0 +1,139 @@
+//! What translated code may touch of the timing models.
+//!
+//! It does only the cases in which a model has nothing to decide: a hit, a right prediction, a spiller with
+//! room. Each model keeps a field that tells those cases apart, and every other goes to the model itself.
+
+use std::mem::offset_of;
+use std::ops::Range;
+
+use super::cache::Way;
+use super::hierarchy::{DataLine, Stream};
+use super::prediction::{self, Entry};
+use super::{Arrival, Cycle, Exit, Timing, alias};
+
+/// Offsets in a [`Timing`].
+pub mod field {
+    use super::{Timing, offset_of};
+
+    pub const NOW: usize = offset_of!(Timing, clock.now);
+    pub const D1_USES: usize = offset_of!(Timing, hierarchy.d1.uses);
+    pub const BUFFERED: usize = offset_of!(Timing, spiller.buffered);
+    pub const WORKED: usize = offset_of!(Timing, spiller.worked);
+    pub const SETTLED: usize = offset_of!(Timing, stores.settled);
+    pub const LATEST: usize = offset_of!(Timing, stores.latest);
+    pub const LATEST_SETTLED: usize = offset_of!(Timing, stores.latest_settled);
+}
+
+/// Offsets in a way of D$1. A mask's low word serves a line of up to 64 bytes.
+pub mod way {
+    use super::{DataLine, Way, offset_of};
+
+    pub const BYTES: usize = size_of::<Way<DataLine>>();
+    pub const LINE: usize = offset_of!(Way<DataLine>, line);
+    pub const USED: usize = offset_of!(Way<DataLine>, used);
+    pub const WRITTEN: usize = offset_of!(Way<DataLine>, state.written);
+    pub const PLAIN: usize = offset_of!(Way<DataLine>, state.plain);
+}
+
+/// Offsets in the record of one of the latest instruction's stores.
+pub mod write {
+    use super::{alias, offset_of};
+
+    pub const COUNT: usize = alias::LATEST;
+    pub const BYTES: usize = size_of::<alias::Write>();
+    pub const START: usize = offset_of!(alias::Write, bytes.start);
+    pub const END: usize = offset_of!(alias::Write, bytes.end);
+    pub const READY: usize = offset_of!(alias::Write, ready);
+}
+
+/// Where the models' tables are. Any call of a model may move `ways`.
+#[derive(Clone, Copy, Default)]
+pub struct Tables {
+    pub ways: usize,
+    pub hints: usize,
+    /// By [`Stream`].
+    pub fronts: [usize; 2],
+    pub exits: usize,
+}
+
+/// What two words of the exit table hold if an exit is predicted, and nothing is to be learnt from it.
+pub struct Expected {
+    pub tag: (usize, u64),
+    /// But for the target, which goes in the low half.
+    pub exit: (usize, u64),
+}
+
+impl Timing {
+    pub fn tables(&mut self) -> Tables {
+        Tables {
+            ways: self.d1_ways(),
+            hints: self.hierarchy.d1.hints.as_mut_ptr().expose_provenance(),
+            fronts: self.hierarchy.fronts.each_mut().map(|front| front.as_mut_ptr().expose_provenance()),
+            exits: self.predictor.entries.as_mut_ptr().expose_provenance(),
+        }
+    }
+
+    #[inline]
+    pub fn d1_ways(&mut self) -> usize {
+        self.hierarchy.d1.ways.as_mut_ptr().expose_provenance()
+    }
+
+    pub fn d1_hints(&self) -> usize {
+        self.hierarchy.d1.hints.len()
+    }
+
+    /// Where in a stream's front a line's number stands if fetching it would change nothing.
+    pub fn front_offset(&self, stream: Stream, line: u64) -> usize {
+        self.hierarchy.i1[stream as usize].set_of(line) * size_of::<u32>()
+    }
+
+    /// `None` if the row depends on the path.
+    pub fn expected(&self, arrival: Arrival, exit: Exit) -> Option<Expected> {
+        let row = self.predictor.row_without_path(arrival)? * size_of::<Entry>();
+        Some(Expected {
+            tag: (row + offset_of!(Entry, tag), prediction::tag(arrival, prediction::FULL_CONFIDENCE)),
+            exit: (row + offset_of!(Entry, exit), exit.packed()),
+        })
+    }
+
+    /// Translated code does not tell the predictor of each arrival, unless the path matters.
+    #[inline]
+    pub fn recall_arrival(&mut self, arrival: Arrival) {
+        self.predictor.recall(arrival);
+    }
+
+    /// The amounts in the spiller's buffer at which it does no background work, and how much any of them
+    /// leaves free.
+    #[inline]
+    pub fn spiller_at_rest(&self) -> (Range<u64>, u64) {
+        self.spiller.at_rest()
+    }
+
+    pub fn spiller_room(&self) -> u64 {
+        self.spiller.room()
+    }
+
+    /// Takes room on the spiller's stack for the extended scratchpad of a frame that was saved without it.
+    pub fn hold(&mut self, bytes: u64) {
+        self.spiller.held += bytes;
+    }
+
+    /// The caches' part of a store.
+    #[inline]
+    pub fn store_in_cache(&mut self, bytes: Range<u64>) {
+        self.hierarchy.store(bytes, self.clock.now());
+    }
+
+    /// When every store so far is out of the way of loads.
+    pub fn stores_settled(&self) -> Cycle {
+        self.stores.settled
+    }
+
+    /// Adds the cycles and the uses of D$1 that translated code has not yet written back. Negative ones take them
+    /// out again.
+    #[inline]
+    pub fn advance(&mut self, cycles: i64, uses: i64) {
+        self.clock.now = self.clock.now.wrapping_add_signed(cycles);
+        self.hierarchy.d1.uses = self.hierarchy.d1.uses.wrapping_add_signed(uses);
+    }
+}
