@@ -13,6 +13,8 @@ use millsim_members::Width;
 pub struct Features {
     pub rounds: bool,
     pub fuses: bool,
+    /// Whether it can look up the bytes of a vector by a vector of indices.
+    pub swizzles: bool,
 }
 
 /// How often a side of a branch is expected to run.
@@ -129,6 +131,12 @@ impl<'f> Emitter<'f> {
     pub fn vector(&mut self, bytes: [u8; 16]) -> Value {
         let constant = self.cursor.func.dfg.constants.insert(bytes.as_slice().into());
         self.ins().vconst(types::I8X16, constant)
+    }
+
+    /// The bytes at the given places among the 32 of two `I8X16`s.
+    pub fn shuffle(&mut self, low: Value, high: Value, places: [u8; 16]) -> Value {
+        let places = self.cursor.func.dfg.immediates.push(places.as_slice().into());
+        self.ins().shuffle(low, high, places)
     }
 
     /// The same bits as another type.

@@ -108,7 +108,8 @@ impl Native {
     /// Starts a function, and gives its parameters.
     pub fn begin(&mut self, signature: Signature) -> (Emitter<'_>, Vec<cranelift_codegen::ir::Value>) {
         self.context.clear();
-        let features = Features { rounds: self.isa.has_round(), fuses: self.isa.has_native_fma() };
+        let swizzles = self.isa.name() != "x64" || self.isa.has_x86_pshufb_lowering();
+        let features = Features { rounds: self.isa.has_round(), fuses: self.isa.has_native_fma(), swizzles };
         Emitter::new(&mut self.context.func, signature, features)
     }
 
