@@ -6,6 +6,8 @@ mod control;
 mod fields;
 mod harness;
 mod loads;
+#[cfg(feature = "jit")]
+mod lowering;
 mod operands;
 mod phases;
 mod prediction;

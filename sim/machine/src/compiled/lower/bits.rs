@@ -5,7 +5,8 @@ use cranelift_codegen::ir::{InstBuilder, Type, Value, types};
 use millsim_members::{Operand, Shape, Width};
 use smallvec::SmallVec;
 
-use crate::compiled::emitter::Emitter;
+use super::number::vector_type;
+use crate::compiled::emitter::{Emitter, integer_type};
 
 /// A scalar is one `I64`, or for `q` two, low first. A vector is `I8X16`s. All bits past the operand's are zero.
 #[derive(Clone)]
@@ -33,8 +34,12 @@ impl Bits {
         Self { shape, parts: parts.into_iter().collect(), lane: None, test: None }
     }
 
-    /// A scalar from an integer no wider than it, or than 64 bits.
+    /// A scalar from an integer whose value fits it.
     pub fn of_integer(out: &mut Emitter, shape: Shape, value: Value) -> Self {
+        if out.type_of(value) == types::I128 {
+            let (low, high) = out.ins().isplit(value);
+            return Self::new(shape, [low, high]);
+        }
         let low = out.resize(types::I64, value);
         Self::new(shape, [low].into_iter().chain((shape.width() == Width::Q).then(|| out.int(0))))
     }
@@ -92,8 +97,7 @@ impl Bits {
         if shape.is_scalar() {
             return Self::new(shape, [word]);
         }
-        let vector = out.ins().scalar_to_vector(types::I64X2, word);
-        Self::new(shape, [out.cast(types::I8X16, vector)])
+        Self::new(shape, [Self::part_of_words(out, &[word])])
     }
 
     /// Writes exactly the operand's bytes.
@@ -103,13 +107,117 @@ impl Bits {
             let offsets = (offset..).step_by(size as usize);
             return self.parts.iter().zip(offsets).for_each(|(&part, offset)| out.store(base, offset, part));
         }
-        let mut word = self.parts[0];
-        if !self.shape.is_scalar() {
-            let words = out.cast(types::I64X2, word);
-            word = out.ins().extractlane(words, 0);
-        }
+        let word = self.word(out, 0);
         let narrow = out.resize(exact_type(self.shape), word);
         out.store(base, offset, narrow);
+    }
+}
+
+/// Operands as numbers, words and lanes.
+impl Bits {
+    /// A scalar in the type of its own width.
+    pub(super) fn exact(&self, out: &mut Emitter) -> Value {
+        let ty = integer_type(self.shape.width());
+        match (&self.parts[..], self.lane) {
+            (&[low, high], _) => out.ins().iconcat(low, high),
+            (_, Some(lane)) => out.ins().iconst(ty, lane as i64),
+            (parts, None) => out.resize(ty, parts[0]),
+        }
+    }
+
+    /// The low 64 bits of a scalar, or of the lanes of a constant.
+    pub(super) fn low_word(&self, out: &mut Emitter) -> Value {
+        self.lane.map_or(self.parts[0], |lane| out.int(lane))
+    }
+
+    /// As [`Self::low_word`], but the greatest word for a value that is greater still.
+    pub(super) fn count(&self, out: &mut Emitter) -> Value {
+        let (&[low, high], None) = (&self.parts[..], self.lane) else { return self.low_word(out) };
+        let most = out.int(u64::MAX);
+        out.ins().select(high, most, low)
+    }
+
+    /// Eight bytes of the operand.
+    pub(super) fn word(&self, out: &mut Emitter, index: u32) -> Value {
+        if self.shape.is_scalar() {
+            return self.parts[index as usize];
+        }
+        let words = out.cast(types::I64X2, self.parts[index as usize / 2]);
+        out.ins().extractlane(words, index as u8 % 2)
+    }
+
+    /// One lane. A scalar stands for every lane.
+    pub(super) fn extract(&self, out: &mut Emitter, index: u32) -> Self {
+        let element = self.shape.element();
+        match (self.lane, vector_type(element.width())) {
+            _ if self.shape.is_scalar() => self.clone(),
+            (Some(lane), _) => Self::constant(out, element, lane),
+            (None, None) => Self::new(element, [0, 1].map(|half| self.word(out, 2 * index + half))),
+            (None, Some(ty)) => {
+                let lanes = out.cast(ty, self.parts[(index / ty.lane_count()) as usize]);
+                let lane = out.ins().extractlane(lanes, (index % ty.lane_count()) as u8);
+                Self::of_integer(out, element, lane)
+            }
+        }
+    }
+
+    /// A vector of lanes narrower than `q`, with one of them replaced.
+    pub(super) fn inject(&self, out: &mut Emitter, index: u32, lane: &Self) -> Self {
+        let ty = vector_type(self.shape.width()).expect("the lanes are narrower than q");
+        let mut parts = self.parts.clone();
+        let part = &mut parts[(index / ty.lane_count()) as usize];
+        let (lanes, lane) = (out.cast(ty, *part), lane.exact(out));
+        let lanes = out.ins().insertlane(lanes, lane, (index % ty.lane_count()) as u8);
+        *part = out.cast(types::I8X16, lanes);
+        Self::new(self.shape, parts)
+    }
+
+    pub(super) fn of_lanes(out: &mut Emitter, shape: Shape, lanes: &[Self]) -> Self {
+        if shape.is_scalar() {
+            return lanes[0].clone();
+        }
+        let (bits, mut words) = (shape.width().bits().min(64), SmallVec::<[Value; 8]>::new());
+        for (index, &piece) in (0..).zip(lanes.iter().flat_map(|lane| &lane.parts)) {
+            match (index * bits % 64, words.last_mut()) {
+                (position @ 1.., Some(word)) => {
+                    let placed = out.shifted_left(piece, position);
+                    *word = out.ins().bor(*word, placed);
+                }
+                _ => words.push(piece),
+            }
+        }
+        Self::new(shape, words.chunks(2).map(|words| Self::part_of_words(out, words)))
+    }
+
+    /// A vector's part from one word or two.
+    pub(super) fn part_of_words(out: &mut Emitter, words: &[Value]) -> Value {
+        let low = out.ins().scalar_to_vector(types::I64X2, words[0]);
+        let both = words.get(1).map_or(low, |&high| out.ins().insertlane(low, high, 1));
+        out.cast(types::I8X16, both)
+    }
+
+    /// A vector's part from a host vector that may have bits set past the end of `shape`.
+    pub(super) fn trim(out: &mut Emitter, shape: Shape, lanes: Value) -> Value {
+        let part = out.cast(types::I8X16, lanes);
+        if shape.bytes() >= 16 { part } else { Self::keep(out, shape, part, |_| 0xff) }
+    }
+
+    /// A vector's part with only the lowest bit of each of the lanes.
+    pub(super) fn truths(out: &mut Emitter, shape: Shape, lanes: Value) -> Value {
+        let part = out.cast(types::I8X16, lanes);
+        Self::keep(out, shape, part, |byte| byte.is_multiple_of(shape.width().bytes()).into())
+    }
+
+    fn keep(out: &mut Emitter, shape: Shape, part: Value, kept: impl Fn(u32) -> u8) -> Value {
+        let kept = |byte| if byte < shape.bytes() { kept(byte) } else { 0 };
+        let mask = out.vector(std::array::from_fn(|byte| kept(byte as u32)));
+        out.ins().band(part, mask)
+    }
+
+    /// The vector `chosen` where the masks have ones, and `otherwise` elsewhere.
+    pub(super) fn blend(out: &mut Emitter, masks: &[Value], chosen: &Self, otherwise: &Self) -> Self {
+        let parts = masks.iter().zip(&chosen.parts).zip(&otherwise.parts);
+        Self::new(chosen.shape, parts.map(|((&mask, &a), &b)| out.ins().bitselect(mask, a, b)))
     }
 }
 

@@ -1,15 +1,24 @@
 //! The meanings of computations in Cranelift's IR, for operands that have no NaR.
 //!
 //! What is not here is left to the op table, at the cost of a call. Whatever is here has to give the table's bits.
+//!
+//! An op that works lane by lane is written once, for a *number*: a host value that holds either one lane or all
+//! the lanes of a part. [`lanewise`] applies it to operands. The ops that look across lanes are in [`across`].
 
+mod across;
 mod bits;
 mod float;
 mod integer;
+mod lanewise;
+mod number;
+mod overflow;
+mod reshape;
+mod truths;
 
 pub use bits::{Bits, Parts};
 use cranelift_codegen::ir::Value;
-use millsim_members::Shape;
-use millsim_members::ops::{Computation, Domain};
+use millsim_members::ops::{Computation, Meaning};
+use millsim_members::{Opcode, Shape};
 use smallvec::{SmallVec, smallvec};
 
 use super::emitter::Emitter;
@@ -34,20 +43,20 @@ pub fn compute(
     operands: &[Bits],
     results: &[Shape],
 ) -> Option<Lowered> {
-    let fits_word = |shape: &Shape| shape.is_scalar() && shape.bytes() <= 8;
-    operands.iter().map(|bits| &bits.shape).chain(results).all(fits_word).then_some(())?;
-    match computation.row().domain {
-        Domain::Integer => integer::compute(out, computation, operands, results[0]),
-        Domain::Float => float::compute(out, computation.opcode, operands, results[0]).map(Lowered::from),
+    match computation.row().meaning {
+        _ if computation.opcode == Opcode::Splat => Some(across::splat(out, &operands[0], results[0]).into()),
+        Meaning::Lanes(_) => lanewise::compute(out, computation, operands, results[0]),
+        Meaning::Whole(_) => across::compute(out, computation.opcode, operands, results[0]),
     }
 }
 
 /// A bit for each lane of a vector that is false.
-pub fn false_lanes(_out: &mut Emitter, _selector: &Bits) -> Option<Value> {
-    None
+pub fn false_lanes(out: &mut Emitter, selector: &Bits) -> Option<Value> {
+    Some(truths::false_lanes(out, selector))
 }
 
 /// `pick` with a vector for a selector.
-pub fn pick_lanes(_out: &mut Emitter, _selector: &Bits, _chosen: &Bits, _otherwise: &Bits) -> Option<Bits> {
-    None
+pub fn pick_lanes(out: &mut Emitter, selector: &Bits, chosen: &Bits, otherwise: &Bits) -> Option<Bits> {
+    let masks = truths::masks(out, selector, chosen.shape);
+    Some(Bits::blend(out, &masks, chosen, otherwise))
 }
