@@ -24,26 +24,43 @@ impl Host {
 
     #[inline(never)]
     fn load_by_lane(&mut self, shape: Shape, address: u64, origin: Origin) -> (Operand, Reach) {
+        let (lanes, reach) = self.admit_load(shape, address, origin);
+        (self.read_lanes(shape, address, lanes, origin), reach)
+    }
+
+    /// A bit for each lane that the turf may read, and what lets it.
+    pub fn readable_lanes(&self, shape: Shape, address: u64) -> (u64, Reach) {
         let size = u64::from(shape.width().bytes());
-        let mut reach = Reach::Nothing;
-        let mut first_bad = None;
-        let operand = Operand::from_lanes(shape, |index| {
-            let at = address.wrapping_add(u64::from(index) * size);
-            match self.reach(at, size, Rights::Read).zip(self.memory.peek(at, size)) {
-                Some((lane_reach, bytes)) => {
-                    reach = reach.max(lane_reach);
-                    Ok(Operand::from_bytes(shape.element(), bytes).bits())
-                }
-                None => {
-                    first_bad.get_or_insert(at);
-                    Err(Nar::new(NarKind::BadAddress, origin))
-                }
-            }
-        });
-        if let Some(bad) = first_bad {
-            self.bad_addresses.insert(origin, bad);
+        if !self.protection.has_regions_or_loans() {
+            let lanes = self.memory.open_lanes(address, size, shape.lanes());
+            return (lanes, if lanes == 0 { Reach::Nothing } else { Reach::WellKnown });
         }
-        (operand, reach)
+        (0..shape.lanes().into()).fold((0, Reach::Nothing), |(lanes, all), index: u64| {
+            let at = address.wrapping_add(index * size);
+            let reach = self.reach(at, size, Rights::Read).filter(|_| self.memory.peek(at, size).is_some());
+            reach.map_or((lanes, all), |reach| (lanes | 1 << index, all.max(reach)))
+        })
+    }
+
+    /// [`Self::readable_lanes`] for a load that retires. The first address that it is denied is kept for a story.
+    pub fn admit_load(&mut self, shape: Shape, address: u64, origin: Origin) -> (u64, Reach) {
+        let (lanes, reach) = self.readable_lanes(shape, address);
+        if lanes.trailing_ones() < shape.lanes() {
+            let first_bad = address.wrapping_add((lanes.trailing_ones() * shape.width().bytes()).into());
+            self.bad_addresses.insert(origin, first_bad);
+        }
+        (lanes, reach)
+    }
+
+    /// The lanes that were admitted, and in the others a NaR.
+    pub fn read_lanes(&self, shape: Shape, address: u64, lanes: u64, origin: Origin) -> Operand {
+        let size = u64::from(shape.width().bytes());
+        Operand::from_lanes(shape, |index| {
+            let bytes = self.memory.peek(address.wrapping_add(u64::from(index) * size), size);
+            let bytes =
+                bytes.filter(|_| lanes >> index & 1 == 1).ok_or(Nar::new(NarKind::BadAddress, origin))?;
+            Ok(Operand::from_bytes(shape.element(), bytes).bits())
+        })
     }
 
     /// Skips None lanes. If another lane is a NaR or may not be written, nothing is.

@@ -152,6 +152,17 @@ impl Memory {
             .then(|| area.slice(address, size as usize))
     }
 
+    /// A bit for each of `count` lanes of `size` bytes that lies in an open range.
+    #[inline]
+    pub fn open_lanes(&self, address: u64, size: u64, count: u32) -> u64 {
+        // No range reaches the end of its segment, so only the last lane's can have any.
+        let last = address.wrapping_add(size * u64::from(count) - 1);
+        let Some(area) = self.areas.get(area_of(last)).filter(|_| last >= address) else { return 0 };
+        let below = |lanes: u64| !u64::MAX.unbounded_shl(lanes.min(count.into()) as u32);
+        let first = (area.readable.saturating_sub(address) + size - 1) >> size.trailing_zeros();
+        below(area.open_end.saturating_sub(address) >> size.trailing_zeros()) & !below(first)
+    }
+
     #[inline]
     pub fn open_for_writing(&mut self, address: u64, size: u32) -> Option<&mut [u8]> {
         let area = self.areas.get_mut(area_of(address))?;

@@ -80,6 +80,12 @@ fn includes(held: Rights, wanted: Rights) -> bool {
 }
 
 impl Protection {
+    /// Without them, a turf may read its open ranges and nothing else.
+    #[inline]
+    pub fn has_regions_or_loans(&self) -> bool {
+        !(self.regions.is_empty() && self.loans.is_empty())
+    }
+
     pub fn is_lent(&self, address: u64) -> bool {
         self.loans.iter().any(|loan| loan.window.contains(&address))
     }

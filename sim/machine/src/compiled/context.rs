@@ -35,6 +35,8 @@ pub enum Trust {
     Sure,
     /// It may be denied, or have a NaR for an address.
     Wary,
+    /// Its address is this NaR, so it only holds a station. Its slot means nothing.
+    Void(Nar),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -80,6 +82,8 @@ pub struct Context {
     pub spills: Vec<Spill>,
     /// The size of the scratchpad.
     pub pad: u32,
+    /// At an EBB's entry, whether a store of the last instruction may delay a load that retires in the first.
+    pub follows_stores: bool,
 }
 
 impl Held {
@@ -116,6 +120,11 @@ impl Context {
             Coming::Load(load) => Some(load),
             _ => None,
         })
+    }
+
+    /// Whether a load retires in the next instruction.
+    pub fn retires_next(&self) -> bool {
+        self.flights.iter().any(|flight| flight.wait == 1 && matches!(flight.coming, Coming::Load(_)))
     }
 
     /// The retire stations in use.

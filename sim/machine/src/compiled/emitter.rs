@@ -1,7 +1,7 @@
 //! Writes Cranelift's IR, in few words. A plain number is an `I64`.
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
-use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::condcodes::{CondCode, IntCC};
 use cranelift_codegen::ir::{
     Block, Endianness, Function, InsertBuilder, Inst, InstBuilder, MemFlagsData, SigRef, Signature, Type,
     Value, types,
@@ -24,9 +24,16 @@ pub enum Odds {
     Rare,
 }
 
+#[derive(Clone, Copy)]
+pub struct Detour {
+    pub rare: Block,
+    pub done: Block,
+}
+
 pub struct Emitter<'f> {
     cursor: FuncCursor<'f>,
     pub features: Features,
+    core: Value,
 }
 
 /// Every access is checked before it is made, and none need be aligned.
@@ -37,14 +44,14 @@ pub fn integer_type(width: Width) -> Type {
 }
 
 impl<'f> Emitter<'f> {
-    /// Opens the entry block, and gives its parameters.
+    /// Opens the entry block, and gives its parameters, of which the first is the address of the [`super::Core`].
     pub fn new(function: &'f mut Function, signature: Signature, features: Features) -> (Self, Vec<Value>) {
         let entry = function.dfg.make_block();
         let parameters =
             signature.params.iter().map(|it| function.dfg.append_block_param(entry, it.value_type));
-        let parameters = parameters.collect();
+        let parameters: Vec<Value> = parameters.collect();
         function.signature = signature;
-        let mut emitter = Self { cursor: FuncCursor::new(function), features };
+        let mut emitter = Self { cursor: FuncCursor::new(function), features, core: parameters[0] };
         emitter.open(entry);
         (emitter, parameters)
     }
@@ -109,6 +116,33 @@ impl<'f> Emitter<'f> {
         self.ins().brif(last, side, &[], next, &[]);
         self.open(side);
         next
+    }
+
+    /// Starts code that has a rare way round it.
+    pub fn detour(&mut self) -> Detour {
+        Detour { rare: self.block(Odds::Rare), done: self.block(Odds::Fair) }
+    }
+
+    /// Ends the common way of a detour, and opens the rare one. Gives the block in which they meet.
+    pub fn take(&mut self, Detour { rare, done }: Detour) -> Block {
+        self.jump(done);
+        self.open(rare);
+        done
+    }
+
+    /// Goes to `block` if the word at `offset` from `base` compares so with `value`. Cranelift folds a load only
+    /// into the branch that follows it at once.
+    pub fn leave_if_word(
+        &mut self,
+        base: Value,
+        offset: usize,
+        comparison: IntCC,
+        value: Value,
+        block: Block,
+    ) {
+        let word = self.load(self.type_of(value), base, offset);
+        let condition = self.ins().icmp(comparison.swap_args(), value, word);
+        self.leave_if(condition, block);
     }
 
     /// Ends a side, and goes on in `next`.
@@ -191,6 +225,11 @@ impl<'f> Emitter<'f> {
         self.load(types::I64, base, offset)
     }
 
+    /// Four bytes, extended with zeros.
+    pub fn half_word(&mut self, base: Value, offset: impl Offset) -> Value {
+        self.ins().uload32(CHECKED, base, offset.bytes())
+    }
+
     pub fn store(&mut self, base: Value, offset: impl Offset, value: Value) {
         self.ins().store(CHECKED, value, base, offset.bytes());
     }
@@ -203,9 +242,8 @@ impl<'f> Emitter<'f> {
         }
     }
 
-    /// The address of the [`super::Core`].
-    pub fn core(&mut self) -> Value {
-        self.ins().get_pinned_reg(types::I64)
+    pub fn core(&self) -> Value {
+        self.core
     }
 
     /// A word of the `Core`.

@@ -3,14 +3,17 @@
 //! A slot is a tag, a mask of lanes and the bits. A tag is 0 or a NaR's word, and the mask says which lanes of
 //! a vector are that NaR. A vector with two different NaRs has no place here, and stays with the stepper.
 
+use millsim_host::Host;
 use millsim_members::{Member, Nar, NarKind, Operand, Origin, Shape};
 
 use super::context::{Held, Load, Place, Slot, SlotSet, Trust};
 use crate::state::{Station, all_lanes};
+use crate::stepper::runs;
 
 const WORD: usize = size_of::<u64>();
-/// Deeper calls than this hand the frames to the stepper, and start again at the bottom.
-const MOST_FRAMES: usize = 2048;
+/// Calls that go deeper than this has room for hand the frames to the stepper, and start again at the bottom. The
+/// host backs only what is used.
+const BYTES: usize = 48 << 20;
 
 /// Offsets in a frame's header.
 pub mod header {
@@ -39,7 +42,7 @@ pub mod slot {
     pub const ORIGIN: usize = 4;
     pub const ASKED: usize = LANES;
     pub const ADDRESS: usize = BITS;
-    /// Any cycle that has passed will do for a hit.
+    /// 0 if its data will be there by its retire.
     pub const READY: usize = 24;
 }
 
@@ -77,7 +80,14 @@ pub struct Frames {
 impl Frames {
     pub fn new(member: &Member) -> Self {
         let layout = Layout::new(member);
-        Self { layout, words: vec![0; (MOST_FRAMES + 1) * layout.frame_bytes / WORD] }
+        Self { layout, words: vec![0; 2 * layout.frame_bytes / WORD] }
+    }
+
+    /// Makes room for more than the base frame. A run that translates nothing is spared that.
+    pub fn enlarge(&mut self) {
+        let mut words = vec![0; BYTES / WORD];
+        words[..self.words.len()].copy_from_slice(&self.words);
+        self.words = words;
     }
 
     /// The frame that the stepper hands over. The one below it stands for its caller.
@@ -87,7 +97,8 @@ impl Frames {
 
     /// The last frame that may be used if there is room for `count`.
     pub fn last(&self, count: u64) -> FrameAt {
-        FrameAt(count.min(MOST_FRAMES as u64) as usize * self.layout.frame_bytes)
+        let most = self.words.len() * WORD / self.layout.frame_bytes - 1;
+        FrameAt(count.min(most as u64) as usize * self.layout.frame_bytes)
     }
 
     pub fn above(&self, frame: FrameAt) -> FrameAt {
@@ -170,16 +181,47 @@ impl Frames {
         self.set_field(frame, slot, slot::LANES, lanes);
         let mut bytes = [0; Shape::MAX_BYTES as usize];
         operand.write_bytes(&mut bytes);
+        self.write_bits(frame, slot, shape, &bytes);
+        Some(Held { shape, place: if nar.is_some() { Place::Tagged(slot) } else { Place::Plain(slot) } })
+    }
+
+    fn write_bits(
+        &mut self,
+        frame: FrameAt,
+        slot: Slot,
+        shape: Shape,
+        bytes: &[u8; Shape::MAX_BYTES as usize],
+    ) {
         for (index, word) in bytes[..(shape.bytes() as usize).max(16)].as_chunks().0.iter().enumerate() {
             self.set_field(frame, slot, slot::BITS + index * WORD, u64::from_le_bytes(*word));
         }
-        Some(Held { shape, place: if nar.is_some() { Place::Tagged(slot) } else { Place::Plain(slot) } })
+    }
+
+    /// Writes a load's result: the lanes that it may read, and `nar` in the others.
+    pub fn write_lanes(
+        &mut self,
+        frame: FrameAt,
+        slot: Slot,
+        load: &Station,
+        lanes: u64,
+        nar: Nar,
+        host: &Host,
+    ) {
+        let (denied, mut bytes) = (all_lanes(load.shape) & !lanes, [0; Shape::MAX_BYTES as usize]);
+        for run in runs(load.address, load.shape, lanes) {
+            let read = host.peek(run.start, run.end - run.start).unwrap_or_default();
+            bytes[run.start.wrapping_sub(load.address) as usize..][..read.len()].copy_from_slice(read);
+        }
+        self.set_field(frame, slot, slot::TAG, if denied == 0 { 0 } else { nar.word().into() });
+        self.set_field(frame, slot, slot::LANES, denied);
+        self.write_bits(frame, slot, load.shape, &bytes);
     }
 
     pub fn read_station(&self, frame: FrameAt, load: Load) -> Station {
         let field = |field| self.field(frame, load.slot, field);
         let (nar, asked) = match load.trust {
             Trust::Sure => (None, all_lanes(load.shape)),
+            Trust::Void(nar) => (Some(nar), 0),
             Trust::Wary => (Nar::from_word(field(slot::TAG) as u32), field(slot::ASKED)),
         };
         let origin = load.origin.unwrap_or(Origin((field(slot::TAG) >> (8 * slot::ORIGIN)) as u32));

@@ -6,7 +6,7 @@ use millsim_members::bundle::BaseRegister;
 
 use super::Core;
 use super::catalog::{Arrived, CallAt, Catalog, Checkpoint, ContextId, Start};
-use super::context::{Coming, Context, Held, InFlight, Load, Slot, Spill, Trust};
+use super::context::{Coming, Context, Held, InFlight, Load, Place, Slot, Spill, Trust};
 use super::frames::{FrameAt, header};
 use super::services::Known;
 use super::tally::Count;
@@ -15,8 +15,6 @@ use crate::state::{Kind, all_lanes};
 use crate::stepper::{Position, Stage};
 use crate::timing::{Arrival, Cycle, Saved, size};
 
-/// The most of an extended scratchpad that translated code uses.
-pub const MOST_EXTENDED: u32 = 1 << 14;
 /// How many of the member's largest scratchpads translated code has room for at a time.
 const PADS_AHEAD: usize = 256;
 
@@ -29,7 +27,11 @@ impl Core {
         (!stepper.frame.has_only_alloca(port.sp)).then_some(())?;
         let (base, slots) = (frames.base(), frames.layout.slots);
         let mut slots = (0..slots as u8).map(Slot);
-        let mut hold = |operand: &Operand| frames.write(base, slots.next()?, operand);
+        let mut hold = |operand: &Operand| {
+            let held = frames.write(base, slots.next()?, operand)?;
+            let none = operand.nar().filter(|nar| nar.is_none() && operand.lanes().all(|lane| lane.is_err()));
+            Some(Held { place: none.map_or(held.place, Place::Nar), ..held })
+        };
         let mut context = Context { pad: stepper.scratchpad.size() as u32, ..Context::default() };
         context.belt = stepper.belt.operands().iter().map(&mut hold).collect::<Option<_>>()?;
         for (wait, latency, pending) in stepper.flight.timed()? {
@@ -58,9 +60,17 @@ impl Core {
                 && !catalog.wary.contains(&station.origin)
                 && !stepper.host.has_denied(station.origin);
             station.nar.is_none_or(|nar| nar.kind() != millsim_members::NarKind::InvalidBelt).then_some(())?;
-            (load.slot, load.trust) = (slots.next()?, if is_sure { Trust::Sure } else { Trust::Wary });
+            (load.slot, load.trust) = (
+                slots.next()?,
+                match station.nar {
+                    Some(nar) if nar.is_none() => Trust::Void(nar),
+                    _ if is_sure => Trust::Sure,
+                    _ => Trust::Wary,
+                },
+            );
             frames.write_station(base, load.slot, station);
         }
+        context.follows_stores = context.retires_next() && stepper.timing.may_delay_next_retire();
         Some(context)
     }
 
@@ -68,10 +78,11 @@ impl Core {
     pub(super) fn take_over(&mut self, limit: Cycle) -> Option<FrameAt> {
         let Self { stepper, frames, port, catalog, member, known, .. } = self;
         let operand = size::STATION.max(member.widest_operand.into());
-        let largest =
-            size::LINK + frames.layout.slots as u64 * operand + u64::from(member.scratchpad + MOST_EXTENDED);
+        let largest = size::LINK + frames.layout.slots as u64 * operand + u64::from(member.scratchpad);
+        // Extended scratchpads may take a quarter of the spiller's room, and the rest of the frames the rest.
         let room = stepper.timing.spiller_room().checked_sub(stepper.extended.size() + largest)?;
-        let (base, last) = (frames.base(), frames.last(1 + room / largest));
+        let (base, last) = (frames.base(), frames.last(1 + room / 4 * 3 / largest));
+        port.extended_room = room / 4;
         (port.limit, port.last_frame) = (limit, frames.address(last));
         port.tables = stepper.timing.tables();
         port.see_spiller(&stepper.timing);

@@ -201,6 +201,7 @@ impl Core {
         }
         if self.native.is_none() {
             self.native = Native::new();
+            self.frames.enlarge();
         }
         let Some(native) = &mut self.native else {
             self.set_engine(Engine::Step, code);

@@ -40,14 +40,14 @@ fn signature(convention: CallConv, parameters: usize, results: usize) -> Signatu
     Signature { params: vec![word; parameters], returns: vec![word; results], call_conv: convention }
 }
 
-/// A translation takes its frame, and gives an [`ExitId`] and the newest frame.
+/// A translation takes the `Core` and its frame, and gives an [`ExitId`] and the newest frame.
 pub fn translation_signature() -> Signature {
-    signature(CallConv::Tail, 1, 2)
+    signature(CallConv::Tail, 2, 2)
 }
 
-/// It takes a [`RequestId`] and the frame.
+/// It takes the `Core`, a [`RequestId`] and the frame.
 pub fn service_signature() -> Signature {
-    signature(CallConv::PreserveAll, 2, 0)
+    signature(CallConv::PreserveAll, 3, 0)
 }
 
 impl Native {
@@ -57,17 +57,12 @@ impl Native {
         cfg!(all(target_endian = "little", target_pointer_width = "64")).then_some(())?;
         let mut flags = settings::builder();
         let verifies = if cfg!(test) { "true" } else { "false" };
-        for (name, value) in [
-            ("enable_pinned_reg", "true"),
-            ("preserve_frame_pointers", "true"),
-            ("enable_verifier", verifies),
-            ("unwind_info", "false"),
-        ] {
+        for (name, value) in
+            [("preserve_frame_pointers", "true"), ("enable_verifier", verifies), ("unwind_info", "false")]
+        {
             flags.set(name, value).ok()?;
         }
         let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
-        // The other back ends keep no register aside for us.
-        ["x64", "aarch64"].contains(&isa.name()).then_some(())?;
         let memory = region::alloc(CODE_BYTES, Protection::NONE).ok()?;
         let context = cranelift_codegen::Context::new();
         let mut native = Self { isa, context, memory, used: 0, first_free: 0, entry: 0, service: 0 };
@@ -80,13 +75,10 @@ impl Native {
     fn entry_stub(&mut self) -> Option<usize> {
         let (mut emitter, parameters) = self.begin(signature(self.isa.default_call_conv(), 3, 1));
         let [core, code, frame] = parameters[..] else { return None };
-        let callers = emitter.ins().get_pinned_reg(types::I64);
-        emitter.ins().set_pinned_reg(core);
         let translation = emitter.import(translation_signature());
-        let call = emitter.ins().call_indirect(translation, code, &[frame]);
+        let call = emitter.ins().call_indirect(translation, code, &[core, frame]);
         let [exit, frame] = emitter.results(call)[..] else { return None };
         emitter.set_field(offset_of!(Core, port.frame), frame);
-        emitter.ins().set_pinned_reg(callers);
         emitter.ins().return_(&[exit]);
         self.finish()
     }
@@ -94,9 +86,9 @@ impl Native {
     fn service_stub(&mut self) -> Option<usize> {
         let convention = self.isa.default_call_conv();
         let (mut emitter, parameters) = self.begin(service_signature());
-        let (core, target) = (emitter.core(), emitter.int(serve as *const () as usize as u64));
+        let target = emitter.int(serve as *const () as usize as u64);
         let host = emitter.import(signature(convention, 3, 0));
-        emitter.ins().call_indirect(host, target, &[core, parameters[0], parameters[1]]);
+        emitter.ins().call_indirect(host, target, &parameters);
         emitter.ins().return_(&[]);
         self.finish()
     }

@@ -7,6 +7,7 @@ use crate::timing::exposed::Tables;
 use crate::timing::{Cycle, Timing};
 
 /// A segment's range is found by the low bits of its number. Of two that meet there, one is not open.
+/// Nor is the last range ever, so that no access can wrap round the end of the address space.
 pub const RANGES: usize = 16;
 const PAGE_BITS: u32 = millsim_host::PAGE_BYTES.ilog2();
 
@@ -16,7 +17,6 @@ const PAGE_BITS: u32 = millsim_host::PAGE_BYTES.ilog2();
 pub struct Range {
     pub readable: u64,
     pub writable: u64,
-    /// Never less than the largest operand, so that a size can be taken from it.
     pub end: u64,
     /// Added to a guest address, it gives the host's.
     pub bytes: u64,
@@ -24,7 +24,7 @@ pub struct Range {
     pub pages: u64,
 }
 
-const CLOSED: Range = Range { readable: u64::MAX, writable: u64::MAX, end: 64, bytes: 0, pages: 0 };
+const CLOSED: Range = Range { readable: u64::MAX, writable: u64::MAX, end: 0, bytes: 0, pages: 0 };
 
 pub struct Port {
     pub ranges: [Range; RANGES],
@@ -39,6 +39,8 @@ pub struct Port {
     pub turf: u64,
     pub stack_room: u64,
     pub window_room: u64,
+    /// How much the extended scratchpads may grow.
+    pub extended_room: u64,
     /// As [`crate::state::Flight::spare`].
     pub spare: i64,
     /// The least in the spiller's buffer at which it rests, and how many more amounts there are.
@@ -73,6 +75,7 @@ impl Default for Port {
             turf: 0,
             stack_room: 0,
             window_room: 0,
+            extended_room: 0,
             spare: 0,
             rest_start: 0,
             rest_span: 0,
@@ -112,18 +115,16 @@ impl Port {
 
     #[inline]
     fn open(&mut self, OpenRange { start, readable, writable, end, bytes, pages }: OpenRange) {
-        self.ranges[index(start)] = Range {
-            readable,
-            writable,
-            end: end.max(CLOSED.end),
-            bytes: (bytes as u64).wrapping_sub(start),
-            pages: (pages as u64).wrapping_sub(start >> PAGE_BITS),
-        };
+        let (bytes, pages) =
+            ((bytes as u64).wrapping_sub(start), (pages as u64).wrapping_sub(start >> PAGE_BITS));
+        if index(start) != index(u64::MAX) {
+            self.ranges[index(start)] = Range { readable, writable, end, bytes, pages };
+        }
     }
 
     pub fn is_readable(&self, address: u64, bytes: u32) -> bool {
         let range = &self.ranges[index(address)];
-        address >= range.readable && address <= range.end - u64::from(bytes)
+        address >= range.readable && address.saturating_add(bytes.into()) <= range.end
     }
 
     #[inline]

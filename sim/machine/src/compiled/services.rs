@@ -3,15 +3,15 @@
 use millsim_host::Frame;
 use millsim_members::bundle::BaseRegister;
 use millsim_members::ops::Computation;
-use millsim_members::{Operand, Origin, Shape, ops};
+use millsim_members::{Nar, NarKind, Operand, Origin, Shape, ops};
 use smallvec::SmallVec;
 
 use super::Core;
 use super::catalog::{RequestId, Site};
-use super::context::{Held, Load, Slot};
+use super::context::{Held, Load, Slot, Trust};
 use super::frames::{FrameAt, header, slot};
 use super::tally::Count;
-use crate::stepper::{request, retire_load, store_operand};
+use crate::stepper::{admit_lanes, request, store_operand};
 use crate::timing::{Arrival, Exit, ExitKind, Lines, Saved};
 
 /// A service, and what translated code knows but has not written back when it asks.
@@ -31,8 +31,8 @@ pub enum Service {
         target: Option<u64>,
         lines: Lines,
     },
-    /// These two are for a load whose bytes are open.
-    Request(Load),
+    /// These two are for a load whose bytes are open. The number is its delay.
+    Request(Load, u8),
     Retire(Load),
     /// These two are for any load.
     RequestLanes(Load),
@@ -102,7 +102,7 @@ impl Core {
         self.stepper.timing.recall_arrival(arrival);
         self.serve_timing(id, frame);
         self.stepper.timing.advance(-cycles, -uses);
-        self.port.tables.ways = self.stepper.timing.d1_ways();
+        self.port.tables = self.stepper.timing.tables();
     }
 
     /// The services that are asked for most.
@@ -130,13 +130,28 @@ impl Core {
                 };
                 timing.exit(Exit { kind, instruction, target }, next, || lines.clone());
             }
-            Service::Request(load) => {
+            Service::Request(load, delay) => {
                 totals[Count::DataHits] -= 1;
                 let ready = timing.request(bytes_of(load));
-                frames.set_field(frame, load.slot, slot::READY, ready);
+                let is_in_time = ready <= timing.clock.now() + u64::from(delay);
+                frames.set_field(frame, load.slot, slot::READY, if is_in_time { 0 } else { ready });
             }
             Service::Retire(load) => {
                 timing.retire(bytes_of(load), frames.field(frame, load.slot, slot::READY))
+            }
+            Service::RequestLanes(load) => {
+                totals[Count::DataHits] -= 1;
+                let mut station = frames.read_station(frame, load);
+                (station.asked, station.ready) = (0, 0);
+                request(&mut station, &stepper.host, timing);
+                frames.write_station(frame, load.slot, &station);
+            }
+            Service::RetireLanes(load, to) => {
+                let station = frames.read_station(frame, load);
+                let lanes =
+                    if station.nar.is_some() { 0 } else { admit_lanes(station, &mut stepper.host, timing) };
+                let nar = station.nar.unwrap_or(Nar::new(NarKind::BadAddress, station.origin));
+                frames.write_lanes(frame, to, &station, lanes, nar, &stepper.host);
             }
             Service::StoreInCache(bytes) => {
                 let end = port.address + u64::from(bytes);
@@ -178,26 +193,12 @@ impl Core {
         let mut result = Operand::pointer(0);
         let pad_start = || frames.get(frame, header::MARKS) as usize - port.pad_marks;
         match catalog.requests[id].service {
-            Service::RequestLanes(load) => {
-                totals[Count::DataHits] -= 1;
-                let mut station = frames.read_station(frame, load);
-                (station.asked, station.ready) = (0, 0);
-                request(&mut station, &stepper.host, &mut stepper.timing);
-                frames.write_station(frame, load.slot, &station);
-            }
-            Service::RetireLanes(load, to) => {
-                retire_load(
-                    &frames.read_station(frame, load),
-                    &mut stepper.host,
-                    &mut stepper.timing,
-                    &mut result,
-                );
-                results.push((to, result));
-            }
             Service::Reissue => {
                 let caller = frames.below(frame);
                 let Site { context, .. } = catalog.site(frames.get(caller, header::SITE));
-                for load in catalog.contexts[context].loads() {
+                for load in
+                    catalog.contexts[context].loads().filter(|load| !matches!(load.trust, Trust::Void(_)))
+                {
                     let mut station = frames.read_station(caller, load);
                     request(&mut station, &stepper.host, &mut stepper.timing);
                     frames.write_station(caller, load.slot, &station);
@@ -236,7 +237,9 @@ impl Core {
             }
             Service::Exspill { offset, value } => {
                 let known = known.last_mut().expect("the frame was made known");
-                known.extended_size = known.extended_size.max((offset + value.shape.bytes()) as usize);
+                let growth = ((offset + value.shape.bytes()) as usize).saturating_sub(known.extended_size);
+                known.extended_size += growth;
+                port.extended_room -= growth as u64;
                 stepper.extended.resize(known.extended_size);
                 stepper.extended.write(offset, &frames.read(frame, value));
             }
@@ -275,7 +278,9 @@ impl Core {
     }
 
     fn leave(&mut self, at: FrameAt) {
-        self.stepper.frame = self.known.pop().expect("only a known frame asks").frame;
+        let known = self.known.pop().expect("only a known frame asks");
+        self.stepper.frame = known.frame;
+        self.port.extended_room += known.extended_size as u64;
         self.stepper.release_frame();
         self.port.see_stacks(&mut self.stepper.host);
         self.forget_frame(at);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use millsim_host::{Cause, Host, Reach};
-use millsim_members::bundle::{Address, Base, Deferral, Rights};
+use millsim_members::bundle::{Address, Base, Deferral};
 use millsim_members::ops::{effective_address, offset_address};
 use millsim_members::space::Turf;
 use millsim_members::{BeltPosition, Nar, Operand, Shape};
@@ -19,7 +19,7 @@ fn value_lanes(operand: &Operand) -> u64 {
 }
 
 /// The bytes of each run of adjacent lanes, for an operand at `address`.
-fn runs(address: u64, shape: Shape, mut lanes: u64) -> impl Iterator<Item = Range<u64>> {
+pub fn runs(address: u64, shape: Shape, mut lanes: u64) -> impl Iterator<Item = Range<u64>> {
     let at = move |lane: u32| address.wrapping_add((lane * shape.width().bytes()).into());
     std::iter::from_fn(move || {
         let first = (lanes != 0).then(|| lanes.trailing_zeros())?;
@@ -44,10 +44,7 @@ pub fn request(station: &mut Station, host: &Host, timing: &mut Timing) {
 #[inline(never)]
 fn request_lanes(station: &mut Station, host: &Host, timing: &mut Timing) {
     let Station { address, shape, .. } = *station;
-    let size = u64::from(shape.width().bytes());
-    let is_readable =
-        |&lane: &u64| host.reach(address.wrapping_add(lane * size), size, Rights::Read).is_some();
-    station.asked = (0..shape.lanes().into()).filter(is_readable).fold(0, |lanes, lane| lanes | 1 << lane);
+    (station.asked, _) = host.readable_lanes(shape, address);
     for bytes in runs(address, shape, station.asked) {
         station.ready = station.ready.max(timing.request(bytes));
     }
@@ -55,7 +52,7 @@ fn request_lanes(station: &mut Station, host: &Host, timing: &mut Timing) {
 
 /// Gives memory as it is now, by the rights that hold now.
 #[inline(always)]
-pub fn retire_load(station: &Station, host: &mut Host, timing: &mut Timing, result: &mut Operand) {
+pub(super) fn retire_load(station: &Station, host: &mut Host, timing: &mut Timing, result: &mut Operand) {
     let Station { address, shape, .. } = *station;
     if station.asked == all_lanes(shape)
         && let Some(bytes) = host.open_bytes(address, shape.bytes())
@@ -68,13 +65,21 @@ pub fn retire_load(station: &Station, host: &mut Host, timing: &mut Timing, resu
 }
 
 #[inline(never)]
-fn retire_lanes(mut station: Station, host: &mut Host, timing: &mut Timing) -> Operand {
-    let Station { address, shape, .. } = station;
-    if let Some(nar) = station.nar {
-        return Operand::splat(shape, Err(nar));
+fn retire_lanes(station: Station, host: &mut Host, timing: &mut Timing) -> Operand {
+    let Station { address, shape, origin, .. } = station;
+    match station.nar {
+        Some(nar) => Operand::splat(shape, Err(nar)),
+        None => {
+            let lanes = admit_lanes(station, host, timing);
+            host.read_lanes(shape, address, lanes, origin)
+        }
     }
-    let (operand, reach) = host.load(shape, address, station.origin);
-    let permitted = value_lanes(&operand);
+}
+
+/// All of a retire but the reading, for a load that has an address. Gives the lanes that it may read.
+pub fn admit_lanes(mut station: Station, host: &mut Host, timing: &mut Timing) -> u64 {
+    let Station { address, shape, .. } = station;
+    let (permitted, reach) = host.admit_load(shape, address, station.origin);
     let is_foreign = Turf::owning(address).is_some_and(|(turf, _)| turf != host.turf());
     match reach {
         Reach::Granted(region) => timing.protect(Some(RegionKey::Granted(region))),
@@ -87,7 +92,7 @@ fn retire_lanes(mut station: Station, host: &mut Host, timing: &mut Timing) -> O
     // Late data stalls the core even if the right to it has gone.
     timing.retire(0..0, station.ready);
     runs(address, shape, permitted).for_each(|bytes| timing.retire(bytes, station.ready));
-    operand
+    permitted
 }
 
 #[inline(always)]

@@ -2,30 +2,34 @@
 //!
 //! A line stays in its way and carries the time of its last use, so a hit moves nothing.
 
+use std::hint::select_unpredictable;
+
 /// An address divided by the size of a line.
 pub type LineNumber = u64;
 
-const EMPTY: LineNumber = LineNumber::MAX;
-/// Enough hints that few lines share one, and few enough that a huge cache costs little.
-const HINTS_PER_LINE: u32 = 4;
-const MOST_HINTS: u32 = 1 << 14;
+const EMPTY: Key = Key { line: LineNumber::MAX, used: 0 };
+pub const HINTS: usize = 1 << 11;
 
+/// Apart from the states, so that a search of a set reads few of the host's own lines.
 #[derive(Clone, Copy)]
-pub(super) struct Way<T> {
+pub(super) struct Key {
     pub line: LineNumber,
-    /// What [`Cache::uses`] was when the line was last used; 0 for an empty way.
+    /// What [`Cache::uses`] was when the line was last used.
     pub used: u64,
-    pub state: T,
 }
 
 #[derive(Clone)]
 pub struct Cache<T> {
-    /// Where each set starts in `ways`. Sets that were never filled share the empty one at 0, so that
+    /// Where each set starts among the ways. Sets that were never filled share the empty one at 0, so that
     /// making or copying a large cache costs only what a program has used of it.
     starts: Vec<u32>,
-    pub(super) ways: Vec<Way<T>>,
+    /// These two are by way.
+    pub(super) keys: Vec<Key>,
+    pub(super) states: Vec<T>,
     /// By the low bits of a line's number, the way in which such a line was last found.
-    pub(super) hints: Vec<u32>,
+    pub(super) hints: [u32; HINTS],
+    /// A line that is known to be absent. A miss asks more than once.
+    absent: Option<LineNumber>,
     /// Rises with every use. Only the order of its values matters.
     pub(super) uses: u64,
     associativity: usize,
@@ -35,19 +39,16 @@ impl<T: Copy + Default> Cache<T> {
     /// In a valid member, the number of sets is a power of two.
     pub fn new(kib: u32, associativity: u32, line: u32) -> Self {
         let sets = kib * 1024 / (associativity * line);
-        let hints = (sets * associativity * HINTS_PER_LINE).next_power_of_two().min(MOST_HINTS);
         let associativity = associativity as usize;
         Self {
             starts: vec![0; sets as usize],
-            ways: vec![Way { line: EMPTY, used: 0, state: T::default() }; associativity],
-            hints: vec![0; hints as usize],
+            keys: vec![EMPTY; associativity],
+            states: vec![T::default(); associativity],
+            hints: [0; HINTS],
+            absent: None,
             uses: 0,
             associativity,
         }
-    }
-
-    pub fn sets(&self) -> usize {
-        self.starts.len()
     }
 
     #[inline]
@@ -55,32 +56,36 @@ impl<T: Copy + Default> Cache<T> {
         line as usize & (self.starts.len() - 1)
     }
 
-    #[inline]
-    fn hint_of(&self, line: LineNumber) -> usize {
-        line as usize & (self.hints.len() - 1)
+    #[inline(always)]
+    fn find(&mut self, line: LineNumber) -> Option<usize> {
+        let hinted = self.hints[line as usize % HINTS] as usize;
+        match self.keys[hinted].line == line {
+            true => Some(hinted),
+            false if self.absent == Some(line) => None,
+            false => self.search(line),
+        }
     }
 
-    #[inline]
-    fn find(&mut self, line: LineNumber) -> Option<usize> {
-        let hint = self.hint_of(line);
-        let hinted = self.hints[hint] as usize;
-        if self.ways[hinted].line == line {
-            return Some(hinted);
-        }
+    fn search(&mut self, line: LineNumber) -> Option<usize> {
         let start = self.starts[self.set_of(line)] as usize;
-        let found =
-            start + self.ways[start..][..self.associativity].iter().position(|way| way.line == line)?;
-        self.hints[hint] = found as u32;
+        // Which way it is cannot be foreseen, so no branch depends on that.
+        let ways = (start..).zip(&self.keys[start..][..self.associativity]);
+        let found = ways.fold(0, |found, (way, key)| select_unpredictable(key.line == line, way, found));
+        if found == 0 {
+            self.absent = Some(line);
+            return None;
+        }
+        self.hints[line as usize % HINTS] = found as u32;
         Some(found)
     }
 
     /// Finds a line and makes it the most recently used.
-    #[inline]
+    #[inline(always)]
     pub fn touch(&mut self, line: LineNumber) -> Option<&mut T> {
         let found = self.find(line)?;
         self.uses += 1;
-        self.ways[found].used = self.uses;
-        Some(&mut self.ways[found].state)
+        self.keys[found].used = self.uses;
+        Some(&mut self.states[found])
     }
 
     pub fn contains(&mut self, line: LineNumber) -> bool {
@@ -88,24 +93,30 @@ impl<T: Copy + Default> Cache<T> {
     }
 
     /// Adds a line that is absent, and gives the one that made room for it.
+    #[inline]
     pub fn insert(&mut self, line: LineNumber, state: T) -> Option<(LineNumber, T)> {
-        let (set, hint) = (self.set_of(line), self.hint_of(line));
+        let set = self.set_of(line);
         if self.starts[set] == 0 {
-            self.starts[set] = self.ways.len() as u32;
-            self.ways.extend_from_within(..self.associativity);
+            self.starts[set] = self.keys.len() as u32;
+            self.keys.extend_from_within(..self.associativity);
+            self.states.extend_from_within(..self.associativity);
         }
         let start = self.starts[set] as usize;
-        let oldest = (start..start + self.associativity).min_by_key(|&way| self.ways[way].used)?;
+        let ways = (start..).zip(&self.keys[start..][..self.associativity]);
+        let (oldest, _) = ways.fold((start, u64::MAX), |(oldest, least), (way, key)| {
+            (select_unpredictable(key.used < least, way, oldest), least.min(key.used))
+        });
         self.uses += 1;
-        self.hints[hint] = oldest as u32;
-        let victim = std::mem::replace(&mut self.ways[oldest], Way { line, used: self.uses, state });
-        (victim.line != EMPTY).then_some((victim.line, victim.state))
+        (self.hints[line as usize % HINTS], self.absent) = (oldest as u32, None);
+        let victim = std::mem::replace(&mut self.keys[oldest], Key { line, used: self.uses }).line;
+        let state = std::mem::replace(&mut self.states[oldest], state);
+        (victim != EMPTY.line).then_some((victim, state))
     }
 
     /// Drops a line without writing it anywhere.
     pub fn remove(&mut self, line: LineNumber) {
         if let Some(found) = self.find(line) {
-            self.ways[found] = Way { line: EMPTY, used: 0, state: T::default() };
+            self.keys[found] = EMPTY;
         }
     }
 }

@@ -6,8 +6,9 @@
 use std::mem::offset_of;
 use std::ops::Range;
 
-use super::cache::Way;
-use super::hierarchy::{DataLine, Stream};
+pub use super::cache::HINTS;
+use super::cache::Key;
+use super::hierarchy::{DataLine, FRONTS, Stream};
 use super::prediction::{self, Entry};
 use super::{Arrival, Cycle, Exit, Timing, alias};
 
@@ -17,6 +18,7 @@ pub mod field {
 
     pub const NOW: usize = offset_of!(Timing, clock.now);
     pub const D1_USES: usize = offset_of!(Timing, hierarchy.d1.uses);
+    pub const D1_HINTS: usize = offset_of!(Timing, hierarchy.d1.hints);
     pub const BUFFERED: usize = offset_of!(Timing, spiller.buffered);
     pub const WORKED: usize = offset_of!(Timing, spiller.worked);
     pub const SETTLED: usize = offset_of!(Timing, stores.settled);
@@ -24,15 +26,22 @@ pub mod field {
     pub const LATEST_SETTLED: usize = offset_of!(Timing, stores.latest_settled);
 }
 
-/// Offsets in a way of D$1. A mask's low word serves a line of up to 64 bytes.
-pub mod way {
-    use super::{DataLine, Way, offset_of};
+/// Offsets in the key of a way of D$1.
+pub mod key {
+    use super::{Key, offset_of};
 
-    pub const BYTES: usize = size_of::<Way<DataLine>>();
-    pub const LINE: usize = offset_of!(Way<DataLine>, line);
-    pub const USED: usize = offset_of!(Way<DataLine>, used);
-    pub const WRITTEN: usize = offset_of!(Way<DataLine>, state.written);
-    pub const PLAIN: usize = offset_of!(Way<DataLine>, state.plain);
+    pub const BYTES: usize = size_of::<Key>();
+    pub const LINE: usize = offset_of!(Key, line);
+    pub const USED: usize = offset_of!(Key, used);
+}
+
+/// Offsets in its state. A mask's low word serves a line of up to 64 bytes.
+pub mod state {
+    use super::{DataLine, offset_of};
+
+    pub const BYTES: usize = size_of::<DataLine>();
+    pub const WRITTEN: usize = offset_of!(DataLine, written);
+    pub const PLAIN: usize = offset_of!(DataLine, plain);
 }
 
 /// Offsets in the record of one of the latest instruction's stores.
@@ -46,45 +55,40 @@ pub mod write {
     pub const READY: usize = offset_of!(alias::Write, ready);
 }
 
-/// Where the models' tables are. Any call of a model may move `ways`.
+/// Where the models' tables are. A miss may move those of D$1.
 #[derive(Clone, Copy, Default)]
 pub struct Tables {
-    pub ways: usize,
-    pub hints: usize,
-    /// By [`Stream`].
-    pub fronts: [usize; 2],
+    pub keys: usize,
+    pub states: usize,
     pub exits: usize,
 }
 
-/// What two words of the exit table hold if an exit is predicted, and nothing is to be learnt from it.
+/// What two words of the exit table hold if an exit is predicted, each with its offset.
 pub struct Expected {
+    /// At full confidence. With less it is lower by up to [`Self::DOUBT`], and a right prediction adds 1.
     pub tag: (usize, u64),
     /// But for the target, which goes in the low half.
     pub exit: (usize, u64),
 }
 
+impl Expected {
+    pub const DOUBT: u64 = prediction::FULL_CONFIDENCE;
+}
+
 impl Timing {
+    #[inline]
     pub fn tables(&mut self) -> Tables {
         Tables {
-            ways: self.d1_ways(),
-            hints: self.hierarchy.d1.hints.as_mut_ptr().expose_provenance(),
-            fronts: self.hierarchy.fronts.each_mut().map(|front| front.as_mut_ptr().expose_provenance()),
+            keys: self.hierarchy.d1.keys.as_mut_ptr().expose_provenance(),
+            states: self.hierarchy.d1.states.as_mut_ptr().expose_provenance(),
             exits: self.predictor.entries.as_mut_ptr().expose_provenance(),
         }
     }
 
-    #[inline]
-    pub fn d1_ways(&mut self) -> usize {
-        self.hierarchy.d1.ways.as_mut_ptr().expose_provenance()
-    }
-
-    pub fn d1_hints(&self) -> usize {
-        self.hierarchy.d1.hints.len()
-    }
-
-    /// Where in a stream's front a line's number stands if fetching it would change nothing.
-    pub fn front_offset(&self, stream: Stream, line: u64) -> usize {
-        self.hierarchy.i1[stream as usize].set_of(line) * size_of::<u32>()
+    /// The offset of the four bytes that hold a line's number if fetching it would change nothing.
+    pub fn front(&self, stream: Stream, line: u64) -> usize {
+        let index = stream as usize * FRONTS + self.hierarchy.front_of(stream, line);
+        offset_of!(Self, hierarchy.fronts) + index * size_of::<u32>()
     }
 
     /// `None` if the row depends on the path.
@@ -127,6 +131,10 @@ impl Timing {
     /// When every store so far is out of the way of loads.
     pub fn stores_settled(&self) -> Cycle {
         self.stores.settled
+    }
+
+    pub fn may_delay_next_retire(&self) -> bool {
+        self.stores.settled.max(self.stores.latest_settled) > self.clock.now() + 2
     }
 
     /// Adds the cycles and the uses of D$1 that translated code has not yet written back. Negative ones take them

@@ -20,6 +20,8 @@ pub enum Stream {
     Exu,
 }
 
+pub(super) const FRONTS: usize = 512;
+
 /// A bit for each byte of a line.
 type ByteMask = u128;
 
@@ -45,8 +47,9 @@ pub struct Fetched {
 pub struct Hierarchy {
     /// By [`Stream`]. A line's state is the cycle in which it arrives.
     pub(super) i1: [Cache<Cycle>; 2],
-    /// For each set of those, the most recently used line if it has arrived, or else 0. No code is that low.
-    pub(super) fronts: [Vec<u32>; 2],
+    /// At [`Self::front_of`] a set of those, its most recently used line if that has arrived. Otherwise it is a
+    /// line of another set, or 0: no code is that low.
+    pub(super) fronts: [[u32; FRONTS]; 2],
     pub(super) d1: Cache<DataLine>,
     l2: Cache<DataLine>,
     /// The lines that have been written to DRAM.
@@ -71,10 +74,9 @@ impl Hierarchy {
     pub fn new(member: &Member, loaded_data: u64) -> Self {
         let Member { i1, d1, l2, latency, .. } = member;
         let line_bits = d1.line.ilog2();
-        let i1_caches = [(); 2].map(|()| Cache::new(i1.kib, i1.ways, i1.line));
         Self {
-            fronts: i1_caches.each_ref().map(|cache| vec![0; cache.sets()]),
-            i1: i1_caches,
+            i1: [(); 2].map(|()| Cache::new(i1.kib, i1.ways, i1.line)),
+            fronts: [[0; FRONTS]; 2],
             d1: Cache::new(d1.kib, d1.ways, d1.line),
             l2: Cache::new(l2.kib, l2.ways, d1.line),
             backed: LineSet::new(line_bits),
@@ -93,15 +95,19 @@ impl Hierarchy {
     }
 
     #[inline(always)]
+    pub(super) fn front_of(&self, stream: Stream, line: LineNumber) -> usize {
+        self.i1[stream as usize].set_of(line) % FRONTS
+    }
+
+    #[inline(always)]
     pub fn fetch(&mut self, stream: Stream, line: LineNumber, now: Cycle, fetched: &mut Fetched) {
+        let front = &mut self.fronts[stream as usize][self.front_of(stream, line)];
         let counts = if stream == Stream::Flow { &mut self.counts.i1_flow } else { &mut self.counts.i1_exu };
-        let cache = &mut self.i1[stream as usize];
-        let front = &mut self.fronts[stream as usize][cache.set_of(line)];
         if u64::from(*front) == line {
             counts.hits += 1;
             return;
         }
-        let ready = if let Some(&mut ready) = cache.touch(line) {
+        let ready = if let Some(&mut ready) = self.i1[stream as usize].touch(line) {
             counts.hits += 1;
             *front = if ready <= now { line as u32 } else { 0 };
             ready
@@ -127,9 +133,8 @@ impl Hierarchy {
         for (shared, mask) in self.pieces(bytes) {
             ready = ready.max(self.read_l2(shared, mask, now).ready);
         }
-        let cache = &mut self.i1[stream as usize];
-        cache.insert(line, ready);
-        self.fronts[stream as usize][cache.set_of(line)] = 0;
+        self.i1[stream as usize].insert(line, ready);
+        self.fronts[stream as usize][self.front_of(stream, line)] = 0;
         ready
     }
 
@@ -320,6 +325,7 @@ impl Hierarchy {
 }
 
 /// Adds bytes to a line of a cache, and gives the dirty line, if any, that had to leave.
+#[inline(always)]
 fn merge(cache: &mut Cache<DataLine>, line: LineNumber, state: DataLine) -> Option<(LineNumber, DataLine)> {
     let Some(held) = cache.touch(line) else {
         return cache.insert(line, state).filter(|(_, victim)| victim.written != 0);

@@ -2,11 +2,11 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value, types};
-use millsim_members::ops::{Meaning, check_pick};
+use millsim_members::ops::{Meaning, Signature, check_pick};
 use millsim_members::{Nar, NarKind, Opcode, Origin, Shape};
 use smallvec::{SmallVec, smallvec};
 
-use super::values::{Data, Tag, is_none, survivor};
+use super::values::{Data, Tag, is_none, known_nar, survivor};
 use super::{Translated, Translator, Unsupported};
 use crate::code::{Compute, Pick};
 use crate::compiled::context::{Held, Place, Slot};
@@ -38,8 +38,15 @@ impl Translator<'_> {
     }
 
     fn evaluate(&mut self, op: &Compute, operands: &[Held], shapes: &[Shape]) -> Translated<Results> {
+        let goes_by_lane = matches!(op.computation.row().meaning, Meaning::Lanes(_));
+        let is_whole = goes_by_lane && op.computation.row().signature != Signature::NarrowVector;
+        if let Some(nar) = known_nar(operands).filter(|_| is_whole) {
+            return Ok(shapes.iter().map(|&shape| Held { shape, place: Place::Nar(nar) }).collect());
+        }
         let data: SmallVec<[Data; 3]> = operands.iter().map(|&held| self.read(held)).collect();
-        let tags: SmallVec<[Value; 3]> = data.iter().filter_map(|data| Some(data.tag?.nar)).collect();
+        let tagged: SmallVec<[(Shape, Tag); 3]> =
+            data.iter().filter_map(|data| Some((data.bits.shape, data.tag?))).collect();
+        let tags: SmallVec<[Value; 3]> = tagged.iter().map(|(_, tag)| tag.nar).collect();
         let is_scalar = operands.iter().map(|held| &held.shape).chain(shapes).all(|shape| shape.is_scalar());
         if let (Opcode::Isnone | Opcode::Isnar, true) = (op.computation.opcode, is_scalar) {
             let Some(&nar) = tags.first() else {
@@ -65,8 +72,10 @@ impl Translator<'_> {
             self.ask_for_results(service);
             return Ok(self.found_in_slots(&slots, shapes, op.origin, !tags.is_empty()));
         };
-        // A scalar's NaR is simply passed on. A vector's lanes are for the op table to sort out.
-        let passes_nars = is_scalar && matches!(op.computation.row().meaning, Meaning::Lanes(_));
+        // NaRs are simply passed on if they stay in their lanes. Other cases are for the op table to sort out.
+        let keeps_lanes =
+            tagged.len() == 1 && shapes.iter().all(|shape| shape.lanes() == tagged[0].0.lanes());
+        let passes_nars = is_whole && (is_scalar || keeps_lanes);
         let mut hard_cases = if passes_nars { SmallVec::new() } else { tags.clone() };
         match fails {
             Some(fails) if self.is_wary(op.origin) => hard_cases.push(fails),
@@ -77,8 +86,9 @@ impl Translator<'_> {
             .iter()
             .filter(|_| passes_nars)
             .fold(None, |nar, &later| survivor(&mut self.out, nar, Some(later)));
-        let results =
-            results.into_iter().map(|bits| Data { bits, tag: nar.map(|nar| Tag { nar, lanes: None }) });
+        let results = results
+            .into_iter()
+            .map(|bits| Data { bits, tag: nar.map(|nar| Tag { nar, lanes: tagged[0].1.lanes }) });
         Ok(self.put_unless(&slots, results.collect(), &hard_cases, service))
     }
 
@@ -116,8 +126,10 @@ impl Translator<'_> {
         let nothing = Held { shape: chosen.shape, place: Place::Nar(Nar::new(NarKind::None, origin)) };
         let otherwise = op.otherwise.map_or(Ok(nothing), |position| self.held(position))?;
         check_pick(selector.shape, chosen.shape, otherwise.shape).map_err(|_| Unsupported)?;
-        if let Place::Constant(bits) = selector.place {
-            return Ok(if bits & 1 == 1 { chosen } else { otherwise });
+        match selector.place {
+            Place::Constant(bits) => return Ok(if bits & 1 == 1 { chosen } else { otherwise }),
+            Place::Nar(_) => return Ok(Held { shape: chosen.shape, ..selector }),
+            Place::Plain(_) | Place::Tagged(_) => {}
         }
         let operands = [selector, chosen, otherwise];
         let data = operands.map(|held| self.read(held));

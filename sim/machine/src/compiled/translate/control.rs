@@ -34,18 +34,31 @@ enum Destination<'a> {
     },
 }
 
+/// Whether a predicated op acts.
+#[derive(Clone, Copy)]
+pub(super) enum Taken {
+    Never,
+    Always,
+    If(Value),
+}
+
 impl<'a> Translator<'a> {
-    /// A condition that holds if a predicated op acts.
-    pub(super) fn is_taken(&mut self, Guard { sense, predicate }: Guard<BeltPosition>) -> Translated<Value> {
+    pub(super) fn is_taken(&mut self, Guard { sense, predicate }: Guard<BeltPosition>) -> Translated<Taken> {
         let held = Some(self.held(predicate)?).filter(|held| held.shape.is_scalar()).ok_or(Unsupported)?;
+        match held.place {
+            Place::Constant(bits) if sense.holds(bits.into()) => return Ok(Taken::Always),
+            Place::Nar(nar) if !nar.is_none() => return Err(Unsupported),
+            Place::Constant(_) | Place::Nar(_) => return Ok(Taken::Never),
+            Place::Plain(_) | Place::Tagged(_) => {}
+        }
         let Data { bits, tag } = self.read(held);
         let holds =
             if sense == Sense::True { bits.truth(&mut self.out) } else { bits.falsehood(&mut self.out) };
-        let Some(tag) = tag else { return Ok(holds) };
+        let Some(tag) = tag else { return Ok(Taken::If(holds)) };
         let faults = is_bad(&mut self.out, tag.nar);
         self.stop_if(faults, None);
         let is_value = self.out.is(tag.nar, IntCC::Equal, 0);
-        Ok(self.out.ins().band(holds, is_value))
+        Ok(Taken::If(self.out.ins().band(holds, is_value)))
     }
 
     /// Writes the side on which an op is taken, which does not come back.
@@ -54,8 +67,11 @@ impl<'a> Translator<'a> {
         guard: Option<Guard<BeltPosition>>,
         side: impl FnOnce(&mut Self) -> Translated,
     ) -> Translated<Onward> {
-        let Some(guard) = guard else { return side(self).map(|()| Onward::No) };
-        let is_taken = self.is_taken(guard)?;
+        let is_taken = match guard.map_or(Ok(Taken::Always), |guard| self.is_taken(guard))? {
+            Taken::Never => return Ok(Onward::Yes),
+            Taken::Always => return side(self).map(|()| Onward::No),
+            Taken::If(condition) => condition,
+        };
         let (path, next) = (self.path.clone(), self.out.side(&[is_taken], Odds::Fair));
         if side(self).is_err() {
             self.stop(None);
@@ -108,10 +124,10 @@ impl<'a> Translator<'a> {
         let (offset, entries) =
             (self.out.shifted_left(offset, 2), self.out.field(offset_of!(Core, port.entries)));
         let entry = self.out.ins().iadd(entries, offset);
-        let number = self.out.load(types::I32, entry, 0usize);
+        let number = self.out.half_word(entry, 0usize);
         let is_unknown = self.out.is(number, IntCC::Equal, 0);
         self.stop_if(is_unknown, None);
-        let (number, size) = (self.out.resize(types::I64, number), self.out.int(size_of::<Link>() as u64));
+        let size = self.out.int(size_of::<Link>() as u64);
         let (offset, links) =
             (self.out.ins().imul(number, size), self.out.field(offset_of!(Core, port.links)));
         Ok(Some(Destination::Indirect { address, link: self.out.ins().iadd(links, offset) }))
@@ -141,6 +157,7 @@ impl<'a> Translator<'a> {
             landing = self.unobserved_spills(ebb);
         }
         context.spills.drain(..landing);
+        context.follows_stores = context.retires_next() && self.path.stores.may_be_any();
         if is_laid_out {
             self.check_layout(&mut context, origin)?;
         }
@@ -239,11 +256,13 @@ impl<'a> Translator<'a> {
         self.arrived = Arrived { arrival: call.return_point, lines: call.lines.clone() };
         let callee = self.out.plus(self.frame, self.layout.frame_bytes as i64);
         for &Held { shape, place } in &self.catalog.contexts[results].clone().belt {
-            let (Place::Plain(from) | Place::Tagged(from)) = place else {
-                unreachable!("results are laid out")
+            let result = match place {
+                Place::Plain(from) | Place::Tagged(from) => {
+                    let data = self.load_slot(callee, from, shape, matches!(place, Place::Tagged(_)));
+                    self.define(data)?
+                }
+                Place::Constant(_) | Place::Nar(_) => Held { shape, place },
             };
-            let data = self.load_slot(callee, from, shape, matches!(place, Place::Tagged(_)));
-            let result = self.define(data)?;
             self.drop_all([result]);
         }
         self.fetch(&call.lines);
@@ -262,6 +281,11 @@ impl<'a> Translator<'a> {
         let mut slots = (0..).map(Slot);
         let (mut operands, mut words) = (Vec::new(), Vec::new());
         for (held, slot) in context.operands_mut().zip(&mut slots) {
+            // A None stays a constant, so that the first passes of a loop that is its own prologue get translations
+            // of their own, and the steady state needs no tags.
+            if matches!(held.place, Place::Nar(nar) if nar.is_none()) {
+                continue;
+            }
             if held.slot() != Some(slot) || frame != self.frame {
                 operands.push((slot, self.read(*held)));
             }
@@ -269,6 +293,10 @@ impl<'a> Translator<'a> {
             held.place = if is_tagged { Place::Tagged(slot) } else { Place::Plain(slot) };
         }
         for (load, slot) in context.loads_mut().zip(slots) {
+            if let Trust::Void(_) = load.trust {
+                (load.slot, load.origin) = (slot, None);
+                continue;
+            }
             let wary = [(slot::TAG, types::I32), (slot::ASKED, types::I64)]
                 .into_iter()
                 .filter(|_| load.trust == Trust::Wary);
@@ -304,10 +332,17 @@ impl<'a> Translator<'a> {
 
     /// `waiting` loads stay behind with a caller.
     fn settle_stations(&mut self, waiting: u32) {
-        if self.path.stations > 0 || waiting > 0 {
+        let (field, held) = (offset_of!(Core, port.spare), self.path.stations);
+        if waiting > 0 {
             let spare = self.spare_stations();
             let spare = self.out.plus(spare, -i64::from(waiting));
-            self.out.set_field(offset_of!(Core, port.spare), spare);
+            self.out.set_field(field, spare);
+        } else if held > 0 {
+            let spare = self.out.field(field);
+            let evicts = self.out.is(spare, IntCC::SignedLessThan, held.into());
+            let (next, held) = (self.out.side(&[evicts], Odds::Rare), self.out.int(held.into()));
+            self.out.set_field(field, held);
+            self.out.rejoin(next);
         }
     }
 
@@ -358,6 +393,7 @@ impl<'a> Translator<'a> {
     fn go_unless(&mut self, is_missing: Value, code: Value, exit: Exit, frame: Value) {
         let stop = self.stop_block(exit, frame);
         self.out.leave_if(is_missing, stop);
-        self.out.ins().return_call_indirect(self.next, code, &[frame]);
+        let core = self.out.core();
+        self.out.ins().return_call_indirect(self.next, code, &[core, frame]);
     }
 }

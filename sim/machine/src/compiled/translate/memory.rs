@@ -3,13 +3,14 @@
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{InstBuilder, Value, types};
+use cranelift_codegen::ir::{Block, InstBuilder, Value, types};
 use millsim_host::{OpenRange, PAGE_BYTES};
 use millsim_members::bundle::{Address, Base, BaseRegister, Guard};
 use millsim_members::space::{SEGMENT_BITS, STACK_ALIGNMENT};
-use millsim_members::{BeltPosition, Origin, Shape};
+use millsim_members::{BeltPosition, Nar, Origin, Shape};
 
-use super::values::{Contents, Data, Tag, is_bad, survivor};
+use super::control::Taken;
+use super::values::{Contents, Data, Tag, is_bad, known_nar, survivor};
 use super::{Translated, Translator, Unsupported};
 use crate::code::{Flow, Numbered};
 use crate::compiled::Core;
@@ -24,10 +25,12 @@ use crate::state::all_lanes;
 
 /// A load that has passed its tests.
 pub(super) struct Issued {
-    pub load: Load,
+    load: Load,
     address: Value,
-    /// A sure load's address in the host, or a wary one's tag.
-    beside: Option<Value>,
+    range: Value,
+    /// Of a wary load's address.
+    tag: Option<Value>,
+    delay: u8,
 }
 
 /// A store that has passed its tests.
@@ -47,27 +50,34 @@ const WRITABLE: usize = offset_of!(Range, writable);
 impl Translator<'_> {
     /// A pointer, which has a tag if the base or the index has.
     pub(super) fn address(&mut self, address: &Address<BeltPosition>) -> Translated<Data> {
-        let index = address.index.map(|(index, scale)| Ok((self.held(index)?, scale))).transpose()?;
-        if index.is_some_and(|(index, _)| !index.shape.is_scalar()) {
-            return Err(Unsupported);
-        }
+        self.known_nar_of(address)?;
         let (mut sum, mut nar) = match address.base {
             Base::Belt(base) => {
-                let base =
-                    Some(self.held(base)?).filter(|base| base.shape == Shape::POINTER).ok_or(Unsupported)?;
-                let Data { bits, tag } = self.read(base);
+                let Data { bits, tag } = self.read(self.held(base)?);
                 (bits.parts[0], tag.map(|tag| tag.nar))
             }
             Base::Register(register) => (self.register(register), None),
         };
-        if let Some((index, scale)) = index {
-            let Data { bits, tag } = self.read(index);
+        if let Some((index, scale)) = address.index {
+            let Data { bits, tag } = self.read(self.held(index)?);
             let scaled = self.out.shifted_left(bits.parts[0], scale as u32);
             sum = self.out.ins().iadd(sum, scaled);
             nar = survivor(&mut self.out, nar, tag.map(|tag| tag.nar));
         }
         let bits = Bits::new(Shape::POINTER, [self.out.plus(sum, address.offset.into())]);
         Ok(Data { bits, tag: nar.map(|nar| Tag { nar, lanes: None }) })
+    }
+
+    /// The NaR that an address is, if that is known.
+    pub(super) fn known_nar_of(&self, address: &Address<BeltPosition>) -> Translated<Option<Nar>> {
+        let base = if let Base::Belt(base) = address.base { Some(self.held(base)?) } else { None };
+        let index = address.index.map(|(index, _)| self.held(index)).transpose()?;
+        if base.is_some_and(|base| base.shape != Shape::POINTER)
+            || index.is_some_and(|index| !index.shape.is_scalar())
+        {
+            return Err(Unsupported);
+        }
+        Ok(known_nar(&base.into_iter().chain(index).collect::<Vec<_>>()))
     }
 
     fn register(&mut self, register: BaseRegister) -> Value {
@@ -89,15 +99,17 @@ impl Translator<'_> {
         self.out.ins().iadd(core, offset)
     }
 
-    /// Two conditions, of which one holds unless all the bytes are open from the range's field `start` on.
-    fn is_outside(&mut self, range: Value, start: usize, address: Value, shape: Shape) -> [Value; 2] {
-        let end = self.out.word(range, RANGES_AT + offset_of!(Range, end));
-        let last = self.out.plus(end, -i64::from(shape.bytes()));
-        let start = self.out.word(range, RANGES_AT + start);
-        [
-            self.out.ins().icmp(IntCC::UnsignedLessThan, address, start),
-            self.out.ins().icmp(IntCC::UnsignedGreaterThan, address, last),
-        ]
+    /// Goes to `block` unless all the bytes are open, from the range's field `start` on.
+    fn leave_if_outside(&mut self, range: Value, start: usize, address: Value, shape: Shape, block: Block) {
+        let last = self.out.plus(address, i64::from(shape.bytes()) - 1);
+        self.out.leave_if_word(
+            range,
+            RANGES_AT + offset_of!(Range, end),
+            IntCC::UnsignedLessThanOrEqual,
+            last,
+            block,
+        );
+        self.out.leave_if_word(range, RANGES_AT + start, IntCC::UnsignedGreaterThan, address, block);
     }
 
     fn in_host(&mut self, range: Value, address: Value) -> Value {
@@ -109,74 +121,68 @@ impl Translator<'_> {
         &mut self,
         shape: Shape,
         address: &Address<BeltPosition>,
+        delay: u8,
         origin: Origin,
-    ) -> Translated<Issued> {
-        let Data { bits, tag } = self.address(address)?;
-        let (address, slot) = (bits.parts[0], self.new_slot()?);
+    ) -> Translated<(Load, Option<Issued>)> {
+        let slot = self.new_slot()?;
         let load = |trust| Load { shape, slot, trust, origin: Some(origin) };
-        if tag.is_some() || self.is_wary(origin) || self.stepper.host.has_denied(origin) {
-            return Ok(Issued { load: load(Trust::Wary), address, beside: tag.map(|tag| tag.nar) });
+        if let Some(nar) = self.known_nar_of(address)? {
+            return Ok((load(Trust::Void(nar)), None));
         }
-        let range = self.range_of(address);
-        for condition in self.is_outside(range, READABLE, address, shape) {
-            self.stop_if(condition, Some(origin));
+        let Data { bits, tag } = self.address(address)?;
+        let (address, range) = (bits.parts[0], self.range_of(bits.parts[0]));
+        let is_wary = tag.is_some() || self.is_wary(origin) || self.stepper.host.has_denied(origin);
+        if !is_wary {
+            let way_out = self.way_out(Some(origin));
+            self.leave_if_outside(range, READABLE, address, shape, way_out);
         }
-        let host = self.in_host(range, address);
         // `args` has to find it, and the slot is in no checkpoint yet.
         self.out.store(self.frame, self.offset(slot, slot::ADDRESS), address);
-        Ok(Issued { load: load(Trust::Sure), address, beside: Some(host) })
+        let load = load(if is_wary { Trust::Wary } else { Trust::Sure });
+        Ok((load, Some(Issued { load, address, range, tag: tag.map(|tag| tag.nar), delay })))
     }
 
-    pub(super) fn issue_load(&mut self, Issued { load, address, beside }: Issued) {
+    pub(super) fn issue_load(&mut self, Issued { load, address, range, tag, delay }: Issued) {
         let zero = self.out.int(0);
         self.out.store(self.frame, self.offset(load.slot, slot::READY), zero);
         self.path.tally[Count::DataHits] += 1;
-        if let (Trust::Sure, Some(host)) = (load.trust, beside) {
-            self.request(address, load.shape, &[], Service::Request(load));
-            return self.cache(load.slot, Contents::Load(address, host));
+        self.cache(load.slot, Contents::Load(address, range));
+        if load.trust == Trust::Sure {
+            return self.request(address, load.shape, Service::Request(load, delay));
         }
-        let tag = beside.unwrap_or_else(|| Tag::constant(&mut self.out, Shape::POINTER, None).nar);
-        let asked = self.out.int(all_lanes(load.shape));
-        for (field, value) in [(slot::TAG, tag), (slot::ASKED, asked), (slot::ADDRESS, address)] {
-            self.out.store(self.frame, self.offset(load.slot, field), value);
-        }
-        let range = self.range_of(address);
-        let mut doubts = self.is_outside(range, READABLE, address, load.shape).to_vec();
-        doubts.extend(beside);
-        self.request(address, load.shape, &doubts, Service::RequestLanes(load));
+        let nar = tag.unwrap_or_else(|| Tag::constant(&mut self.out, Shape::POINTER, None).nar);
+        let (asked, detour) = (self.out.int(all_lanes(load.shape)), self.out.detour());
+        self.out.store(self.frame, self.offset(load.slot, slot::TAG), nar);
+        self.out.store(self.frame, self.offset(load.slot, slot::ASKED), asked);
+        tag.into_iter().for_each(|tag| self.out.leave_if(tag, detour.rare));
+        self.leave_if_outside(range, READABLE, address, load.shape, detour.rare);
+        self.request(address, load.shape, Service::Request(load, delay));
+        self.ask_on(detour, Service::RequestLanes(load));
     }
 
     pub(super) fn retire_load(&mut self, load: Load, result: Slot) {
-        if let Some(Contents::Load(address, host)) = self.cached(load.slot) {
-            return self.retire_open(load, address, host, result);
+        let (address, range) = match self.cached(load.slot) {
+            Some(Contents::Load(address, range)) => (address, range),
+            _ => {
+                let address = self.out.word(self.frame, self.offset(load.slot, slot::ADDRESS));
+                (address, self.range_of(address))
+            }
+        };
+        let detour = (load.trust == Trust::Wary).then(|| self.out.detour());
+        if let Some(detour) = detour {
+            let (all, asked) = (self.out.int(all_lanes(load.shape)), self.offset(load.slot, slot::ASKED));
+            self.out.leave_if_word(self.frame, asked, IntCC::NotEqual, all, detour.rare);
+            self.leave_if_outside(range, READABLE, address, load.shape, detour.rare);
         }
-        let address = self.out.word(self.frame, self.offset(load.slot, slot::ADDRESS));
-        let range = self.range_of(address);
-        let host = self.in_host(range, address);
-        if load.trust == Trust::Sure {
-            return self.retire_open(load, address, host, result);
-        }
-        let (denied, done) = (self.out.block(Odds::Rare), self.out.block(Odds::Fair));
-        let asked = self.out.word(self.frame, self.offset(load.slot, slot::ASKED));
-        let lacks_lanes = self.out.is(asked, IntCC::NotEqual, all_lanes(load.shape));
-        for condition in
-            [lacks_lanes].into_iter().chain(self.is_outside(range, READABLE, address, load.shape))
-        {
-            self.out.leave_if(condition, denied);
-        }
-        self.retire_open(load, address, host, result);
-        self.uncache(result);
-        self.out.jump(done);
-        self.out.open(denied);
-        self.ask(Service::RetireLanes(load, result));
-        self.out.rejoin(done);
-    }
-
-    fn retire_open(&mut self, load: Load, address: Value, host: Value, result: Slot) {
         self.wait_for_data(load, address);
+        let host = self.in_host(range, address);
         let data = Data::from(Bits::load(&mut self.out, load.shape, host, 0));
-        let data = if load.trust == Trust::Wary { self.tagged(data) } else { data };
+        let data = if detour.is_some() { self.tagged(data) } else { data };
         self.put(result, data);
+        if let Some(detour) = detour {
+            self.uncache(result);
+            self.ask_on(detour, Service::RetireLanes(load, result));
+        }
     }
 
     /// Stops unless each `stackf` and `args` of the instruction has room, and takes no bytes from a sure load.
@@ -227,27 +233,38 @@ impl Translator<'_> {
         guard: Option<Guard<BeltPosition>>,
         address: &Address<BeltPosition>,
         value: BeltPosition,
-    ) -> Translated<Store> {
+    ) -> Translated<Option<Store>> {
         let held = self.held(value)?;
+        let nothing_to_do = self.known_nar_of(address)?.or(known_nar(&[held])).is_some_and(Nar::is_none);
+        let mut acts = match guard.map(|guard| self.is_taken(guard)).transpose()? {
+            Some(Taken::Never) => return Ok(None),
+            _ if nothing_to_do => return Ok(None),
+            Some(Taken::If(condition)) => Some(condition),
+            Some(Taken::Always) | None => None,
+        };
         let (Data { bits, tag }, value) = (self.address(address)?, self.read(held));
-        let mut acts = guard.map(|guard| self.is_taken(guard)).transpose()?;
+        let (address, range) = (bits.parts[0], self.range_of(bits.parts[0]));
+        let (way_out, checked) = (self.way_out(None), self.out.block(Odds::Fair));
         // Whether a NaR faults depends on the rest, which the stepper can work out. A None only means nothing to do.
-        let mut faults = Vec::new();
         for tag in tag.into_iter().chain(value.tag) {
-            faults.push((is_bad(&mut self.out, tag.nar), acts));
+            let is_bad = is_bad(&mut self.out, tag.nar);
+            let faults = acts.map_or(is_bad, |acts| self.out.ins().band(is_bad, acts));
+            self.out.leave_if(faults, way_out);
             let stores_some = match tag.lanes {
                 Some(lanes) => self.out.is(lanes, IntCC::NotEqual, all_lanes(held.shape)),
                 None => self.out.is(tag.nar, IntCC::Equal, 0),
             };
             acts = Some(acts.map_or(stores_some, |acts| self.out.ins().band(acts, stores_some)));
         }
-        let (address, range) = (bits.parts[0], self.range_of(bits.parts[0]));
-        faults.extend(self.is_outside(range, WRITABLE, address, held.shape).map(|outside| (outside, acts)));
-        for (fault, when) in faults {
-            let fault = when.map_or(fault, |when| self.out.ins().band(fault, when));
-            self.stop_if(fault, None);
+        let outside = if acts.is_some() { self.out.block(Odds::Rare) } else { way_out };
+        self.leave_if_outside(range, WRITABLE, address, held.shape, outside);
+        if let Some(acts) = acts {
+            self.out.jump(checked);
+            self.out.open(outside);
+            self.out.leave_if(acts, way_out);
+            self.out.rejoin(checked);
         }
-        Ok(Store { acts, address, range, held, value })
+        Ok(Some(Store { acts, address, range, held, value }))
     }
 
     /// `number` counts the instruction's stores.

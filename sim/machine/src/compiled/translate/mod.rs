@@ -21,7 +21,7 @@ use self::values::Cached;
 use super::Core;
 use super::catalog::{Arrived, CallAt, Catalog, Checkpoint, Exit, Start, VersionId};
 use super::context::{Context, Slot, SlotSet};
-use super::emitter::{Emitter, Odds};
+use super::emitter::{Detour, Emitter, Odds};
 use super::frames::Layout;
 use super::native::{Native, service_signature, translation_signature};
 use super::services::{Request, Service};
@@ -125,6 +125,10 @@ pub fn version(
         stations: 0,
     };
     let taken = context.slots();
+    let stores = match start {
+        Start::Entry(_) if !context.follows_stores => Stores::Known(Vec::new()),
+        _ => Stores::Unknown,
+    };
     let mut translator = Translator {
         service: (out.import(service_signature()), stub),
         next: out.import(translation_signature()),
@@ -138,18 +142,11 @@ pub fn version(
         ebb,
         arrived,
         number: 0,
-        path: Path {
-            context,
-            tally: Tally::default(),
-            stations: 0,
-            taken,
-            cached: Vec::new(),
-            stores: Stores::Unknown,
-        },
+        path: Path { context, tally: Tally::default(), stations: 0, taken, cached: Vec::new(), stores },
         checkpoint: Rc::new(checkpoint),
         ways_out: Vec::new(),
         stops: Vec::new(),
-        frame: parameters[0],
+        frame: parameters[1],
         head,
     };
     let is_whole = translator.run(start).is_ok();
@@ -246,9 +243,9 @@ impl<'a> Translator<'a> {
     }
 
     fn check_limit(&mut self) {
-        let (now, limit) = (self.now(0), self.out.field(offset_of!(Core, port.limit)));
-        let is_near = self.out.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, now, limit);
-        self.stop_if(is_near, None);
+        let (now, way_out) = (self.now(0), self.way_out(None));
+        let limit = offset_of!(Core, port.limit);
+        self.out.leave_if_word(self.out.core(), limit, IntCC::UnsignedLessThanOrEqual, now, way_out);
     }
 
     /// The block that hands the run to the stepper at the last checkpoint.
@@ -300,7 +297,8 @@ impl<'a> Translator<'a> {
             self.catalog.requests.push(Request { service, cycles, uses, arrival: self.arrived.arrival });
         let (signature, stub) = self.service;
         let [stub, request] = [stub, request.index()].map(|word| self.out.int(word as u64));
-        self.out.ins().call_indirect(signature, stub, &[request, self.frame]);
+        let core = self.out.core();
+        self.out.ins().call_indirect(signature, stub, &[core, request, self.frame]);
     }
 
     /// Calls a service if any of the conditions holds, which is rare.
@@ -308,6 +306,13 @@ impl<'a> Translator<'a> {
         let next = self.out.side(conditions, Odds::Rare);
         self.ask(service);
         self.out.rejoin(next);
+    }
+
+    /// Ends a detour, whose rare way is a service.
+    fn ask_on(&mut self, detour: Detour, service: Service) {
+        let done = self.out.take(detour);
+        self.ask(service);
+        self.out.rejoin(done);
     }
 
     /// Calls a service that writes results to slots, and stops if it could not. Nothing else may have been done.

@@ -77,12 +77,15 @@ impl Translator<'_> {
         let latency = &self.member.latency;
         let (latency, coming, effect) = match *op {
             Flow::Load { shape, ref address, deferral: Deferral::Delay(delay) } => {
-                let issued = self.check_load(shape, address, origin)?;
-                (delay, Coming::Load(issued.load), Some(Effect::Issue(issued)))
+                let (load, issued) = self.check_load(shape, address, delay, origin)?;
+                (delay, Coming::Load(load), issued.map(Effect::Issue))
             }
             Flow::Lea(ref address) => {
-                let address = self.address(address)?;
-                (latency.lea as u8, Coming::Result(self.define(address)?), None)
+                let result = match self.known_nar_of(address)? {
+                    Some(nar) => Held { shape: Shape::POINTER, place: Place::Nar(nar) },
+                    None => self.address(address).and_then(|address| self.define(address))?,
+                };
+                (latency.lea as u8, Coming::Result(result), None)
             }
             Flow::Exfill { offset, shape } => {
                 (latency.d1 as u8, Coming::Exfill(self.exfill(offset, shape, origin)?), None)
@@ -105,6 +108,9 @@ impl Translator<'_> {
         let due: Vec<_> = self.path.context.flights.drain(..count).collect();
         let result = |coming| match coming {
             Coming::Result(held) | Coming::Exfill(held) => Ok(held),
+            Coming::Load(Load { shape, trust: Trust::Void(nar), .. }) => {
+                Ok(Held { shape, place: Place::Nar(nar) })
+            }
             Coming::Load(load) => {
                 let slot = self.new_slot()?;
                 effects.push(Effect::Retire(load, slot));
@@ -134,11 +140,11 @@ impl Translator<'_> {
                     });
                 }
                 Writer::Store { guard, ref address, value } => {
-                    effects.push(Effect::Store(self.check_store(guard, address, value)?));
+                    effects.extend(self.check_store(guard, address, value)?.map(Effect::Store));
                 }
                 Writer::Exspill { value, offset } => {
                     let value = self.held(value)?;
-                    self.check_in_extended(offset, value.shape)?;
+                    self.check_extended_room(offset, value.shape);
                     self.path.tally[Count::Exspills] += 1;
                     effects.push(Effect::Exspill(offset, value));
                 }
@@ -154,8 +160,6 @@ impl Translator<'_> {
     }
 
     fn act(&mut self, effects: Vec<Effect>) {
-        // The host may move a stack to make it larger.
-        let moves_memory = effects.iter().any(|effect| matches!(effect, Effect::Stackf(_) | Effect::Args(_)));
         let mut stores = 0..;
         for effect in effects {
             match effect {
@@ -166,9 +170,6 @@ impl Translator<'_> {
                 Effect::Retire(load, result) => self.retire_load(load, result),
                 Effect::Store(store) => self.store(store, stores.next().unwrap_or(0)),
                 Effect::Exspill(offset, value) => self.ask(Service::Exspill { offset, value }),
-            }
-            if moves_memory {
-                self.uncache_loads();
             }
         }
     }

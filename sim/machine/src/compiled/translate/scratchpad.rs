@@ -13,7 +13,6 @@ use crate::compiled::Core;
 use crate::compiled::context::{Held, Place, Spill};
 use crate::compiled::emitter::Odds;
 use crate::compiled::frames::header;
-use crate::compiled::handover::MOST_EXTENDED;
 use crate::compiled::lower::Bits;
 use crate::compiled::services::Service;
 use crate::compiled::tally::Count;
@@ -33,8 +32,12 @@ impl Translator<'_> {
         if offset.saturating_add(shape.bytes()) <= self.path.context.pad { Ok(()) } else { Err(Unsupported) }
     }
 
-    pub(super) fn check_in_extended(&self, offset: u32, shape: Shape) -> Translated {
-        if offset.saturating_add(shape.bytes()) <= MOST_EXTENDED { Ok(()) } else { Err(Unsupported) }
+    /// Stops unless the spiller has room for an extended scratchpad that holds these bytes.
+    pub(super) fn check_extended_room(&mut self, offset: u32, shape: Shape) {
+        let end = u64::from(offset) + u64::from(shape.bytes());
+        let room = self.out.field(offset_of!(Core, port.extended_room));
+        let lacks_room = self.out.is(room, IntCC::UnsignedLessThan, end);
+        self.stop_if(lacks_room, None);
     }
 
     /// Only a frame's first is translated.

@@ -3,17 +3,18 @@
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{InstBuilder, Value, types};
+use cranelift_codegen::ir::{Block, InstBuilder, Value, types};
 use millsim_members::Shape;
 
 use super::Translator;
+use crate::code::Action;
 use crate::compiled::Core;
 use crate::compiled::context::Load;
 use crate::compiled::emitter::Odds;
 use crate::compiled::frames::slot;
 use crate::compiled::services::Service;
 use crate::compiled::tally::Count;
-use crate::timing::exposed::{field, way, write};
+use crate::timing::exposed::{Expected, HINTS, field, key, state, write};
 use crate::timing::{Exit, ExitKind, Lines, Stream};
 
 const TIMING: usize = offset_of!(Core, stepper.timing);
@@ -33,6 +34,10 @@ impl Stores {
     pub fn next_instruction(&mut self) {
         *self = Self::Known(Vec::new());
     }
+
+    pub fn may_be_any(&self) -> bool {
+        !matches!(self, Self::Known(stores) if stores.is_empty())
+    }
 }
 
 impl Translator<'_> {
@@ -49,17 +54,18 @@ impl Translator<'_> {
     }
 
     pub(super) fn fetch(&mut self, lines: &Lines) {
-        let is_elsewhere = |(stream, line): (Stream, u64)| {
-            self.path.tally[if stream == Stream::Flow { Count::FlowHits } else { Count::ExuHits }] += 1;
-            let fronts =
-                self.out.field(offset_of!(Core, port.tables.fronts) + stream as usize * size_of::<usize>());
-            let front = self.out.load(types::I32, fronts, self.stepper.timing.front_offset(stream, line));
-            self.out.is(front, IntCC::NotEqual, line)
-        };
-        let doubts: Vec<Value> = lines.iter().map(is_elsewhere).collect();
-        if !doubts.is_empty() {
-            self.ask_if(&doubts, Service::Fetch(lines.clone()));
+        if lines.is_empty() {
+            return;
         }
+        let detour = self.out.detour();
+        for (stream, line) in lines.iter() {
+            self.path.tally[if stream == Stream::Flow { Count::FlowHits } else { Count::ExuHits }] += 1;
+            let front =
+                self.out.load(types::I32, self.out.core(), TIMING + self.stepper.timing.front(stream, line));
+            let is_another = self.out.is(front, IntCC::NotEqual, line);
+            self.out.leave_if(is_another, detour.rare);
+        }
+        self.ask_on(detour, Service::Fetch(lines.clone()));
     }
 
     /// A target of `None` is in `address` and in the port, or for a return nowhere.
@@ -72,15 +78,21 @@ impl Translator<'_> {
             return self.ask(service);
         };
         let table = self.out.field(offset_of!(Core, port.tables.exits));
-        let tag = self.out.word(table, expected.tag.0);
-        let is_unsure = self.out.is(tag, IntCC::NotEqual, expected.tag.1);
         let wanted = match address {
             Some(address) => self.out.plus(address, expected.exit.1 as i64),
             None => self.out.int(expected.exit.1),
         };
-        let predicted = self.out.word(table, expected.exit.0);
-        let is_wrong = self.out.ins().icmp(IntCC::NotEqual, predicted, wanted);
-        self.ask_if(&[is_unsure, is_wrong], service);
+        let (detour, unsure) = (self.out.detour(), self.out.block(Odds::Rare));
+        self.out.leave_if_word(table, expected.exit.0, IntCC::NotEqual, wanted, detour.rare);
+        let (sure, tag) = (self.out.int(expected.tag.1), self.out.word(table, expected.tag.0));
+        let doubt = self.out.ins().isub(sure, tag);
+        self.out.leave_if(doubt, unsure);
+        self.out.jump(detour.done);
+        self.out.open(unsure);
+        let is_another = self.out.is(doubt, IntCC::UnsignedGreaterThan, Expected::DOUBT);
+        self.out.leave_if(is_another, detour.rare);
+        self.out.add_to(table, expected.tag.0, 1);
+        self.ask_on(detour, service);
     }
 
     /// Whether a mask's low word covers a line of D$1, and can hold an access.
@@ -88,61 +100,62 @@ impl Translator<'_> {
         (shape.bytes()..=u64::BITS).contains(&self.member.d1.line)
     }
 
-    /// The way in which the address's line was last found, whether that now holds another, and the address's offset.
-    fn find_way(&mut self, address: Value) -> (Value, Value, Value) {
+    /// Gives the key and the state of the address's line and the address's offset in it, or goes to `absent` if the
+    /// line is not where one like it was last found.
+    fn find_line(&mut self, address: Value, absent: Block) -> [Value; 3] {
+        const { assert!(state::BYTES == 3 * key::BYTES && key::BYTES == 16) };
         let line = self.out.shifted_right(address, self.member.d1.line.ilog2());
-        let hint = self.out.masked(line, self.stepper.timing.d1_hints() as u64 - 1);
-        let (hint, hints) =
-            (self.out.shifted_left(hint, 2), self.out.field(offset_of!(Core, port.tables.hints)));
-        let hint = self.out.ins().iadd(hints, hint);
-        let index = self.out.load(types::I32, hint, 0usize);
-        let index = self.out.resize(types::I64, index);
-        const { assert!(way::BYTES.is_power_of_two()) };
-        let (offset, ways) = (
-            self.out.shifted_left(index, way::BYTES.ilog2()),
-            self.out.field(offset_of!(Core, port.tables.ways)),
+        let hint = self.out.masked(line, HINTS as u64 - 1);
+        let (hint, core) = (self.out.shifted_left(hint, 2), self.out.core());
+        let hint = self.out.ins().iadd(core, hint);
+        let way = self.out.half_word(hint, TIMING + field::D1_HINTS);
+        let (once, keys) = (
+            self.out.shifted_left(way, key::BYTES.ilog2()),
+            self.out.field(offset_of!(Core, port.tables.keys)),
         );
-        let found = self.out.ins().iadd(ways, offset);
-        let held = self.out.word(found, way::LINE);
-        let is_another = self.out.ins().icmp(IntCC::NotEqual, held, line);
-        (found, is_another, self.out.masked(address, u64::from(self.member.d1.line) - 1))
+        let key = self.out.ins().iadd(keys, once);
+        self.out.leave_if_word(key, key::LINE, IntCC::NotEqual, line, absent);
+        let twice = self.out.shifted_left(once, 1);
+        let (thrice, states) =
+            (self.out.ins().iadd(once, twice), self.out.field(offset_of!(Core, port.tables.states)));
+        // A shift of a word takes its count modulo 64.
+        let offset = match self.member.d1.line {
+            u64::BITS => address,
+            bytes => self.out.masked(address, u64::from(bytes) - 1),
+        };
+        [key, self.out.ins().iadd(states, thrice), offset]
     }
 
-    fn use_way(&mut self, found: Value) {
+    fn use_line(&mut self, key: Value) {
         let uses = self.out.field(TIMING + field::D1_USES);
         let stamp = self.out.plus(uses, self.path.tally[Count::DataUses].into());
-        self.out.store(found, way::USED, stamp);
+        self.out.store(key, key::USED, stamp);
     }
 
-    /// Asks D$1 for a load's bytes. If any doubt holds, or they are not plainly there, that is for `service`.
-    pub(super) fn request(&mut self, address: Value, shape: Shape, doubts: &[Value], service: Service) {
+    /// Asks D$1 for a load's bytes, which are open. If they are not plainly there, that is for `service`.
+    pub(super) fn request(&mut self, address: Value, shape: Shape, service: Service) {
         self.path.tally[Count::DataUses] += 1;
         if !self.has_plain_hits(shape) {
             return self.ask(service);
         }
-        let (slow, done) = (self.out.block(Odds::Rare), self.out.block(Odds::Fair));
-        doubts.iter().for_each(|&doubt| self.out.leave_if(doubt, slow));
-        let (found, is_another, offset) = self.find_way(address);
-        self.out.leave_if(is_another, slow);
+        let detour = self.out.detour();
+        let [key, state, offset] = self.find_line(address, detour.rare);
         // Past the end of the line no byte is plain.
-        let plain = self.out.word(found, way::PLAIN);
+        let plain = self.out.word(state, state::PLAIN);
         let from_here = self.out.ins().ushr(plain, offset);
         let absent = self.out.ins().bnot(from_here);
         let absent = self.out.masked(absent, byte_mask(shape));
-        self.out.leave_if(absent, slow);
-        self.use_way(found);
-        self.out.jump(done);
-        self.out.open(slow);
-        self.ask(service);
-        self.out.rejoin(done);
+        self.out.leave_if(absent, detour.rare);
+        self.use_line(key);
+        self.ask_on(detour, service);
     }
 
     /// Stalls a retire for data that is late, or for a store that overlaps it.
     pub(super) fn wait_for_data(&mut self, load: Load, address: Value) {
-        let (slow, done) = (self.out.block(Odds::Rare), self.out.block(Odds::Fair));
-        let (wanted, ready) = (self.now(1), self.out.word(self.frame, self.offset(load.slot, slot::READY)));
-        let is_late = self.out.ins().icmp(IntCC::UnsignedGreaterThan, ready, wanted);
-        self.out.leave_if(is_late, slow);
+        let (detour, may_be_late) =
+            (self.out.detour(), self.out.word(self.frame, self.offset(load.slot, slot::READY)));
+        let slow = detour.rare;
+        self.out.leave_if(may_be_late, slow);
         let is_simple = self.member.latency.d1 <= SHORT_LATENCY && self.member.memory.implicit_zero;
         match self.path.stores.clone() {
             Stores::Known(stores) if is_simple => {
@@ -155,12 +168,17 @@ impl Translator<'_> {
                 }
             }
             _ => {
-                let [settled, latest] = [field::SETTLED, field::LATEST_SETTLED].map(|field| {
-                    let settled = self.out.field(TIMING + field);
-                    self.out.ins().icmp(IntCC::UnsignedGreaterThan, settled, wanted)
-                });
-                self.out.leave_if(settled, slow);
-                let next = self.out.side(&[latest], Odds::Fair);
+                let (wanted, core) = (self.now(1), self.out.core());
+                self.out.leave_if_word(
+                    core,
+                    TIMING + field::SETTLED,
+                    IntCC::UnsignedGreaterThan,
+                    wanted,
+                    slow,
+                );
+                let settled = self.out.field(TIMING + field::LATEST_SETTLED);
+                let is_recent = self.out.ins().icmp(IntCC::UnsignedGreaterThan, settled, wanted);
+                let next = self.out.side(&[is_recent], Odds::Fair);
                 for number in 0..self.recorded_stores() {
                     let overlaps = self.meets_latest_store(number, address, load.shape, wanted);
                     self.out.leave_if(overlaps, slow);
@@ -168,10 +186,7 @@ impl Translator<'_> {
                 self.out.rejoin(next);
             }
         }
-        self.out.jump(done);
-        self.out.open(slow);
-        self.ask(Service::Retire(load));
-        self.out.rejoin(done);
+        self.ask_on(detour, Service::Retire(load));
     }
 
     /// How many of an instruction's stores translated code times by itself.
@@ -204,11 +219,13 @@ impl Translator<'_> {
             self.out.set_field(offset_of!(Core, port.address), address);
             return self.ask(Service::TimeStore(shape.bytes()));
         }
-        let may_delay = !self.instruction().transfers.is_empty()
-            || self.path.context.flights.iter().any(|flight| {
-                flight.wait == 1 && matches!(flight.coming, crate::compiled::context::Coming::Load(_))
-            });
-        if may_delay {
+        let context = &self.path.context;
+        let may_return = self
+            .instruction()
+            .transfers
+            .iter()
+            .any(|(_, transfer)| !matches!(transfer.action, Action::Branch(..)));
+        if may_return || context.retires_next() {
             let at = TIMING + field::LATEST + number * write::BYTES;
             let (end, ready) =
                 (self.out.plus(address, shape.bytes().into()), self.now(self.member.latency.d1));
@@ -221,24 +238,25 @@ impl Translator<'_> {
             fields.into_iter().for_each(|(field, value)| self.out.set_field(field, value));
         }
 
-        let (slow, done) = (self.out.block(Odds::Rare), self.out.block(Odds::Fair));
-        let (found, is_another, offset) = self.find_way(address);
-        self.out.leave_if(is_another, slow);
+        let detour = self.out.detour();
         if shape.bytes() > 1 {
+            let offset = self.out.masked(address, u64::from(self.member.d1.line) - 1);
             let straddles =
                 self.out.is(offset, IntCC::UnsignedGreaterThan, (self.member.d1.line - shape.bytes()).into());
-            self.out.leave_if(straddles, slow);
+            self.out.leave_if(straddles, detour.rare);
         }
+        let [key, state, offset] = self.find_line(address, detour.rare);
         let mask = self.out.int(byte_mask(shape));
         let mask = self.out.ins().ishl(mask, offset);
-        for field in [way::WRITTEN].into_iter().chain(self.member.memory.valid_bytes.then_some(way::PLAIN)) {
-            let old = self.out.word(found, field);
+        for field in
+            [state::WRITTEN].into_iter().chain(self.member.memory.valid_bytes.then_some(state::PLAIN))
+        {
+            let old = self.out.word(state, field);
             let new = self.out.ins().bor(old, mask);
-            self.out.store(found, field, new);
+            self.out.store(state, field, new);
         }
-        self.use_way(found);
-        self.out.jump(done);
-        self.out.open(slow);
+        self.use_line(key);
+        let done = self.out.take(detour);
         self.out.set_field(offset_of!(Core, port.address), address);
         self.ask(Service::StoreInCache(shape.bytes()));
         self.out.rejoin(done);
@@ -276,19 +294,14 @@ impl Translator<'_> {
     }
 
     fn move_spiller(&mut self, buffered: Value, after: Value, doubt: Option<Value>, service: Service) {
-        let (slow, done) = (self.out.block(Odds::Rare), self.out.block(Odds::Fair));
-        let start = self.out.field(offset_of!(Core, port.rest_start));
-        let (above, span) =
-            (self.out.ins().isub(buffered, start), self.out.field(offset_of!(Core, port.rest_span)));
-        let is_working = self.out.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, above, span);
-        [is_working].into_iter().chain(doubt).for_each(|doubt| self.out.leave_if(doubt, slow));
+        let (detour, start) = (self.out.detour(), self.out.field(offset_of!(Core, port.rest_start)));
+        let (above, span) = (self.out.ins().isub(buffered, start), offset_of!(Core, port.rest_span));
+        self.out.leave_if_word(self.out.core(), span, IntCC::UnsignedLessThanOrEqual, above, detour.rare);
+        doubt.into_iter().for_each(|doubt| self.out.leave_if(doubt, detour.rare));
         self.out.set_field(TIMING + field::BUFFERED, after);
         let now = self.now(0);
         self.out.set_field(TIMING + field::WORKED, now);
-        self.out.jump(done);
-        self.out.open(slow);
-        self.ask(service);
-        self.out.rejoin(done);
+        self.ask_on(detour, service);
     }
 }
 

@@ -42,7 +42,7 @@ pub(super) struct Cached {
 #[derive(Clone)]
 pub(super) enum Contents {
     Operand(Data),
-    /// A load's address, for the guest and for the host.
+    /// A load's address, and its range.
     Load(Value, Value),
 }
 
@@ -71,6 +71,19 @@ pub(super) fn survivor(out: &mut Emitter, earlier: Option<Value>, later: Option<
     let either = out.ins().select(first, first, second);
     let unless_first = out.ins().select(second_is_none, second, either);
     Some(out.ins().select(first_is_none, first, unless_first))
+}
+
+/// The NaR that survives of these operands, if that is known.
+pub(super) fn known_nar(operands: &[Held]) -> Option<Nar> {
+    let mut nar = None;
+    for held in operands {
+        match held.place {
+            Place::Nar(later) => nar = Nar::survivor(nar, Some(later)),
+            Place::Tagged(_) if !nar.is_some_and(Nar::is_none) => return None,
+            _ => {}
+        }
+    }
+    nar
 }
 
 impl Tag {
@@ -120,10 +133,6 @@ impl Translator<'_> {
 
     pub(super) fn uncache(&mut self, slot: Slot) {
         self.path.cached.retain(|(cached, _)| *cached != slot);
-    }
-
-    pub(super) fn uncache_loads(&mut self) {
-        self.path.cached.retain(|(_, cached)| matches!(cached.contents, Contents::Operand(_)));
     }
 
     /// The values have to be made where all later code of the path can use them.
