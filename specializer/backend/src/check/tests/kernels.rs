@@ -174,6 +174,46 @@ fn a_way_out_of_the_kernel_forgets_later_iterations() {
     case.refuses(&[("3.0 ebb1", "3.0 ebb2")], "it goes to ebb2");
 }
 
+/// Each sum is made and spilled an iteration ahead. The spill lands just as the next pass fills from its cell.
+const SPILLED_AHEAD: &str = "block0 %0
+     br -> block1 %0
+     block1 %1
+     %2 = add %1 %1
+     store %2 %2
+     either %2 -> block1 %2 -> block2
+     block2
+     retn %2
+     ---
+     ebb0 block0
+     1 scratchf 8; 0 br 0.0 ebb1
+     ebb1 block1
+     0 add b0 b0; 0 spill b0=%2 @0
+     nop
+     0 br kernel1 ebb2
+     ebb2 kernel1
+     0 fill %2 @0; 0 add b0 b0 ^1; 0 spill b0=%2 @0 ^1
+     0 store b1 b1
+     0 br 1.0 ebb2 tr b1=%2
+     0 retn block2 b1=%2";
+
+#[test]
+fn a_spill_ahead_is_filled_in_its_own_iteration() {
+    let case = Case::new(SPILLED_AHEAD);
+    let (spill, store) = ("; 0 spill b0=%2 @0 ^1", "0 store b1 b1");
+    case.refuses(&[(spill, "; 0 spill b0=%2 @0")], "b0 holds %2 (1 ahead), but %2 is wanted");
+    case.refuses(&[(spill, "; 0 spill b1=%2 @0")], "scratchpad offset 0 holds");
+    case.refuses(&[(spill, ""), (store, "0 store b1 b1; 0 spill b0=%2 @0 ^1")], "scratchpad offset 0 holds");
+}
+
+#[test]
+fn a_spill_ahead_replaces_this_iteration_s_value_when_it_lands() {
+    let case = Case::new(SPILLED_AHEAD);
+    let refilled = |text| [("0 store b1 b1", text), ("tr b1", "tr b0"), ("block2 b1", "block2 b0")];
+    case.allows(&refilled("nop\n0 fill %2 @0; 0 store b0 b0"));
+    let too_late = refilled("nop\nnop\n0 fill %2 @0; 0 store b0 b0");
+    case.refuses(&too_late, "offset 0 holds %2 (1 ahead), but %2 is wanted");
+}
+
 /// The loop of [`COPY`] with no prologue. In the first pass `retire` makes up the load, which stops the store
 /// and the exit.
 const OWN_PROLOGUE: &str = "block0 %0 %1 %2
