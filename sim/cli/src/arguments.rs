@@ -85,8 +85,9 @@ pub struct Settings {
 #[derive(Args)]
 pub struct Target {
     /// tin, copper, silver, gold, or a member file
-    #[arg(short, long, value_name = "NAME|FILE.ron", default_value = "silver")]
-    pub member: PathBuf,
+    // A list, so that a second member is refused and does not silently replace the first.
+    #[arg(short, long = "member", value_name = "NAME|FILE.ron", default_value = "silver")]
+    pub members: Vec<PathBuf>,
     #[command(flatten)]
     pub settings: Settings,
     #[command(flatten)]
@@ -186,10 +187,13 @@ pub struct Specialize {
     /// Print conAsm, and store nothing
     #[arg(short = 'S', group = "text")]
     pub conasm: bool,
-    /// Print how each loop was scheduled and what limits it, and store nothing
+    /// Print how each of the program's own loops was scheduled and what limits it, and store nothing
     #[arg(long, group = "text")]
     pub explain: bool,
-    /// Print the code as a pass leaves it, and store nothing
+    /// Like --explain, with the loops of the C library and the emulation routines too
+    #[arg(long, group = "text")]
+    pub explain_all: bool,
+    /// Print the code as a pass leaves it, and store nothing; after `pipeline`, only functions with a pipelined loop
     #[arg(long, group = "text", value_name = "PASS")]
     #[arg(value_parser = PossibleValuesParser::new(Specializer::passes()))]
     pub dump_after: Option<String>,

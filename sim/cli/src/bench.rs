@@ -6,20 +6,34 @@ use indicatif::{ProgressBar, ProgressStyle};
 use millsim::Member;
 use millsim_lab::{Bench, Comparison, Results, Suite};
 
-use crate::arguments;
 use crate::cc_flags::CcFlags;
-use crate::commands::{STANDARD_OUTPUT, compiler, member, protect, specializer, write};
+use crate::commands::{compiler, member, specializer};
+use crate::outputs::{Kind, STANDARD_OUTPUT, is_same_place, protect, write};
 use crate::print::{self, Failure};
+use crate::sorting::{has_extension, is_source};
+use crate::{arguments, no_effect};
 
 const PROGRESS: &str = "{bar:30} {pos}/{len}  {elapsed}  {wide_msg}";
 
 pub fn bench(arguments: &arguments::Bench, flags: &CcFlags) -> Result<(), Failure> {
     let arguments::Bench { inputs, members, json, csv, .. } = arguments;
     let outputs = || json.iter().chain(csv);
-    outputs()
-        .try_for_each(|output| protect(inputs.iter().chain(members).chain(&arguments.baseline), output))?;
+    outputs().try_for_each(|output| {
+        protect(inputs.iter().chain(members).chain(&arguments.baseline), output, Kind::Report)
+    })?;
+    if let Some((json, csv)) = json.as_ref().zip(csv.as_ref())
+        && is_same_place(json, csv)
+    {
+        let clash =
+            format!("`--json` and `--csv` both name `{}`; give each a file of its own", csv.display());
+        return Err(Failure::Usage(clash));
+    }
     let baseline = arguments.baseline.as_deref().map(Results::open).transpose()?;
-    let results = measure(&plan(arguments, flags)?, &suite(arguments)?)?;
+    let (bench, suite) = (plan(arguments, flags)?, suite(arguments)?);
+    for program in suite.programs.iter().filter(|program| !bench.compiles(program)) {
+        no_effect::bench_flags(program, &arguments.tools, flags);
+    }
+    let results = measure(&bench, &suite)?;
 
     // Standard output is for one thing only.
     let is_taken = outputs().any(|output| output == Path::new(STANDARD_OUTPUT));
@@ -42,8 +56,10 @@ pub fn bench(arguments: &arguments::Bench, flags: &CcFlags) -> Result<(), Failur
     if let Some(baseline) = &baseline {
         let comparison = Comparison::new(baseline, &results)?;
         show(format!("\n{}", comparison.table()))?;
-        if comparison.unmatched > 0 {
-            print::remark(format_args!("note: the baseline lacks {} of these rows", comparison.unmatched));
+        for rows in comparison.unmatched.chunk_by(|a, b| a.member == b.member) {
+            let names: Vec<String> = rows.iter().map(|row| format!("`{}`", row.program)).collect();
+            let (names, member) = (names.join(", "), &rows[0].member);
+            print::remark(format_args!("note: the baseline has no figures for {names} on {member}"));
         }
         problems.extend(
             comparison.regressions(arguments.tolerance).map(|slower| format!("regression: {slower}")),
@@ -62,8 +78,14 @@ fn suite(arguments: &arguments::Bench) -> Result<Suite, Failure> {
         return Err(Failure::Usage("a suite gives its programs their arguments, so it takes none".into()));
     }
     let mut suite = if arguments.inputs.is_empty() { Suite::builtin() } else { Suite::default() };
-    for input in &arguments.inputs {
-        suite.programs.extend(Suite::find(input, &arguments.arguments)?.programs);
+    for (index, input) in arguments.inputs.iter().enumerate() {
+        let word = input.as_os_str();
+        let may_be_argument = index > 0 && !is_source(word) && !has_extension(word, &["ron", "mill"]);
+        let found = Suite::find(input, &arguments.arguments).map_err(|error| match may_be_argument {
+            true => Failure::Usage(format!("{error}\n  a program's arguments go after `--`")),
+            false => error.into(),
+        });
+        suite.programs.extend(found?.programs);
     }
     Ok(suite)
 }

@@ -95,6 +95,8 @@ pub struct CcFlags {
     pub for_clang: Vec<OsString>,
     pub library_folders: Vec<PathBuf>,
     pub libraries: Vec<String>,
+    /// What `-MF` tells clang to write.
+    pub dependency_file: Option<PathBuf>,
 }
 
 fn is_among(word: &str, patterns: &[&str]) -> bool {
@@ -111,6 +113,9 @@ impl CcFlags {
         let missing = || Failure::Usage(format!("`{text}` needs a value"));
         let separate = (flag == Some(&*text)).then(|| rest.next().ok_or_else(missing)).transpose()?;
         let value = |flag: &str| separate.clone().unwrap_or_else(|| text[flag.len()..].into());
+        if flag == Some("-MF") {
+            self.dependency_file = Some(value("-MF").into());
+        }
         match flag {
             Some("-L") => self.library_folders.push(value("-L").into()),
             Some("-l") => self.libraries.push(value("-l").to_string_lossy().into_owned()),

@@ -7,19 +7,18 @@ use std::{env, fs, slice};
 
 use millsim::{Compiler, Ending, Example, Member, Module, Specializer};
 
-use crate::arguments::{Cc, Engine, Examples, Members, Run, Settings, Specialize, Tools, Tuning};
+use crate::arguments::{Cc, Engine, Examples, Members, Run, Settings, Specialize, Target, Tools, Tuning};
 use crate::cc_flags::CcFlags;
 use crate::no_effect;
+use crate::outputs::{Kind, STANDARD_OUTPUT, is_input, protect, write};
 use crate::print::{self, Failure};
-
-pub const STANDARD_OUTPUT: &str = "-";
 
 pub fn run(arguments: Run, flags: &CcFlags) -> Result<ExitCode, Failure> {
     let Run { inputs, target, tools, .. } = &arguments;
     if let Some(path) = &arguments.stats {
-        protect(inputs.iter().chain([&target.member]), path)?;
+        protect(inputs.iter().chain(&target.members), path, Kind::Report)?;
     }
-    let (compiler, member) = (compiler(tools, flags)?, member(&target.member, &target.settings)?);
+    let (compiler, member) = (compiler(tools, flags)?, only_member(target)?);
     no_effect::compiler_flags(inputs, tools, flags);
     no_effect::check(&arguments);
     let run = conditions(&arguments);
@@ -73,7 +72,7 @@ pub fn cc(arguments: &Cc, flags: &CcFlags) -> Result<(), Failure> {
     let compiler = compiler(tools, flags)?;
     if arguments.preprocess || flags.lists_dependencies() {
         let output = output.as_deref().unwrap_or(Path::new(STANDARD_OUTPUT));
-        protect(inputs, output)?;
+        protect(inputs, output, Kind::Preprocessed)?;
         let preprocess = |input: &PathBuf| {
             compiler.clone().flags(flags.dependency_defaults(&renamed(input, "o"))).preprocess(input)
         };
@@ -87,7 +86,7 @@ pub fn cc(arguments: &Cc, flags: &CcFlags) -> Result<(), Failure> {
         no_effect::compiler_flags(inputs, tools, flags);
     }
     let build = |inputs: &[PathBuf], output: &Path| {
-        protect(inputs, output)?;
+        protect(inputs, output, if arguments.genasm { Kind::GenAsm } else { Kind::Module })?;
         let compiler = compiler.clone().flags(flags.dependency_defaults(output));
         match (arguments.genasm, arguments.compile_only) {
             (true, _) => write(output, compiler.compile(inputs)?.to_genasm()),
@@ -107,22 +106,23 @@ pub fn cc(arguments: &Cc, flags: &CcFlags) -> Result<(), Failure> {
 
 pub fn specialize(arguments: &Specialize, flags: &CcFlags) -> Result<(), Failure> {
     let Specialize { inputs, target, output, tools, dump_after, .. } = arguments;
-    let specializer = specializer(member(&target.member, &target.settings)?, &target.tuning, flags)?;
+    let specializer = specializer(only_member(target)?, &target.tuning, flags)?;
     let compiler = compiler(tools, flags)?;
     no_effect::compiler_flags(inputs, tools, flags);
     let linked = || compiler.link_functions(inputs);
     match (output, &inputs[..]) {
-        _ if arguments.conasm || arguments.explain || dump_after.is_some() => {
+        _ if arguments.conasm || arguments.explain || arguments.explain_all || dump_after.is_some() => {
             let output = output.as_deref().unwrap_or(Path::new(STANDARD_OUTPUT));
-            protect(inputs, output)?;
-            let text = match dump_after {
-                Some(pass) => specializer.dump_after(&linked()?, pass)?,
-                None if arguments.conasm => specializer.conasm(&linked()?)?,
-                None => specializer.explain(&linked()?)?.iter().map(|report| format!("{report}\n")).collect(),
+            let kind = match dump_after {
+                Some(_) => Kind::Dump,
+                None if arguments.conasm => Kind::ConAsm,
+                None => Kind::Report,
             };
-            write(output, text)
+            protect(inputs.iter().chain(&target.members), output, kind)?;
+            write(output, describe(arguments, &specializer, &linked()?)?)
         }
-        (Some(output), _) if protect(inputs, output).is_ok() => {
+        (Some(output), _) if !is_input(inputs, output) => {
+            protect(&target.members, output, Kind::Module)?;
             write(output, specializer.store(&linked()?)?.to_bytes())
         }
         (_, [module]) if module.is_file() && !crate::sorting::is_source(module.as_os_str()) => {
@@ -135,6 +135,29 @@ pub fn specialize(arguments: &Specialize, flags: &CcFlags) -> Result<(), Failure
             Err(Failure::Usage(advice.into()))
         }
     }
+}
+
+/// The text that `specialize` is asked for. If there is none, a note says why.
+fn describe(arguments: &Specialize, specializer: &Specializer, module: &Module) -> Result<String, Failure> {
+    if arguments.conasm {
+        return Ok(specializer.conasm(module)?);
+    }
+    if let Some(pass) = &arguments.dump_after {
+        let dump = specializer.dump_after(module, pass)?;
+        if dump.is_empty() && pass == "pipeline" {
+            print::remark("note: no function has a pipelined loop; `--explain` says why");
+        }
+        return Ok(dump);
+    }
+    let reports = specializer.explain(module)?;
+    let listed = reports.iter().filter(|report| arguments.explain_all || !report.is_in_library());
+    let text: String = listed.map(|report| format!("{report}\n")).collect();
+    if reports.is_empty() {
+        print::remark("note: there are no loops");
+    } else if text.is_empty() {
+        print::remark("note: the program's own functions have no loops; `--explain-all` lists the library's");
+    }
+    Ok(text)
 }
 
 pub fn members(arguments: &Members) -> Result<(), Failure> {
@@ -169,6 +192,7 @@ pub fn examples(arguments: &Examples) -> Result<(), Failure> {
 }
 
 pub fn compiler(tools: &Tools, flags: &CcFlags) -> Result<Compiler, Failure> {
+    flags.dependency_file.iter().try_for_each(|file| protect([], file, Kind::Report))?;
     let colour = io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none();
     let mut compiler = Compiler::new()
         .flags(colour.then_some("-fcolor-diagnostics"))
@@ -196,6 +220,17 @@ pub fn specializer(member: Member, tuning: &Tuning, flags: &CcFlags) -> Result<S
     Ok(tuning.off.iter().try_fold(specializer, |specializer, name| specializer.without(name))?)
 }
 
+fn only_member(Target { members, settings, .. }: &Target) -> Result<Member, Failure> {
+    match members.iter().find(|name| **name != members[0]) {
+        None => member(&members[0], settings),
+        Some(other) => Err(Failure::Usage(format!(
+            "`-m` names both `{}` and `{}`\n  only `bench` takes several members; give this command once for each",
+            members[0].display(),
+            other.display()
+        ))),
+    }
+}
+
 pub fn member(name: &Path, Settings { settings }: &Settings) -> Result<Member, Failure> {
     let member = Member::find(name)?;
     Ok(if settings.is_empty() { member } else { member.with_settings(settings)? })
@@ -204,22 +239,4 @@ pub fn member(name: &Path, Settings { settings }: &Settings) -> Result<Member, F
 /// What `cc` calls the output for `input`: it lies in the current directory.
 fn renamed(input: &Path, extension: &str) -> PathBuf {
     Path::new(input.file_name().unwrap_or_default()).with_extension(extension)
-}
-
-pub fn protect<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>, output: &Path) -> Result<(), Failure> {
-    let Some(target) = output.canonicalize().ok().filter(|target| target.is_file()) else { return Ok(()) };
-    match inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == target)) {
-        true => {
-            Err(Failure::Usage(format!("`{}` is an input, so it cannot be the output", output.display())))
-        }
-        false => Ok(()),
-    }
-}
-
-pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
-    if path == Path::new(STANDARD_OUTPUT) {
-        print::output(bytes)
-    } else {
-        Ok(millsim::write_file(path, bytes)?)
-    }
 }

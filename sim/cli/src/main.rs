@@ -5,6 +5,7 @@ mod bench;
 mod cc_flags;
 mod commands;
 mod no_effect;
+mod outputs;
 mod print;
 mod sorting;
 

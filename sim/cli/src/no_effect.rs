@@ -1,8 +1,10 @@
 //! Warnings about options that do nothing for the inputs at hand.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use millsim::Example;
+use millsim_lab::Benchmark;
 
 use crate::arguments::{Engine, Run, Tools};
 use crate::cc_flags::CcFlags;
@@ -17,11 +19,27 @@ fn is_compiled_from(file: &Path) -> bool {
     has_extension(file.as_os_str(), &["c", "i", "rs"])
 }
 
+/// Those of the flags that only a compiler heeds. The specializer heeds `-Os` and `-Oz`.
+fn for_a_compiler(flags: &[impl AsRef<OsStr>], vector_bytes: Option<u32>) -> Vec<String> {
+    let flags = flags.iter().map(|flag| flag.as_ref().to_string_lossy().into_owned());
+    let vectors = vector_bytes.map(|bytes| format!("--vector-bytes={bytes}"));
+    flags.filter(|flag| flag != "-Os" && flag != "-Oz").chain(vectors).collect()
+}
+
+/// For a program of a bench that is not compiled.
+pub fn bench_flags(program: &Benchmark, tools: &Tools, flags: &CcFlags) {
+    let mut idle = for_a_compiler(&flags.for_clang, tools.vector_bytes);
+    idle.extend(for_a_compiler(&program.flags, program.vector_bytes));
+    if !idle.is_empty() {
+        let (idle, name) = (idle.join(" "), program.name());
+        print::remark(format_args!(
+            "warning: `{idle}` has no effect on `{name}`, which has no C or Rust source"
+        ));
+    }
+}
+
 pub fn compiler_flags(inputs: &[PathBuf], tools: &Tools, flags: &CcFlags) {
-    // The specializer heeds these two.
-    let idle = flags.for_clang.iter().filter(|flag| *flag != "-Os" && *flag != "-Oz");
-    let vectors = tools.vector_bytes.map(|bytes| format!("--vector-bytes={bytes}"));
-    let idle: Vec<_> = idle.map(|flag| flag.to_string_lossy().into_owned()).chain(vectors).collect();
+    let idle = for_a_compiler(&flags.for_clang, tools.vector_bytes);
     if idle.is_empty() || inputs.iter().any(|input| is_compiled_from(input)) {
         return;
     }

@@ -10,8 +10,8 @@ use crate::{Error, Figures, Results, Row, Table};
 /// The rows that both results have measured.
 pub struct Comparison<'a> {
     pub changes: Vec<Change<'a>>,
-    /// How many rows were measured now, but not in the baseline.
-    pub unmatched: usize,
+    /// The rows that were measured now, but not in the baseline.
+    pub unmatched: Vec<&'a Row>,
 }
 
 pub struct Change<'a> {
@@ -31,8 +31,11 @@ impl<'a> Comparison<'a> {
             return Err(apart.advice("run the suite and the members that it was made with").into());
         }
         let change = |row| Some(Change { row, before: earlier(row)?.figures()?, after: row.figures()? });
-        let changes: Vec<_> = results.rows.iter().filter_map(change).collect();
-        Ok(Self { unmatched: results.rows.iter().filter_map(Row::figures).count() - changes.len(), changes })
+        let is_new = |row: &&Row| row.figures().is_some() && earlier(row).and_then(Row::figures).is_none();
+        Ok(Self {
+            changes: results.rows.iter().filter_map(change).collect(),
+            unmatched: results.rows.iter().filter(is_new).collect(),
+        })
     }
 
     /// The rows that take more cycles than they did, by over so many per cent.

@@ -33,13 +33,26 @@ impl Bench {
         suite.programs.len() * self.specializers.len()
     }
 
+    /// Whether the compiler's flags count for a program, because some of it is compiled from C or Rust.
+    pub fn compiles(&self, benchmark: &Benchmark) -> bool {
+        let has_flags = self.recompile || !benchmark.flags.is_empty() || benchmark.vector_bytes.is_some();
+        (has_flags || benchmark.example.is_none()) && benchmark.has_source(&["c", "i", "rs"])
+    }
+
     /// `progress` sees each row as it is done. The results have them in order, member by member.
     pub fn run(&self, suite: &Suite, progress: impl Fn(&Row) + Sync) -> Result<Results, Error> {
-        let programs = repeated(suite.programs.iter().map(Benchmark::name)).map(|name| ("programs", name));
-        let members = repeated(self.specializers.iter().map(|specializer| specializer.member().name()));
-        if let Some((what, name)) = programs.or(members.map(|name| ("members", name))) {
-            let twice = Diagnostic::new(format!("two {what} are named `{name}`"));
-            return Err(twice.advice("results go by name, so give one of them another `name`").into());
+        let twice = |what: &str, name: &str, advice: &str| {
+            Diagnostic::new(format!("two {what} are named `{name}`"))
+                .advice(format!("results go by name, so {advice}"))
+        };
+        if let Some(name) = repeated(suite.programs.iter().map(Benchmark::name)) {
+            let advice = "leave one out, rename its file, or list it in a suite with another `name`";
+            return Err(twice("programs", name, advice).into());
+        }
+        if let Some(name) = repeated(self.specializers.iter().map(|it| it.member().name())) {
+            return Err(
+                twice("members", name, "leave one out, or use a member file with another `name`").into()
+            );
         }
         let built: Vec<_> = suite.programs.par_iter().map(|benchmark| self.build(benchmark)).collect();
         let programs = || suite.programs.iter().zip(&built);
@@ -56,7 +69,7 @@ impl Bench {
             progress(&row);
             row
         });
-        Ok(Results::new(self, rows.collect()))
+        Ok(Results::new(self, suite, rows.collect()))
     }
 
     fn build<'a>(&self, benchmark: &'a Benchmark) -> Result<Built<'a>, Error> {
@@ -69,10 +82,8 @@ impl Bench {
             // In an empty folder no file hides the name, and the module holds no path of this machine.
             Some(example) => {
                 let folder = scratch()?;
-                let recompile =
-                    self.recompile || !benchmark.flags.is_empty() || benchmark.vector_bytes.is_some();
                 millsim::write_file(folder.path().join(example.file_name()), example.source())?;
-                let input = if recompile { example.file_name() } else { example.name() };
+                let input = if self.compiles(benchmark) { example.file_name() } else { example.name() };
                 compiler.directory(folder.path()).link(&[input])?
             }
             None => compiler.directory(&benchmark.folder).link(&benchmark.sources)?,

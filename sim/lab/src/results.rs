@@ -7,7 +7,7 @@ use millsim::{Image, Statistics};
 use millsim_members::Diagnostic;
 use serde::{Deserialize, Serialize};
 
-use crate::{Bench, Error, read_text};
+use crate::{Bench, Error, Suite, read_text};
 
 /// The version of the JSON. It goes up when a field is removed or changes its meaning, not when one is added.
 pub const FORMAT: u32 = 1;
@@ -17,7 +17,7 @@ pub struct Results {
     pub format: u32,
     /// The version that measured them.
     pub millsim: String,
-    /// The compiler's, for every program.
+    /// The compiler's, for every program that was compiled. Empty if none was.
     pub flags: Vec<String>,
     pub members: Vec<MemberRecord>,
     pub rows: Vec<Row>,
@@ -143,7 +143,7 @@ impl Means {
 }
 
 impl Results {
-    pub(crate) fn new(bench: &Bench, rows: Vec<Row>) -> Self {
+    pub(crate) fn new(bench: &Bench, suite: &Suite, rows: Vec<Row>) -> Self {
         let members = bench.specializers.iter().map(|specializer| {
             let name = specializer.member().name().to_owned();
             let all: Option<Vec<_>> =
@@ -151,7 +151,9 @@ impl Results {
             let (means, definition) = (all.as_deref().map(Means::of), specializer.member().to_ron());
             MemberRecord { name, flags: specializer.flags(), means, definition }
         });
-        let (members, flags) = (members.collect(), bench.compiler.given_flags());
+        let is_heeded = suite.programs.iter().any(|program| bench.compiles(program));
+        let flags = if is_heeded { bench.compiler.given_flags() } else { Vec::new() };
+        let members = members.collect();
         Self { format: FORMAT, millsim: millsim::VERSION.into(), flags, members, rows }
     }
 

@@ -3,10 +3,10 @@
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
-use millsim::Example;
+use millsim::{Compiler, Example};
 use millsim_members::Diagnostic;
 use ron::extensions::Extensions;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
 
 use crate::{Error, read, read_text};
 
@@ -26,8 +26,10 @@ pub struct Benchmark {
     pub vector_bytes: Option<u32>,
     pub arguments: Vec<String>,
     pub files: Vec<PathBuf>,
+    #[serde(deserialize_with = "content")]
     input: Option<Content>,
     pub status: i32,
+    #[serde(deserialize_with = "content")]
     output: Option<Content>,
     /// Where its paths start.
     #[serde(skip)]
@@ -43,6 +45,11 @@ pub enum Content {
     File(PathBuf),
 }
 
+fn content<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Content>, D::Error> {
+    let advised = |error| de::Error::custom(format!(r#"{error}; write `Text("...")` or `File("...")`"#));
+    Option::deserialize(from).map_err(advised)
+}
+
 impl Suite {
     /// The built-in benchmarks. No file hides one of these.
     pub fn builtin() -> Self {
@@ -56,11 +63,20 @@ impl Suite {
     pub fn find(path: &Path, arguments: &[String]) -> Result<Self, Error> {
         if path.extension() == Some(OsStr::new("ron")) {
             let folder = path.parent().unwrap_or(Path::new(""));
-            return Ok(Self::parse(&read_text(path)?, &path.to_string_lossy())?.placed(folder));
+            return Self::parse(&read_text(path)?, &path.to_string_lossy())?.placed(folder);
         }
         let only =
             Benchmark { sources: vec![path.into()], arguments: arguments.into(), ..Benchmark::default() };
-        Ok(Self { programs: vec![only] }.placed(Path::new("")))
+        let suite = Self { programs: vec![only] }.placed(Path::new(""))?;
+        // A word that names no program is refused now, and not after the others have run.
+        if suite.programs[0].has_source(&["c", "i", "rs", "ll", "bc", "gen", "a"]) {
+            if suite.programs[0].example.is_none() {
+                path.metadata().map_err(|source| Error::Read { path: path.into(), source })?;
+            }
+        } else {
+            Compiler::new().compile(&[path])?;
+        }
+        Ok(suite)
     }
 
     fn parse(text: &str, file_name: &str) -> Result<Self, Diagnostic> {
@@ -87,13 +103,19 @@ impl Suite {
         if suite.programs.is_empty() { Err(flawed("the suite has no programs".into())) } else { Ok(suite) }
     }
 
-    fn placed(mut self, folder: &Path) -> Self {
+    fn placed(mut self, folder: &Path) -> Result<Self, Error> {
         for program in &mut self.programs {
             program.folder = folder.into();
             program.example =
                 program.named_example().filter(|example| !folder.join(example.name()).is_file());
+            if program.has_source(&["con"]) {
+                let refusal = format!("`{}` is conAsm, which `bench` does not take", program.name());
+                let advice =
+                    "it is one member's code and has no lower bound; measure it with `millsim run --stats`";
+                return Err(Diagnostic::new(refusal).advice(advice).into());
+            }
         }
-        self
+        Ok(self)
     }
 }
 
@@ -108,6 +130,16 @@ impl Benchmark {
         self.name
             .as_deref()
             .unwrap_or_else(|| self.sources[0].file_stem().and_then(OsStr::to_str).unwrap_or("?"))
+    }
+
+    /// Whether one of its sources, or the built-in program's, has one of these extensions.
+    pub(crate) fn has_source(&self, extensions: &[&str]) -> bool {
+        let has =
+            |path: &Path| path.extension().is_some_and(|found| extensions.iter().any(|it| found == *it));
+        match self.example {
+            Some(example) => has(example.file_name().as_ref()),
+            None => self.sources.iter().any(|source| has(source)),
+        }
     }
 
     fn named_example(&self) -> Option<Example> {

@@ -152,6 +152,24 @@ fn library_for(part: &conasm::Part, file_name: &str) -> Result<Module, Error> {
     linked.map(|linked| Module::new(linked.module)).map_err(|error| Error::Link(Message::of(error)))
 }
 
+/// Tells by its name whether a routine that was made from `module` is the C library's or an emulation routine.
+/// If there is no routine for `main`, it was inlined into the start-up routine, which is then the program's.
+pub(crate) fn library_test(module: Option<&Module>, has_main: bool) -> impl Fn(&str) -> bool {
+    let provided: HashSet<&str> = runtime::library_names().collect();
+    // The linker makes the library's symbols weak, so one that is not is the program's own.
+    let symbols = module.into_iter().flat_map(|module| module.graph.symbols.values());
+    let own: HashSet<&str> =
+        symbols.filter(|symbol| symbol.linkage != Linkage::Weak).map(|symbol| &*symbol.name).collect();
+    move |name| {
+        if name == link::START && !has_main {
+            return false;
+        }
+        let is_known = || module.is_none_or(|module| module.graph.find(name).is_some());
+        let is_provided = || provided.contains(name) || name.starts_with("libc.") || !is_known();
+        name.starts_with("__mill_") || (!own.contains(name) && is_provided())
+    }
+}
+
 impl Image {
     /// The member that it is for.
     pub fn member(&self) -> &Member {
@@ -166,21 +184,7 @@ impl Image {
     /// The part of [`Self::code_bytes`] that is in the C library's functions and the emulation routines. Code that
     /// has been inlined counts as its caller's, except that `main` is always the program's.
     pub fn library_code_bytes(&self) -> u64 {
-        let provided: HashSet<&str> = runtime::library_names().collect();
-        // The linker makes the library's symbols weak, so one that is not is the program's own.
-        let symbols = self.module.iter().flat_map(|module| module.graph.symbols.values());
-        let own: HashSet<&str> =
-            symbols.filter(|symbol| symbol.linkage != Linkage::Weak).map(|symbol| &*symbol.name).collect();
-        let is_known =
-            |name: &str| self.module.as_ref().is_none_or(|module| module.graph.find(name).is_some());
-        let start_holds_main = self.content.routine("main").is_none();
-        let is_library = |name: &str| {
-            if name == link::START && start_holds_main {
-                return false;
-            }
-            let is_provided = provided.contains(name) || name.starts_with("libc.") || !is_known(name);
-            name.starts_with("__mill_") || (is_provided && !own.contains(name))
-        };
+        let is_library = library_test(self.module.as_ref(), self.content.routine("main").is_some());
         let routines = self.content.routines.iter().filter(|routine| is_library(&routine.name));
         routines.map(|routine| u64::from(routine.code_bytes)).sum()
     }

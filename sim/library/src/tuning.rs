@@ -6,13 +6,17 @@ use std::fmt;
 
 use millsim_members::Diagnostic;
 use millsim_specializer::options::{Goal, Pass, Transformation};
-use millsim_specializer::{Options, priority};
+use millsim_specializer::{Options, Specialized, priority};
 
+use crate::specializer::library_test;
 use crate::{Error, Message, Module, Specializer};
 
 /// How one loop was scheduled. It prints as a line that says what keeps the loop from going faster.
 #[derive(Clone, Debug)]
-pub struct LoopReport(millsim_specializer::LoopReport);
+pub struct LoopReport {
+    report: millsim_specializer::LoopReport,
+    is_in_library: bool,
+}
 
 impl Specializer {
     /// The names that [`Self::without`] takes.
@@ -65,10 +69,17 @@ impl Specializer {
 
     /// A report on each loop of a linked module, function by function.
     pub fn explain(&self, module: &Module) -> Result<Vec<LoopReport>, Error> {
-        Ok(self.specialize(module, &self.options)?.loops.into_iter().map(LoopReport).collect())
+        let Specialized { program, loops, .. } = self.specialize(module, &self.options)?;
+        let has_main = program.routines.values().any(|routine| &*routine.name == "main");
+        let is_library = library_test(Some(module), has_main);
+        Ok(loops
+            .into_iter()
+            .map(|report| LoopReport { is_in_library: is_library(&report.function), report })
+            .collect())
     }
 
-    /// A linked module as a pass leaves it: genAsm, or conAsm once it is scheduled.
+    /// A linked module as a pass leaves it: genAsm, or conAsm once it is scheduled. After `pipeline` it
+    /// has only the functions with a pipelined loop, and so may be empty.
     pub fn dump_after(&self, module: &Module, pass: &str) -> Result<String, Error> {
         let found = Pass::from_name(pass).ok_or_else(|| unknown("pass", pass, Self::passes()))?;
         let options = Options { dump_after: Some(found), ..self.options.clone() };
@@ -87,32 +98,37 @@ fn unknown(what: &str, name: &str, names: impl Iterator<Item = &'static str>) ->
 impl LoopReport {
     /// The function whose code has the loop.
     pub fn function(&self) -> &str {
-        &self.0.function
+        &self.report.function
+    }
+
+    /// Whether that function is the C library's or an emulation routine.
+    pub fn is_in_library(&self) -> bool {
+        self.is_in_library
     }
 
     /// The source file and line.
     pub fn line(&self) -> Option<(&str, u32)> {
-        self.0.place.as_ref().map(|(file, line)| (file.as_str(), *line))
+        self.report.place.as_ref().map(|(file, line)| (file.as_str(), *line))
     }
 
     /// The instructions from one iteration to the next on the likeliest path, if that path is one EBB.
     pub fn interval(&self) -> Option<u32> {
-        self.0.interval
+        self.report.interval
     }
 
     /// The least interval that the slots and recurrences allow, if it was worked out.
     pub fn bound(&self) -> Option<u32> {
-        self.0.bound()
+        self.report.bound()
     }
 
     /// Whether its iterations overlap.
     pub fn is_pipelined(&self) -> bool {
-        self.0.is_pipelined()
+        self.report.is_pipelined()
     }
 }
 
 impl fmt::Display for LoopReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        self.report.fmt(f)
     }
 }

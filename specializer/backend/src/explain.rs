@@ -4,11 +4,13 @@ use std::fmt;
 
 use millsim_members::Op;
 use millsim_members::bundle::Target;
-use millsim_module::{Block, Function};
+use millsim_members::program::Label;
+use millsim_module::{Block, Function, Linkage};
 
+use crate::Prepared;
 use crate::analysis::Facts;
 use crate::code::{Code, Start};
-use crate::graph::Name;
+use crate::graph::{GraphOp, Name};
 use crate::pipeline::{Attempts, Form, Limit, Refusal};
 
 /// Intervals are instructions from the start of one iteration to the next, on the likeliest path.
@@ -21,10 +23,13 @@ pub struct LoopReport {
     pub interval: Option<u32>,
     bound: Option<(u32, Limit)>,
     limit: Option<Limit>,
-    outcome: Result<Form, Refusal>,
+    /// Whether it is an innermost loop with ops on vectors.
+    has_vectors: bool,
+    outcome: Result<Form, String>,
 }
 
 pub fn loops(
+    prepared: &Prepared,
     name: &str,
     function: &Function,
     facts: &Facts,
@@ -32,6 +37,7 @@ pub fn loops(
     code: &Code,
 ) -> Vec<LoopReport> {
     let mut reports = Vec::new();
+    let vector_loops = vector_loops(facts);
     for (number, ebb) in &code.ebbs {
         let (Start::Block(header) | Start::Kernel(header)) = ebb.start else { continue };
         let Some(attempt) = &attempts[header] else { continue };
@@ -47,11 +53,36 @@ pub fn loops(
             interval: last.map(|last| last as u32 + 1),
             bound: attempt.bound.map(|(interval, limit)| (interval as u32, limit)),
             limit: attempt.limit,
-            outcome: attempt.outcome.as_ref().map(|pipeline| pipeline.form).map_err(|&refusal| refusal),
+            has_vectors: vector_loops.contains(&header),
+            outcome: match &attempt.outcome {
+                Ok(pipeline) => Ok(pipeline.form),
+                Err(refusal) => Err(reason(prepared, facts, *refusal)),
+            },
         });
     }
     reports.sort_by(|a, b| a.place.cmp(&b.place));
     reports
+}
+
+/// Their headers. An outer loop's vectors are mostly what an inner one starts from or leaves, so they do not count.
+fn vector_loops(facts: &Facts) -> Vec<Block> {
+    let is_vectored = |&block: &Block| {
+        let mut found = false;
+        for &inst in &facts.graph.blocks[block].insts {
+            facts.graph.insts[inst]
+                .op
+                .each_operand(|&value| found |= !facts.graph.values[value].shape.is_scalar());
+        }
+        found
+    };
+    let innermost = |&block: &Block| {
+        facts
+            .loops
+            .around(block)
+            .find(|&header| !facts.loops.has_inner(header))
+            .filter(|_| is_vectored(&block))
+    };
+    facts.cfg.order.iter().filter_map(innermost).collect()
 }
 
 /// The line of the loop's test, which is where the source has its `for` or `while`.
@@ -82,15 +113,16 @@ impl fmt::Display for LoopReport {
         if let Some((file, line)) = &self.place {
             write!(f, "{file}:{line}: ")?;
         }
-        write!(f, "loop in `{}`: ", self.function)?;
+        let kind = if self.has_vectors { "vector loop" } else { "loop" };
+        write!(f, "{kind} in `{}`: ", self.function)?;
         if let Some(interval) = self.interval {
             write!(f, "interval {interval}, ")?;
         }
         if let Some((bound, limit)) = self.bound {
             write!(f, "bound {bound} ({limit}), ")?;
         }
-        match (self.outcome, self.limit.filter(|_| self.interval > self.bound())) {
-            (Err(refusal), _) => write!(f, "not pipelined: {refusal}"),
+        match (&self.outcome, self.limit.filter(|_| self.interval > self.bound())) {
+            (Err(reason), _) => write!(f, "not pipelined: {reason}"),
             (Ok(form), Some(limit)) => write!(f, "pipelined {form}, but held back by {limit}"),
             (Ok(form), None) => write!(f, "pipelined {form}"),
         }
@@ -121,22 +153,35 @@ impl fmt::Display for Limit {
     }
 }
 
-impl fmt::Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::TurnedOff => "pipelining is turned off",
-            Self::ForSize => "a prologue would make the code larger",
-            Self::HasInnerLoop => "its likeliest path enters another loop",
-            Self::PassesJoin => {
-                "its branches meet again inside it, and were too costly to convert or to copy"
+fn reason(prepared: &Prepared, facts: &Facts, refusal: Refusal) -> String {
+    let text = match refusal {
+        Refusal::TurnedOff => "pipelining is turned off",
+        Refusal::ForSize => "a prologue would make the code larger",
+        Refusal::HasInnerLoop => "its likeliest path enters another loop",
+        Refusal::PassesJoin => "its branches meet again inside it, and were too costly to convert or to copy",
+        Refusal::HasIndirectBranch => "it has an indirect branch",
+        Refusal::HasEffect(inst) => return effect(prepared, &facts.graph.insts[inst].op),
+        Refusal::NoLikelyPath => "no one path round it is likely",
+        Refusal::TooLong => "its body is long enough to fill the slots alone",
+        Refusal::NothingToGain => "overlapping its iterations would gain nothing",
+        Refusal::Limited(limit) => return format!("every shorter interval fails on {limit}"),
+        Refusal::NoScratchpad => "its values do not fit the scratchpad",
+    };
+    text.into()
+}
+
+fn effect(prepared: &Prepared, op: &GraphOp) -> String {
+    match op {
+        Op::Call { target: Target::Direct(Name::Global(Label::Code(routine, _))), .. } => {
+            let callee = &prepared.module.symbols[prepared.placement.routines[*routine]];
+            // The C library has names with this prefix too, but the linker makes those weak.
+            match callee.name.starts_with("__mill_") && callee.linkage == Linkage::Private {
+                true => format!("it calls `{}`, which emulates an op that the member lacks", callee.name),
+                false => format!("it calls `{}`", callee.name),
             }
-            Self::HasIndirectBranch => "it has an indirect branch",
-            Self::HasEffects => "it has a call, a volatile load or another effect that is not a store",
-            Self::NoLikelyPath => "no one path round it is likely",
-            Self::TooLong => "its body is long enough to fill the slots alone",
-            Self::NothingToGain => "overlapping its iterations would gain nothing",
-            Self::Limited(limit) => return write!(f, "every shorter interval fails on {limit}"),
-            Self::NoScratchpad => "its values do not fit the scratchpad",
-        })
+        }
+        Op::Call { .. } => "it has an indirect call".into(),
+        Op::Load { .. } => "it has a volatile load".into(),
+        _ => format!("its `{}` op cannot run ahead", op.opcode().name()),
     }
 }

@@ -118,7 +118,7 @@ impl<'a> Prepared<'a> {
         });
         let mut code = schedule::schedule(&facts, &joins, &attempts, scratch);
         arrange::slots(&mut code, member);
-        let loops = explain::loops(name, function, &facts, &attempts, &code);
+        let loops = explain::loops(self, name, function, &facts, &attempts, &code);
         (graph, code, loops)
     }
 

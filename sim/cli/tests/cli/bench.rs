@@ -27,3 +27,35 @@ fn a_source_file_is_a_suite_that_must_exit_with_0() {
     assert!(bytes("program_bytes") < bytes("library_bytes"));
     folder.fails("bench -m gold greeter.c -- extra", 1, "`greeter` on gold: exited with status 1, not 0");
 }
+
+#[test]
+fn slips_are_refused_before_anything_runs() {
+    let folder = Folder::with(&[("notes.txt", "no module")]);
+    for (line, status, message) in [
+        ("hello 5", 2, "go after `--`"),
+        ("hello notes.txt", 2, "go after `--`"),
+        ("hello absent.c", 1, "cannot read `absent.c`"),
+        ("hello x.con", 1, "`bench` does not take"),
+        ("hello --json x --csv ./x", 2, "both name"),
+        ("hello --json - --csv -", 2, "both name"),
+        ("hello -m gold -m gold", 1, "leave one out"),
+    ] {
+        let ran = folder.millsim(&format!("bench {line}"));
+        assert!(
+            ran.status == status && ran.error.contains(message) && ran.output.is_empty(),
+            "{line}: {ran:?}"
+        );
+    }
+}
+
+#[test]
+fn idle_flags_and_rows_that_the_baseline_lacks_are_named() {
+    let folder = Folder::with(&[]);
+    folder.ok("cc hello -o hello.mill");
+    let warning = "`-O1 --vector-bytes=32` has no effect on `hello`";
+    folder.fails("bench -m gold hello.mill -O1 --vector-bytes 32 --json f.json", 0, warning);
+    assert_eq!(folder.json("f.json")["flags"], serde_json::json!([]));
+    folder.fails("bench -m gold -m tin hello.mill --baseline f.json", 0, "no figures for `hello` on tin");
+    folder.ok("bench -m gold hello -O1 --json f.json");
+    assert_eq!(folder.json("f.json")["flags"], serde_json::json!(["-O1"]));
+}

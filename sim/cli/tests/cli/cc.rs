@@ -104,3 +104,27 @@ fn the_probes_of_a_build_script_get_answers() {
     folder.fails("cc -fsyntax-only bad.c", 1, "could not compile");
     assert_eq!(folder.millsim("run h.c").status, 64);
 }
+
+#[test]
+fn no_output_replaces_what_looks_like_an_input() {
+    let names = ["a.c", "a.h", "a.ron", "a.gen", "a.con", "a.mill"];
+    let folder = Folder::with(&names.map(|name| (name, "precious")));
+    folder.ok("cc hello -o hello.mill");
+    for line in [
+        "bench --csv a.c hello",
+        "bench --json a.ron",
+        "run --stats a.mill hello",
+        "cc -o a.c hello",
+        "cc -S -o a.con hello",
+        "cc -E -o a.h a.c",
+        "cc -MD -MF a.h a.c",
+        "specialize -o a.c hello.mill",
+        "specialize --explain -o a.gen hello",
+    ] {
+        folder.fails(line, 2, "not overwritten");
+    }
+    assert_eq!(names.map(|name| folder.text(name)), ["precious"; 6]);
+    for line in ["cc -S -o a.gen hello", "specialize -S -o a.con hello", "cc -o a.mill hello"] {
+        folder.ok(line);
+    }
+}

@@ -38,6 +38,7 @@ fn functions_with_no_main_can_be_printed_but_an_object_takes_no_image() {
     let folder = Folder::with(&[("f.c", "int other(int); int triple(int n) { return 3 * other(n); }")]);
     assert!(folder.ok("specialize -S f.c").contains("triple"));
     folder.fails("specialize f.c", 2, "`-o`");
+    folder.fails("specialize -S -m tin -m gold f.c", 2, "both `tin` and `gold`");
     folder.ok("cc -c f.c");
     folder.fails("specialize f.o", 1, "not linked");
 }
@@ -77,13 +78,38 @@ fn loops_are_explained_and_passes_dumped() {
     let folder = Folder::with(&[("sum.c", SUM)]);
     let explained = folder.ok("specialize --explain --no pipeline sum.c");
     assert!(
-        explained.starts_with("sum.c:3: loop in `sum`") && explained.contains("turned off"),
+        ["sum.c:3: loop in `sum`", "sum.c:3: vector loop in `sum`", "turned off"]
+            .iter()
+            .all(|part| explained.contains(part)),
         "{explained}"
     );
     assert!(folder.ok("specialize --dump-after emulate sum.c").contains("func @sum"));
+    folder.fails(
+        "specialize --dump-after pipeline --no pipeline sum.c",
+        0,
+        "no function has a pipelined loop",
+    );
     folder.fails("specialize --dump-after nothing sum.c", 2, "if-convert");
     folder.fails("run --no nothing hello", 2, "pipeline");
     folder.fails("run --scheduler nothing hello", 2, "deadline");
+}
+
+#[test]
+fn the_program_s_own_loops_are_explained_with_what_stops_them() {
+    let source = r#"#include <stdio.h>
+        unsigned gcd(unsigned a, unsigned b) { while (b) { unsigned r = a % b; a = b; b = r; } return a; }
+        void count(int n) { while (n--) printf("%d", n); }
+        void each(void (*visit)(int), int n) { while (n--) visit(n); }
+        void wait(volatile int *flag) { while (*flag) {} }"#;
+    let folder = Folder::with(&[("loops.c", source)]);
+    let [own, all] = ["--explain", "--explain-all"]
+        .map(|flag| folder.ok(&format!("specialize -m tin --no inline {flag} loops.c")));
+    for reason in ["`__mill_remu_w`, which emulates", "calls `printf`", "an indirect call", "a volatile load"]
+    {
+        assert!(own.contains(reason), "{own}");
+    }
+    assert!(own.lines().all(|line| line.starts_with("loops.c:") && all.contains(line)), "{own}");
+    assert!(all.contains("libc/"), "{all}");
 }
 
 #[test]

@@ -25,7 +25,7 @@ fn no_program_takes_more_cycles_than_in_the_baseline() {
     let comparison = Comparison::new(&baseline, &RESULTS).unwrap();
     let slower: Vec<String> = comparison.regressions(0.0).map(ToString::to_string).collect();
     assert!(slower.is_empty(), "{}\n{}MILLSIM_BLESS=1 accepts this", slower.join("\n"), comparison.table());
-    assert_eq!(comparison.unmatched, 0, "the baseline lacks rows; MILLSIM_BLESS=1 adds them");
+    assert!(comparison.unmatched.is_empty(), "the baseline lacks rows; MILLSIM_BLESS=1 adds them");
 }
 
 #[track_caller]

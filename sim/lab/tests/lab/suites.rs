@@ -52,6 +52,9 @@ fn a_bad_suite_is_refused_with_its_place() {
         ("(programs: [(name: \"x\")])", "program 1 has no `sources`"),
         ("(programs: [])", "no programs"),
         ("", "suite.ron"),
+        (r#"(programs: [(sources: ["hello"], output: "hi")])"#, r#"`Text("...")` or `File("...")`"#),
+        (r#"(programs: [(sources: ["hello"], input: "hi")])"#, "suite.ron:1:"),
+        (r#"(programs: [(sources: ["gcd"])])"#, "`gcd` is conAsm"),
         ("(programs: [(sources: [\"hello\"]), (sources: [\"hello\"])])", "two programs are named `hello`"),
         ("(programs: [(sources: [\"hello\"], files: [\"../x\"])])", "below the suite's folder"),
     ] {

@@ -100,7 +100,7 @@ impl Body {
             if inst.effect == Effect::Writes && !matches!(inst.op, Op::Store { .. })
                 || matches!(inst.op, Op::Read(_))
             {
-                self.obstacle = Some(Refusal::HasEffects);
+                self.obstacle = Some(Refusal::HasEffect(id));
             }
             let (forms, results) = (inst.forms().cloned().collect(), inst.results.clone());
             let step = self.steps.push(Step {

@@ -51,7 +51,7 @@ use self::storage::Fills;
 use crate::analysis::Facts;
 use crate::analysis::frequency::TRIPS;
 use crate::code::{Claim, Start};
-use crate::graph::Name;
+use crate::graph::{InstId, Name};
 use crate::options::{Goal, Transformation};
 use crate::schedule::{Flight, Time};
 
@@ -155,7 +155,8 @@ pub enum Refusal {
     HasInnerLoop,
     PassesJoin,
     HasIndirectBranch,
-    HasEffects,
+    /// The last inst of the path that cannot run ahead and is not a store.
+    HasEffect(InstId),
     NoLikelyPath,
     TooLong,
     NothingToGain,

@@ -1,0 +1,83 @@
+//! Writing outputs, and keeping them off the files that a slip on the command line would destroy.
+
+use std::path::{Path, PathBuf};
+
+use crate::print::{self, Failure};
+use crate::sorting::{has_extension, is_source};
+
+pub const STANDARD_OUTPUT: &str = "-";
+
+/// What people write or give to millsim, besides the sources that it compiles.
+const OTHER_INPUTS: &[&str] = &["h", "hh", "hpp", "inc", "ron", "mill"];
+
+/// What is to be written.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Module,
+    GenAsm,
+    ConAsm,
+    /// genAsm or conAsm.
+    Dump,
+    Preprocessed,
+    /// Results, and anything else that is never an input.
+    Report,
+}
+
+impl Kind {
+    fn extensions(self) -> &'static [&'static str] {
+        match self {
+            Self::Module => &["mill"],
+            Self::GenAsm => &["gen"],
+            Self::ConAsm => &["con"],
+            Self::Dump => &["gen", "con"],
+            Self::Preprocessed => &["i"],
+            Self::Report => &[],
+        }
+    }
+}
+
+pub fn is_input<'a>(inputs: impl IntoIterator<Item = &'a PathBuf>, output: &Path) -> bool {
+    output.is_file() && inputs.into_iter().any(|input| is_same_place(input, output))
+}
+
+/// Whether two paths lead to one file, which need not exist yet.
+pub fn is_same_place(first: &Path, second: &Path) -> bool {
+    let resolved = |path: &Path| {
+        let in_its_folder =
+            || Some(Path::new(".").join(path).parent()?.canonicalize().ok()?.join(path.file_name()?));
+        path.canonicalize().ok().or_else(in_its_folder).unwrap_or_else(|| path.into())
+    };
+    resolved(first) == resolved(second)
+}
+
+/// Refuses to replace an input, or a file that is named like one. That is what a flag whose file name was
+/// forgotten would do.
+pub fn protect<'a>(
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+    output: &Path,
+    kind: Kind,
+) -> Result<(), Failure> {
+    let name = output.display();
+    if is_input(inputs, output) {
+        return Err(Failure::Usage(format!("`{name}` is an input, so it cannot be the output")));
+    }
+    let is_foreign = |path: &Path| {
+        let path = path.as_os_str();
+        (is_source(path) || has_extension(path, OTHER_INPUTS)) && !has_extension(path, kind.extensions())
+    };
+    let has_content = output.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
+    if has_content && (is_foreign(output) || output.canonicalize().is_ok_and(|target| is_foreign(&target))) {
+        return Err(Failure::Usage(format!(
+            "`{name}` looks like an input, so it is not overwritten\n  give the output a name of its own, or remove that file first"
+        )));
+    }
+    Ok(())
+}
+
+pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
+    if path == Path::new(STANDARD_OUTPUT) {
+        print::output(bytes)
+    } else {
+        Ok(millsim::write_file(path, bytes)?)
+    }
+}
