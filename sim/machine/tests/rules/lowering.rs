@@ -122,7 +122,7 @@ impl Trial {
     }
 
     /// The computations that take operands of these shapes. One that makes a shape is given each that it can.
-    fn ops(&mut self, shapes: [Shape; 3], wanted: impl Fn(Signature) -> bool) -> Vec<Op> {
+    fn ops(&self, shapes: [Shape; 3], wanted: impl Fn(Signature) -> bool) -> Vec<Op> {
         let mut ops = Vec::new();
         for computation in computations().filter(|computation| wanted(computation.row().signature)) {
             let made = Shape::all().map(Some).chain([None]);
@@ -292,7 +292,7 @@ fn picks_and_shuffles_with_any_selector() {
         for shape in Shape::all() {
             let fitting = Shape::all().filter(|selector| selector.lanes() == shape.lanes());
             for selector in fitting.chain([trial.scalar_shape()]) {
-                let picks = ["pick(%b, %a, %c)", "pick(%b, %a)", "pick(%b, %none, %a)"];
+                let picks = ["pick(%b, %a, %c)", "pick(%b, %a)", "pick(%b, %none, %a)", "pick(%b, %none)"];
                 let mut ops =
                     Vec::from(picks.map(|text| Op { text: text.into(), results: vec![shape], wait: 1 }));
                 ops.extend(op(Opcode::Shuffle.into(), &[shape, selector], &NAMES));

@@ -20,6 +20,7 @@ use cranelift_codegen::ir::Value;
 use millsim_members::ops::{Computation, Meaning};
 use millsim_members::{Opcode, Shape};
 use smallvec::{SmallVec, smallvec};
+pub use truths::{false_lanes, true_lanes};
 
 use super::emitter::Emitter;
 
@@ -50,13 +51,8 @@ pub fn compute(
     }
 }
 
-/// A bit for each lane of a vector that is false.
-pub fn false_lanes(out: &mut Emitter, selector: &Bits) -> Option<Value> {
-    Some(truths::false_lanes(out, selector))
-}
-
 /// `pick` with a vector for a selector.
-pub fn pick_lanes(out: &mut Emitter, selector: &Bits, chosen: &Bits, otherwise: &Bits) -> Option<Bits> {
+pub fn pick_lanes(out: &mut Emitter, selector: &Bits, chosen: &Bits, otherwise: &Bits) -> Bits {
     let masks = truths::masks(out, selector, chosen.shape);
-    Some(Bits::blend(out, &masks, chosen, otherwise))
+    Bits::blend(out, &masks, chosen, otherwise)
 }

@@ -35,6 +35,7 @@ pub fn true_lanes(out: &mut Emitter, bits: &Bits) -> Value {
     all.expect("a vector has a part")
 }
 
+/// A bit for each lane that is false.
 pub fn false_lanes(out: &mut Emitter, bits: &Bits) -> Value {
     let (lanes, all) = (true_lanes(out, bits), out.int(all_lanes(bits.shape)));
     out.ins().bxor(lanes, all)

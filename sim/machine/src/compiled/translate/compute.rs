@@ -140,24 +140,31 @@ impl Translator<'_> {
         let slot = self.new_slot()?;
         let service = Service::Pick { origin, operands: operands[..].into(), result: slot };
         let [selector, chosen, other] = data;
-        let mut hard_cases: SmallVec<[Value; 3]> =
-            [&selector, &chosen].iter().filter_map(|data| Some(data.tag?.nar)).collect();
-        let picked = match otherwise.place {
-            Place::Nar(nar) => lower::false_lanes(&mut self.out, &selector.bits).map(|lanes| {
-                let words = [nar.word(), 0].map(|word| self.out.ins().iconst(types::I32, i64::from(word)));
-                let nar = self.out.ins().select(lanes, words[0], words[1]);
-                Data { bits: chosen.bits, tag: Some(Tag { nar, lanes: Some(lanes) }) }
-            }),
-            _ => {
-                hard_cases.extend(other.tag.map(|tag| tag.nar));
-                lower::pick_lanes(&mut self.out, &selector.bits, &chosen.bits, &other.bits).map(Data::from)
+        let tagged = operands.iter().zip([&selector, &chosen, &other]);
+        let tagged = tagged.filter(|(held, _)| !matches!(held.place, Place::Nar(_)));
+        let hard_cases: SmallVec<[Value; 3]> = tagged.filter_map(|(_, data)| Some(data.tag?.nar)).collect();
+        let picked = match (operands[1].place, otherwise.place) {
+            (Place::Nar(_), Place::Nar(_)) => {
+                self.ask_for_results(service);
+                return Ok(self.found_in_slots(&[slot], &[otherwise.shape], origin, true)[0]);
             }
-        };
-        let Some(picked) = picked else {
-            self.ask_for_results(service);
-            return Ok(self.found_in_slots(&[slot], &[otherwise.shape], origin, true)[0]);
+            (_, Place::Nar(nar)) => {
+                let lanes = lower::false_lanes(&mut self.out, &selector.bits);
+                self.with_nar_in(lanes, nar, chosen.bits)
+            }
+            (Place::Nar(nar), _) => {
+                let lanes = lower::true_lanes(&mut self.out, &selector.bits);
+                self.with_nar_in(lanes, nar, other.bits)
+            }
+            _ => lower::pick_lanes(&mut self.out, &selector.bits, &chosen.bits, &other.bits).into(),
         };
         Ok(self.put_unless(&[slot], smallvec![picked], &hard_cases, service)[0])
+    }
+
+    fn with_nar_in(&mut self, lanes: Value, nar: Nar, bits: Bits) -> Data {
+        let words = [nar.word(), 0].map(|word| self.out.ins().iconst(types::I32, i64::from(word)));
+        let nar = self.out.ins().select(lanes, words[0], words[1]);
+        Data { bits, tag: Some(Tag { nar, lanes: Some(lanes) }) }
     }
 
     fn pick_whole(&mut self, [selector, chosen, otherwise]: [Data; 3]) -> Data {
