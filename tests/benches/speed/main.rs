@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use criterion::measurement::WallTime;
 use criterion::{BenchmarkGroup, Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
+use millsim::Engine;
 use millsim_tests::programs::{Job, Sources, checked_image, in_repository, lua};
 
 /// As in the `millsim` command.
@@ -27,10 +28,10 @@ fn step(criterion: &mut Criterion, sources: &Sources, job: &Job) {
     let mut group = slow_group(criterion, &format!("step/{}", sources.name));
     for member in MEMBERS {
         let image = checked_image(&sources.name, &module, member);
-        let first = job.simulate(&image);
+        let first = job.simulate_with(&image, Engine::Step);
         first.assert_prints(&native);
         group.throughput(Throughput::Elements(first.statistics.ops()));
-        group.bench_function(member, |bencher| bencher.iter(|| job.simulate(&image)));
+        group.bench_function(member, |bencher| bencher.iter(|| job.simulate_with(&image, Engine::Step)));
     }
     group.bench_function("native", |bencher| bencher.iter(|| job.natively(&executable)));
     group.finish();

@@ -3,10 +3,10 @@
 use std::fs::{self, File};
 use std::process::Command;
 
-use millsim::{Ending, Error, Image, Member, Module, Outcome, Run, Specializer, Statistics};
+use millsim::{Ending, Engine, Error, Image, Member, Module, Outcome, Run, Specializer, Statistics};
 use tempfile::TempDir;
 
-use super::{Native, OrFail};
+use super::{Native, OrFail, long_tests};
 
 /// Several times what the longest test needs. It makes a failure of a program that was miscompiled into a loop.
 const MAX_CYCLES: u64 = 5_000_000_000;
@@ -17,6 +17,8 @@ pub struct Job {
     name: String,
     arguments: Vec<String>,
     input: Vec<u8>,
+    /// Whether it is also simulated with every EBB translated, which is slow.
+    is_eager: bool,
 }
 
 /// What a run that exited with status 0 printed.
@@ -40,7 +42,7 @@ pub fn checked_image(name: &str, module: &Module, member: &str) -> Image {
 
 impl Job {
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), arguments: Vec::new(), input: Vec::new() }
+        Self { name: name.into(), arguments: Vec::new(), input: Vec::new(), is_eager: long_tests() }
     }
 
     #[must_use]
@@ -52,6 +54,13 @@ impl Job {
     #[must_use]
     pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
         self.input = input.into();
+        self
+    }
+
+    /// In the long tests, every job is eager.
+    #[must_use]
+    pub fn eager_if(mut self, is_eager: bool) -> Self {
+        self.is_eager |= is_eager;
         self
     }
 
@@ -80,10 +89,25 @@ impl Job {
         self.simulate(&checked_image(&self.name, module, member))
     }
 
-    /// Asserts that every cycle has a cause.
+    /// Asserts that the engines print and count the same.
     pub fn simulate(&self, image: &Image) -> Simulated {
-        let subject = format!("{} on {}", self.name, image.member().name());
-        let Outcome { output, statistics, .. } = self.run(&subject, |run| run.simulate(image));
+        let stepped = self.simulate_with(image, Engine::Step);
+        let report = stepped.statistics.to_json();
+        for engine in [Engine::Compiled].into_iter().chain(self.is_eager.then_some(Engine::Eager)) {
+            let Simulated { printed, statistics } = self.simulate_with(image, engine);
+            if printed.output != stepped.printed.output {
+                printed.assert_is(&stepped.printed.output);
+            }
+            let subject = format!("the statistics of {}", printed.subject);
+            Printed { subject, output: statistics.to_json().into() }.assert_is(report.as_bytes());
+        }
+        stepped
+    }
+
+    /// Asserts that every cycle has a cause.
+    pub fn simulate_with(&self, image: &Image, engine: Engine) -> Simulated {
+        let subject = format!("{} on {} ({engine:?})", self.name, image.member().name());
+        let Outcome { output, statistics, .. } = self.run(&subject, |run| run.engine(engine).simulate(image));
         let stalls: u64 = statistics.stalls().map(|(_, cycles)| cycles).sum();
         let instructions = statistics.instructions().expect("a simulated run counts instructions");
         assert_eq!(statistics.cycles(), Some(instructions + stalls), "{subject}: {statistics}");

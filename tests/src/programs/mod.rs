@@ -11,7 +11,7 @@ use std::{env, fs};
 
 pub use crates::{lua, lua_folder, sqlite, zlib};
 pub use job::{Job, Printed, Simulated, checked_image};
-pub use sources::{Native, Sources};
+pub use sources::{HOST_FLAGS, Native, Sources};
 
 /// The clang that the C library is built with.
 pub const USUAL_CLANG: &str = "clang-19";

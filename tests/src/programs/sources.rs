@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use super::{OrFail, USUAL_CLANG, run_tool, stem};
 
 /// They make any host's `char` and floats behave like the Mill's.
-const HOST_FLAGS: [&str; 3] = ["-w", "-fsigned-char", "-ffp-contract=off"];
+pub const HOST_FLAGS: [&str; 3] = ["-w", "-fsigned-char", "-ffp-contract=off"];
 
 #[derive(Clone, Debug)]
 pub struct Sources {
