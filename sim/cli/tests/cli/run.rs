@@ -72,7 +72,7 @@ fn what_cannot_be_run_is_explained() {
     folder.fails("run -m glod hello", 125, "did you mean `gold`?");
     folder.fails("run --set belt=24 hello", 125, "`belt` must be");
     folder.fails("run --dir nowhere hello", 125, "`nowhere`");
-    folder.fails("run --engine compiled hello", 2, "no compiled engine");
+    folder.fails("run --engine quick hello", 2, "compiled, step, abstract");
     folder.fails("run --stats u.c u.c", 2, "is an input");
     folder.fails("run --nonsense hello", 2, "--nonsense");
 }

@@ -72,6 +72,17 @@ pub struct Spill {
     pub value: Held,
 }
 
+/// What a pass through an EBB has shown, when it branches back to the EBB's entry. Until control leaves, it goes
+/// on being true.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Round {
+    /// The instruction that branches. The exit is predicted with full confidence, and a fetch of the lines up to there
+    /// would change nothing.
+    pub instruction: u32,
+    /// Parts of the scratchpad that hold operands of these shapes, with no NaR.
+    pub cells: Vec<(u32, Shape)>,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Context {
     /// The filled positions, oldest first.
@@ -84,6 +95,7 @@ pub struct Context {
     pub pad: u32,
     /// At an EBB's entry, whether a store of the last instruction may delay a load that retires in the first.
     pub follows_stores: bool,
+    pub round: Option<Round>,
 }
 
 impl Held {

@@ -93,9 +93,10 @@ impl Core {
         let (pad, ahead) =
             (&mut stepper.scratchpad.pad, (PADS_AHEAD * member.scratchpad as usize).min(1 << 17));
         // `scratchf` clears whole words.
-        (port.pad_marks, port.pad_bytes) = pad.expose(ahead + size_of::<u128>());
+        let room;
+        (port.pad_marks, port.pad_bytes, room) = pad.expose(ahead + size_of::<u128>());
         port.pad_top = pad.start() + pad.size() as usize;
-        port.pad_end = port.pad_top + ahead;
+        port.pad_end = room - size_of::<u128>();
 
         let register = |register| stepper.host.base(&stepper.frame, register);
         let fields = [

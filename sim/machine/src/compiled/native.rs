@@ -13,6 +13,7 @@ use region::{Allocation, Protection};
 use super::Core;
 use super::catalog::{ExitId, RequestId};
 use super::emitter::{Emitter, Features};
+use super::services::entry;
 
 /// Address space only: the host backs the pages that are written. When it is used up, the engine starts afresh.
 const CODE_BYTES: usize = 96 << 20;
@@ -27,9 +28,16 @@ pub struct Native {
     first_free: usize,
     /// The stub that Rust calls to run translated code.
     entry: usize,
-    /// The stub that translated code calls for a service. It saves every register, so that the common path
-    /// need not keep any free for it.
-    service: usize,
+    services: Services,
+}
+
+/// The stubs that translated code calls for a service. They save registers, so that the common path need not keep
+/// any free for them.
+#[derive(Clone, Copy, Default)]
+pub struct Services {
+    pub saving_all: usize,
+    /// By [`entry`]. These need not save the registers that hold vectors.
+    pub saving_words: [usize; entry::COUNT],
 }
 
 // SAFETY: the allocation's pointer is the only one to its pages but for the addresses that the same machine keeps.
@@ -65,9 +73,12 @@ impl Native {
         let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
         let memory = region::alloc(CODE_BYTES, Protection::NONE).ok()?;
         let context = cranelift_codegen::Context::new();
-        let mut native = Self { isa, context, memory, used: 0, first_free: 0, entry: 0, service: 0 };
+        let mut native =
+            Self { isa, context, memory, used: 0, first_free: 0, entry: 0, services: Services::default() };
         native.entry = native.entry_stub()?;
-        native.service = native.service_stub()?;
+        let saving_all = native.service_stub()?;
+        native.services =
+            Services { saving_all, saving_words: word_stubs().unwrap_or([saving_all; entry::COUNT]) };
         native.first_free = native.used;
         Some(native)
     }
@@ -86,15 +97,15 @@ impl Native {
     fn service_stub(&mut self) -> Option<usize> {
         let convention = self.isa.default_call_conv();
         let (mut emitter, parameters) = self.begin(service_signature());
-        let target = emitter.int(serve as *const () as usize as u64);
+        let target = emitter.int(serve::<{ entry::ANY }> as *const () as usize as u64);
         let host = emitter.import(signature(convention, 3, 0));
         emitter.ins().call_indirect(host, target, &parameters);
         emitter.ins().return_(&[]);
         self.finish()
     }
 
-    pub fn service(&self) -> usize {
-        self.service
+    pub fn services(&self) -> Services {
+        self.services
     }
 
     /// Starts a function, and gives its parameters.
@@ -162,8 +173,45 @@ impl Core {
 /// # Safety
 ///
 /// Only translated code calls it, with the `Core` that it was started with.
-unsafe extern "C" fn serve(core: *mut Core, request: usize, frame: usize) {
+unsafe extern "C" fn serve<const ENTRY: usize>(core: *mut Core, request: usize, frame: usize) {
     // SAFETY: `run_translation` has lent the `Core` to translated code, which waits for this call.
     let core = unsafe { &mut *core };
-    core.serve(RequestId::new(request), core.frames.at(frame));
+    core.serve::<ENTRY>(RequestId::new(request), core.frames.at(frame));
+}
+
+#[cfg(all(target_arch = "x86_64", unix))]
+fn word_stubs() -> Option<[usize; entry::COUNT]> {
+    /// # Safety
+    ///
+    /// As for [`serve`]. It saves the integer registers that a C function may change, and the nine leave the stack
+    /// aligned for the call.
+    #[unsafe(naked)]
+    unsafe extern "C" fn stub<const ENTRY: usize>() {
+        std::arch::naked_asm!(
+            "push rax; push rcx; push rdx; push rsi; push rdi; push r8; push r9; push r10; push r11",
+            "call {serve}",
+            "pop r11; pop r10; pop r9; pop r8; pop rdi; pop rsi; pop rdx; pop rcx; pop rax",
+            "ret",
+            serve = sym serve::<ENTRY>,
+        )
+    }
+    let stubs: [unsafe extern "C" fn(); entry::COUNT] =
+        [stub::<0>, stub::<1>, stub::<2>, stub::<3>, stub::<4>, stub::<5>];
+    Some(stubs.map(|stub| stub as usize))
+}
+
+#[cfg(not(all(target_arch = "x86_64", unix)))]
+fn word_stubs() -> Option<[usize; entry::COUNT]> {
+    None
+}
+
+#[inline]
+pub fn prefetch(#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))] address: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has the instruction, which reads nothing that a program can see, and never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(std::ptr::without_provenance(
+            address,
+        ));
+    }
 }

@@ -122,6 +122,12 @@ impl Port {
         }
     }
 
+    /// Has the host start on the bytes of a load that the model has no hit for, which are likely to be far for it too.
+    #[inline]
+    pub fn prefetch(&self, address: u64) {
+        super::native::prefetch(address.wrapping_add(self.ranges[index(address)].bytes) as usize);
+    }
+
     pub fn is_readable(&self, address: u64, bytes: u32) -> bool {
         let range = &self.ranges[index(address)];
         address >= range.readable && address.saturating_add(bytes.into()) <= range.end

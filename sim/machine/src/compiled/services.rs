@@ -86,6 +86,31 @@ pub enum Service {
     Reissue,
 }
 
+/// The services that are asked for most have entries of their own, where there is nothing to choose.
+pub mod entry {
+    pub const ANY: usize = 0;
+    pub const FETCH: usize = 1;
+    pub const PREDICT: usize = 2;
+    pub const REQUEST: usize = 3;
+    pub const STORE: usize = 4;
+    pub const SPILLER: usize = 5;
+    pub const COUNT: usize = 6;
+}
+
+impl Service {
+    #[inline(always)]
+    pub fn entry(&self) -> usize {
+        match self {
+            Self::Fetch(_) => entry::FETCH,
+            Self::Predict { .. } => entry::PREDICT,
+            Self::Request(..) => entry::REQUEST,
+            Self::StoreInCache(_) => entry::STORE,
+            Self::Save(_) | Self::Restore => entry::SPILLER,
+            _ => entry::ANY,
+        }
+    }
+}
+
 /// A frame that has a data frame, a window or an extended scratchpad.
 pub struct Known {
     pub at: FrameAt,
@@ -95,26 +120,31 @@ pub struct Known {
 }
 
 impl Core {
-    #[inline]
-    pub(super) fn serve(&mut self, id: RequestId, frame: FrameAt) {
+    #[inline(always)]
+    pub(super) fn serve<const ENTRY: usize>(&mut self, id: RequestId, frame: FrameAt) {
         let &Request { cycles, uses, arrival, .. } = &self.catalog.requests[id];
+        let may_use_d1 = matches!(ENTRY, entry::ANY | entry::REQUEST | entry::STORE);
+        let uses = if may_use_d1 { uses } else { 0 };
         self.stepper.timing.advance(cycles, uses);
         self.stepper.timing.recall_arrival(arrival);
-        self.serve_timing(id, frame);
+        self.serve_timing::<ENTRY>(id, frame);
         self.stepper.timing.advance(-cycles, -uses);
-        self.port.tables = self.stepper.timing.tables();
+        if may_use_d1 {
+            self.port.tables = self.stepper.timing.tables();
+        }
     }
 
-    /// The services that are asked for most.
-    #[inline]
-    fn serve_timing(&mut self, id: RequestId, frame: FrameAt) {
+    #[inline(always)]
+    fn serve_timing<const ENTRY: usize>(&mut self, id: RequestId, frame: FrameAt) {
         let Self { stepper, frames, port, catalog, totals, .. } = self;
         let timing = &mut stepper.timing;
         let bytes_of = |load: Load| {
             let address = frames.field(frame, load.slot, slot::ADDRESS);
             address..address + u64::from(load.shape.bytes())
         };
-        match catalog.requests[id].service {
+        let service = &catalog.requests[id].service;
+        assert!(ENTRY == entry::ANY || service.entry() == ENTRY);
+        match *service {
             Service::Fetch(ref lines) => {
                 totals[Count::FlowHits] -= lines.flow.len() as i64;
                 totals[Count::ExuHits] -= lines.exu.len() as i64;
@@ -132,6 +162,7 @@ impl Core {
             }
             Service::Request(load, delay) => {
                 totals[Count::DataHits] -= 1;
+                port.prefetch(bytes_of(load).start);
                 let ready = timing.request(bytes_of(load));
                 let is_in_time = ready <= timing.clock.now() + u64::from(delay);
                 frames.set_field(frame, load.slot, slot::READY, if is_in_time { 0 } else { ready });
@@ -185,7 +216,7 @@ impl Core {
         if let Service::Exspill { .. } | Service::Exfill { .. } = self.catalog.requests[id].service {
             self.make_known(frame);
         }
-        let Self { stepper, frames, port, catalog, totals, known, .. } = self;
+        let Self { stepper, frames, port, catalog, known, .. } = self;
         let read_all = |operands: &[Held]| -> SmallVec<[Operand; 3]> {
             operands.iter().map(|&held| frames.read(frame, held)).collect()
         };

@@ -179,9 +179,14 @@ impl Pad {
         self.newest = PadMark { start, size };
     }
 
-    /// Makes room for `more` bytes after the newest frame's, and gives the addresses of all marks and all bytes.
-    pub fn expose(&mut self, more: usize) -> (usize, usize) {
+    /// Makes room for `more` bytes after the newest frame's, and gives the addresses of all marks and all bytes,
+    /// and how many there are.
+    pub fn expose(&mut self, more: usize) -> (usize, usize, usize) {
         self.reserve(self.newest.start + self.newest.size + more);
-        (self.marks.as_mut_ptr().expose_provenance(), self.bytes.as_mut_ptr().expose_provenance())
+        (
+            self.marks.as_mut_ptr().expose_provenance(),
+            self.bytes.as_mut_ptr().expose_provenance(),
+            self.marks.len(),
+        )
     }
 }

@@ -66,6 +66,7 @@ impl<T: Copy + Default> Cache<T> {
         }
     }
 
+    #[inline(always)]
     fn search(&mut self, line: LineNumber) -> Option<usize> {
         let start = self.starts[self.set_of(line)] as usize;
         // Which way it is cannot be foreseen, so no branch depends on that.
@@ -93,13 +94,11 @@ impl<T: Copy + Default> Cache<T> {
     }
 
     /// Adds a line that is absent, and gives the one that made room for it.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, line: LineNumber, state: T) -> Option<(LineNumber, T)> {
         let set = self.set_of(line);
         if self.starts[set] == 0 {
-            self.starts[set] = self.keys.len() as u32;
-            self.keys.extend_from_within(..self.associativity);
-            self.states.extend_from_within(..self.associativity);
+            self.add_set(set);
         }
         let start = self.starts[set] as usize;
         let ways = (start..).zip(&self.keys[start..][..self.associativity]);
@@ -111,6 +110,13 @@ impl<T: Copy + Default> Cache<T> {
         let victim = std::mem::replace(&mut self.keys[oldest], Key { line, used: self.uses }).line;
         let state = std::mem::replace(&mut self.states[oldest], state);
         (victim != EMPTY.line).then_some((victim, state))
+    }
+
+    #[cold]
+    fn add_set(&mut self, set: usize) {
+        self.starts[set] = self.keys.len() as u32;
+        self.keys.extend_from_within(..self.associativity);
+        self.states.extend_from_within(..self.associativity);
     }
 
     /// Drops a line without writing it anywhere.

@@ -19,7 +19,7 @@ pub enum Stall {
 #[derive(Clone, Default)]
 pub struct Clock {
     pub(super) now: Cycle,
-    stalls: Stalls,
+    pub(super) stalls: Stalls,
 }
 
 impl Clock {

@@ -17,6 +17,7 @@ pub mod field {
     use super::{Timing, offset_of};
 
     pub const NOW: usize = offset_of!(Timing, clock.now);
+    pub const LOAD_STALLS: usize = offset_of!(Timing, clock.stalls.load);
     pub const D1_USES: usize = offset_of!(Timing, hierarchy.d1.uses);
     pub const D1_HINTS: usize = offset_of!(Timing, hierarchy.d1.hints);
     pub const BUFFERED: usize = offset_of!(Timing, spiller.buffered);

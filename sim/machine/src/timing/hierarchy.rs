@@ -188,6 +188,7 @@ impl Hierarchy {
         ready
     }
 
+    #[inline(always)]
     fn load_absent(&mut self, line: LineNumber, wanted: ByteMask, now: Cycle) -> Cycle {
         if self.is_implicit_zero(line) {
             self.counts.d1.hits += 1;
@@ -204,18 +205,22 @@ impl Hierarchy {
     pub fn store(&mut self, bytes: Range<u64>, now: Cycle) {
         for (line, mask) in self.pieces(bytes) {
             match self.d1.touch(line) {
-                Some(held) => held.written |= mask,
+                Some(held) => {
+                    held.written |= mask;
+                    held.plain |= if self.switches.valid_bytes { mask as u64 } else { 0 };
+                }
                 None => self.store_absent(line, mask, now),
             }
         }
     }
 
+    #[inline(never)]
     fn store_absent(&mut self, line: LineNumber, written: ByteMask, now: Cycle) {
         let state = if self.is_implicit_zero(line) {
             self.written.insert(line);
             self.zeroed()
         } else if self.switches.valid_bytes {
-            DataLine { written, ..DataLine::default() }
+            DataLine { written, plain: written as u64, ..DataLine::default() }
         } else {
             DataLine { written, ..self.read_l2(line, self.whole_line, now) }
         };
@@ -223,7 +228,12 @@ impl Hierarchy {
     }
 
     fn zeroed(&self) -> DataLine {
-        DataLine { fetched: self.whole_line, written: self.whole_line, ready: 0, plain: 0 }
+        DataLine {
+            fetched: self.whole_line,
+            written: self.whole_line,
+            ready: 0,
+            plain: self.whole_line as u64,
+        }
     }
 
     /// Zeroes new bytes at the top of a stack, and says how many lines had to be written for that.
@@ -289,6 +299,7 @@ impl Hierarchy {
     }
 
     /// A clean copy of the line with at least the wanted bytes, and when it reaches level 1.
+    #[inline(always)]
     fn read_l2(&mut self, line: LineNumber, wanted: ByteMask, now: Cycle) -> DataLine {
         let hit = now + self.l2_latency;
         if let Some(&mut DataLine { fetched, written, ready, .. }) = self.l2.touch(line)
@@ -310,12 +321,14 @@ impl Hierarchy {
         found
     }
 
+    #[inline(always)]
     fn merge_into_d1(&mut self, line: LineNumber, state: DataLine) {
         if let Some((victim, state)) = merge(&mut self.d1, line, state) {
             self.merge_into_l2(victim, state);
         }
     }
 
+    #[inline(always)]
     fn merge_into_l2(&mut self, line: LineNumber, state: DataLine) {
         if let Some((victim, _)) = merge(&mut self.l2, line, state) {
             self.dram.written_bytes += 1 << self.line_bits;

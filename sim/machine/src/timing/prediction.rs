@@ -1,5 +1,6 @@
 //! The exit table: for each place where control arrives, how it left last time.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use millsim_members::Slot;
@@ -178,23 +179,22 @@ impl Predictor {
     pub fn resolve(&mut self, exit: Exit, lines: impl FnOnce() -> Lines) -> bool {
         let (key, row) = (self.current, self.row(self.current));
         let entry = &mut self.entries[row];
-        if !entry.is_for(key) {
-            self.counts.missing += 1;
-        } else if entry.exit == exit.packed() {
+        let is_present = entry.is_for(key);
+        if is_present && entry.exit == exit.packed() {
             entry.tag += u64::from(entry.confidence() < FULL_CONFIDENCE);
             self.counts.right += 1;
             return true;
-        } else {
-            self.counts.wrong += 1;
-            if entry.confidence() > 0 {
-                entry.tag -= 1;
-                return false;
-            }
         }
-        if exit.kind != ExitKind::Unpredictable {
-            let tag = tag(key.arrival, NEW_CONFIDENCE);
-            *entry = Entry { tag, path: key.path, exit: exit.packed(), lines: lines() };
-        }
+        self.counts.wrong += u64::from(is_present);
+        self.counts.missing += u64::from(!is_present);
+        // The host could foresee this no better than the Mill did, so it is not left to a branch.
+        let keeps = is_present & (entry.confidence() > 0);
+        entry.tag -= u64::from(keeps);
+        let mut unused = Entry::default();
+        let written =
+            select_unpredictable(keeps | (exit.kind == ExitKind::Unpredictable), &mut unused, entry);
+        let tag = tag(key.arrival, NEW_CONFIDENCE);
+        *written = Entry { tag, path: key.path, exit: exit.packed(), lines: lines() };
         false
     }
 

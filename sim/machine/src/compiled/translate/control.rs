@@ -13,7 +13,7 @@ use super::{Onward, Translated, Translator, Unsupported};
 use crate::code::{Action, Call, Callee, Ebb, NO_OP, Numbered, Target, Transfer};
 use crate::compiled::Core;
 use crate::compiled::catalog::{Arrived, CallAt, ContextId, Exit, Link, LinkId, Site, Start};
-use crate::compiled::context::{Coming, Context, Held, Place, Slot, Trust};
+use crate::compiled::context::{Coming, Context, Held, Place, Round, Slot, Trust};
 use crate::compiled::emitter::Odds;
 use crate::compiled::frames::{header, slot};
 use crate::compiled::services::Service;
@@ -161,15 +161,38 @@ impl<'a> Translator<'a> {
         if is_laid_out {
             self.check_layout(&mut context, origin)?;
         }
-        let link = self.new_link()?;
+        let links = [self.new_link()?, self.new_link()?];
 
         self.land(landing);
-        self.predict_exit(ExitKind::Branch, destination);
+        let goes_round = matches!(destination, Destination::Direct(ebb) if ebb.index == self.ebb.index);
+        let expected = self.expected_round().filter(|_| goes_round);
+        let is_steady =
+            goes_round && self.round.as_ref().is_some_and(|round| round.instruction == self.number);
         if is_laid_out {
             self.lay_out(&mut context, self.frame);
         }
+        if is_steady {
+            self.path.tally[Count::RightPredictions] += 1;
+        } else {
+            self.predict_exit(ExitKind::Branch, destination);
+        }
         self.settle_stations(0);
-        self.go(link, destination, &context, self.frame);
+        self.count(links[0]);
+        if let Some(expected) = expected {
+            let unsteady = self.out.block(Odds::Fair);
+            if !is_steady {
+                self.leave_unless_steady(&expected, unsteady);
+            }
+            let mut cells: Vec<_> = self.path.cells.iter().map(|cell| (cell.offset, cell.shape)).collect();
+            cells.sort_unstable();
+            let round = Some(Round { instruction: self.number, cells });
+            self.go(links[1], destination, &Context { round, ..context.clone() }, self.frame);
+            if is_steady {
+                return Ok(());
+            }
+            self.out.open(unsteady);
+        }
+        self.go(links[0], destination, &context, self.frame);
         Ok(())
     }
 
@@ -213,6 +236,7 @@ impl<'a> Translator<'a> {
         self.save(moved);
         self.predict_exit(ExitKind::Call, destination);
         self.settle_stations(stations);
+        self.count(link);
         self.go(link, destination, &callee, frame);
         Ok(())
     }
@@ -355,23 +379,23 @@ impl<'a> Translator<'a> {
         self.out.int(address as u64)
     }
 
-    /// Counts the path, which is complete. Gives the link's address.
-    fn count(&mut self, link: LinkId) -> Value {
+    /// Counts the path, which is complete.
+    fn count(&mut self, link: LinkId) {
         self.settle_time();
         self.catalog.tallies.push((link, self.path.tally));
         let address = self.link_address(link);
         self.out.add_to(address, offset_of!(Link, count), 1);
-        address
     }
 
     fn go(&mut self, link: LinkId, destination: Destination, context: &Context, frame: Value) {
-        let (address, context) = (self.count(link), self.catalog.context(context));
+        let context = self.catalog.context(context);
         match destination {
             Destination::Direct(ebb) => {
                 let version = self.catalog.version(Start::Entry(ebb.index), context);
                 if version == self.version && frame == self.frame {
                     return self.out.jump(self.head);
                 }
+                let address = self.link_address(link);
                 let code = self.out.word(address, offset_of!(Link, code));
                 let is_missing = self.out.is(code, IntCC::Equal, 0);
                 self.go_unless(is_missing, code, Exit::Direct(link, version), frame);

@@ -16,14 +16,15 @@ use cranelift_codegen::ir::{Block, InstBuilder, SigRef, Value};
 use cranelift_entity::EntityRef;
 use millsim_members::{Member, Origin};
 
+use self::scratchpad::Cell;
 use self::timing::Stores;
 use self::values::Cached;
 use super::Core;
 use super::catalog::{Arrived, CallAt, Catalog, Checkpoint, Exit, Start, VersionId};
-use super::context::{Context, Slot, SlotSet};
+use super::context::{Context, Round, Slot, SlotSet};
 use super::emitter::{Detour, Emitter, Odds};
 use super::frames::Layout;
-use super::native::{Native, service_signature, translation_signature};
+use super::native::{Native, Services, service_signature, translation_signature};
 use super::services::{Request, Service};
 use super::tally::{Count, Tally};
 use crate::code::{Code, Ebb, Instruction};
@@ -59,6 +60,8 @@ struct Path {
     /// Slots whose contents are in Cranelift's values too.
     cached: Vec<(Slot, Cached)>,
     stores: Stores,
+    /// What is known to be in the scratchpad.
+    cells: Vec<Cell>,
 }
 
 struct Translator<'a> {
@@ -73,6 +76,8 @@ struct Translator<'a> {
     arrived: Arrived,
     /// The instruction, by its number in the EBB.
     number: u32,
+    /// What the last pass has shown, if this is a loop's next.
+    round: Option<Round>,
     path: Path,
     checkpoint: Rc<Checkpoint>,
     /// The ways out at this checkpoint, by the op that they blame.
@@ -82,7 +87,9 @@ struct Translator<'a> {
     frame: Value,
     /// Where the translation starts, for a loop that comes back to it.
     head: Block,
-    service: (SigRef, usize),
+    service: (SigRef, Services),
+    /// Whether any of Cranelift's values may be a vector.
+    has_vectors: bool,
     next: SigRef,
 }
 
@@ -107,11 +114,11 @@ pub fn version(
     native: &mut Native,
     layout: Layout,
 ) -> (Option<usize>, usize) {
-    let (start, context) =
+    let (start, mut context) =
         (catalog.versions[id].start, Context::clone(&catalog.contexts[catalog.versions[id].context]));
     let (Start::Entry(index) | Start::Return(CallAt { at: Position { ebb: index, .. }, .. }, _)) = start;
     let Some(ebb) = code.visited(index) else { return (None, 0) };
-    let stub = native.service();
+    let stubs = native.services();
     let (mut out, parameters) = native.begin(translation_signature());
     let head = out.block(Odds::Fair);
     out.rejoin(head);
@@ -124,13 +131,19 @@ pub fn version(
         tally: Tally::default(),
         stations: 0,
     };
-    let taken = context.slots();
+    let (taken, round) = (context.slots(), context.round.take());
+    let cells = round
+        .iter()
+        .flat_map(|round| &round.cells)
+        .map(|&(offset, shape)| Cell { offset, shape, value: None })
+        .collect();
     let stores = match start {
         Start::Entry(_) if !context.follows_stores => Stores::Known(Vec::new()),
         _ => Stores::Unknown,
     };
     let mut translator = Translator {
-        service: (out.import(service_signature()), stub),
+        service: (out.import(service_signature()), stubs),
+        has_vectors: false,
         next: out.import(translation_signature()),
         out,
         code,
@@ -142,7 +155,16 @@ pub fn version(
         ebb,
         arrived,
         number: 0,
-        path: Path { context, tally: Tally::default(), stations: 0, taken, cached: Vec::new(), stores },
+        round,
+        path: Path {
+            context,
+            tally: Tally::default(),
+            stations: 0,
+            taken,
+            cached: Vec::new(),
+            stores,
+            cells,
+        },
         checkpoint: Rc::new(checkpoint),
         ways_out: Vec::new(),
         stops: Vec::new(),
@@ -292,10 +314,11 @@ impl<'a> Translator<'a> {
 
     /// Calls a service. It changes no register.
     fn ask(&mut self, service: Service) {
+        let (signature, stubs) = self.service;
+        let stub = if self.has_vectors { stubs.saving_all } else { stubs.saving_words[service.entry()] };
         let (cycles, uses) = (self.path.tally.cycles(), self.path.tally[Count::DataUses].into());
         let request =
             self.catalog.requests.push(Request { service, cycles, uses, arrival: self.arrived.arrival });
-        let (signature, stub) = self.service;
         let [stub, request] = [stub, request.index()].map(|word| self.out.int(word as u64));
         let core = self.out.core();
         self.out.ins().call_indirect(signature, stub, &[core, request, self.frame]);

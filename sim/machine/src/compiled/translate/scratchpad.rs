@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{InstBuilder, Type, Value};
+use cranelift_codegen::ir::{InstBuilder, Type};
 use millsim_members::{Origin, Shape};
 
 use super::values::Data;
@@ -20,6 +20,19 @@ use crate::state::Pad;
 
 /// The most instructions that are searched for a fill that would see a spill too soon.
 const SEARCH: u32 = 64;
+
+/// Bytes of the scratchpad that hold an operand with no NaR.
+#[derive(Clone, Copy)]
+pub(super) struct Cell {
+    pub offset: u32,
+    pub shape: Shape,
+    /// The same operand elsewhere, if it is still there.
+    pub value: Option<Held>,
+}
+
+fn overlap((a, a_shape): (u32, Shape), (b, b_shape): (u32, Shape)) -> bool {
+    a < b.saturating_add(b_shape.bytes()) && b < a.saturating_add(a_shape.bytes())
+}
 
 /// An operand's marks as integers of up to a word, each with its offset.
 fn marks(offset: u32, shape: Shape) -> impl Iterator<Item = (usize, Type, u64)> {
@@ -72,22 +85,41 @@ impl Translator<'_> {
     pub(super) fn fill(&mut self, offset: u32, shape: Shape, origin: Origin) -> Translated<Held> {
         self.check_in_pad(offset, shape)?;
         self.path.tally[Count::Fills] += 1;
-        let (result, base) = (self.new_slot()?, self.out.word(self.frame, header::MARKS));
-        let differs = |(at, ty, word)| {
-            let found = self.out.load(ty, base, at);
-            self.out.is(found, IntCC::NotEqual, word)
-        };
-        let doubts: Vec<Value> = marks(offset, shape).map(differs).collect();
-        if !self.is_wary(origin) {
-            doubts.iter().for_each(|&doubt| self.stop_if(doubt, Some(origin)));
+        let known = self.find_cell(offset, shape);
+        if let Some(value) = known.and_then(|cell| self.path.cells[cell].value) {
+            self.path.taken |= value.slot().map_or(0, |slot| 1 << slot.0);
+            return Ok(value);
+        }
+        let (result, mut doubts) = (self.new_slot()?, Vec::new());
+        if known.is_none() {
+            let base = self.out.word(self.frame, header::MARKS);
+            for (at, ty, word) in marks(offset, shape) {
+                let found = self.out.load(ty, base, at);
+                let differs = self.out.is(found, IntCC::NotEqual, word);
+                if self.is_wary(origin) { doubts.push(differs) } else { self.stop_if(differs, Some(origin)) }
+            }
         }
         let base = self.out.word(self.frame, header::BYTES);
         let data = Data::from(Bits::load(&mut self.out, shape, base, offset as usize));
-        if !self.is_wary(origin) {
-            return Ok(self.put(result, data));
+        if doubts.is_empty() {
+            let value = self.put(result, data);
+            self.note_cell(offset, value);
+            return Ok(value);
         }
         let service = Service::Fill { pad: self.path.context.pad, offset, shape, origin, result };
         Ok(self.put_unless(&[result], smallvec::smallvec![data], &doubts, service)[0])
+    }
+
+    fn find_cell(&self, offset: u32, shape: Shape) -> Option<usize> {
+        self.path.cells.iter().position(|cell| (cell.offset, cell.shape) == (offset, shape))
+    }
+
+    /// The scratchpad has this operand at `offset` now.
+    fn note_cell(&mut self, offset: u32, value: Held) {
+        self.path.cells.retain(|cell| !overlap((cell.offset, cell.shape), (offset, value.shape)));
+        if matches!(value.place, Place::Plain(_) | Place::Constant(_)) {
+            self.path.cells.push(Cell { offset, shape: value.shape, value: Some(value) });
+        }
     }
 
     pub(super) fn exfill(&mut self, offset: u32, shape: Shape, origin: Origin) -> Translated<Held> {
@@ -114,11 +146,14 @@ impl Translator<'_> {
                 self.out.jump(done);
                 self.out.open(plain);
             }
-            let base = self.out.word(self.frame, header::MARKS);
-            for (at, ty, word) in marks(offset, value.shape) {
-                let word = self.out.ins().iconst(ty, word as i64);
-                self.out.store(base, at, word);
+            if self.find_cell(offset, value.shape).is_none() {
+                let base = self.out.word(self.frame, header::MARKS);
+                for (at, ty, word) in marks(offset, value.shape) {
+                    let word = self.out.ins().iconst(ty, word as i64);
+                    self.out.store(base, at, word);
+                }
             }
+            self.note_cell(offset, value);
             let base = self.out.word(self.frame, header::BYTES);
             bits.store(&mut self.out, base, offset as usize);
             self.out.rejoin(done);
@@ -139,10 +174,9 @@ impl Translator<'_> {
     /// Whether the first `count` instructions from an EBB's entry, on any path, touch the spill's bytes. `None` if
     /// that is not known.
     fn may_observe(&self, spill: &Spill, ebb: &Ebb, count: u8, search: &mut u32) -> Option<bool> {
-        let overlaps = |op: &Reader| {
-            matches!(*op, Reader::Fill { offset, shape }
-                if offset < spill.offset + spill.value.shape.bytes() && spill.offset < offset.saturating_add(shape.bytes()))
-        };
+        let spilled = (spill.offset, spill.value.shape);
+        let overlaps =
+            |op: &Reader| matches!(*op, Reader::Fill { offset, shape } if overlap((offset, shape), spilled));
         for (instruction, left) in ebb.instructions.iter().zip((0..count).rev()) {
             *search = search.checked_sub(1)?;
             if instruction.readers.iter().any(|(_, op)| overlaps(op))

@@ -15,7 +15,7 @@ use crate::compiled::frames::slot;
 use crate::compiled::services::Service;
 use crate::compiled::tally::Count;
 use crate::timing::exposed::{Expected, HINTS, field, key, state, write};
-use crate::timing::{Exit, ExitKind, Lines, Stream};
+use crate::timing::{Arrival, Exit, ExitKind, Lines, Stream};
 
 const TIMING: usize = offset_of!(Core, stepper.timing);
 /// With a D$1 latency of up to this, only the stores of one instruction can delay the loads that retire in the next.
@@ -54,18 +54,40 @@ impl Translator<'_> {
     }
 
     pub(super) fn fetch(&mut self, lines: &Lines) {
-        if lines.is_empty() {
-            return;
+        self.path.tally[Count::FlowHits] += lines.flow.len() as u32;
+        self.path.tally[Count::ExuHits] += lines.exu.len() as u32;
+        if !lines.is_empty() && self.round.as_ref().is_none_or(|round| round.instruction < self.number) {
+            let detour = self.out.detour();
+            self.leave_unless_in_front(lines, detour.rare);
+            self.ask_on(detour, Service::Fetch(lines.clone()));
         }
-        let detour = self.out.detour();
+    }
+
+    fn leave_unless_in_front(&mut self, lines: &Lines, block: Block) {
         for (stream, line) in lines.iter() {
-            self.path.tally[if stream == Stream::Flow { Count::FlowHits } else { Count::ExuHits }] += 1;
             let front =
                 self.out.load(types::I32, self.out.core(), TIMING + self.stepper.timing.front(stream, line));
             let is_another = self.out.is(front, IntCC::NotEqual, line);
-            self.out.leave_if(is_another, detour.rare);
+            self.out.leave_if(is_another, block);
         }
-        self.ask_on(detour, Service::Fetch(lines.clone()));
+    }
+
+    /// What the exit table holds if it predicts a branch from this instruction back to the EBB's entry. `None` if
+    /// the table's row does not stay the same from pass to pass.
+    pub(super) fn expected_round(&self) -> Option<Expected> {
+        let exit = Exit { kind: ExitKind::Branch, instruction: self.number, target: self.ebb.address };
+        let entry = Arrival::entry(self.ebb.address);
+        self.stepper.timing.expected(entry, exit).filter(|_| self.arrived.arrival == entry)
+    }
+
+    /// Goes to `block` unless the next pass up to this instruction would leave I$1 and the exit table as they are.
+    pub(super) fn leave_unless_steady(&mut self, expected: &Expected, block: Block) {
+        let table = self.out.field(offset_of!(Core, port.tables.exits));
+        for (offset, word) in [expected.tag, expected.exit] {
+            let word = self.out.int(word);
+            self.out.leave_if_word(table, offset, IntCC::NotEqual, word, block);
+        }
+        self.leave_unless_in_front(&self.arrived.lines.through(&self.instruction().lines), block);
     }
 
     /// A target of `None` is in `address` and in the port, or for a return nowhere.
@@ -152,13 +174,26 @@ impl Translator<'_> {
 
     /// Stalls a retire for data that is late, or for a store that overlaps it.
     pub(super) fn wait_for_data(&mut self, load: Load, address: Value) {
-        let (detour, may_be_late) =
-            (self.out.detour(), self.out.word(self.frame, self.offset(load.slot, slot::READY)));
+        let may_be_late = self.out.word(self.frame, self.offset(load.slot, slot::READY));
+        let in_time = self.out.side(&[may_be_late], Odds::Rare);
+        let wanted = self.now(1);
+        let ready = self.out.ins().umax(may_be_late, wanted);
+        let stall = self.out.ins().isub(ready, wanted);
+        for field in [TIMING + field::NOW, TIMING + field::LOAD_STALLS] {
+            let old = self.out.field(field);
+            let new = self.out.ins().iadd(old, stall);
+            self.out.set_field(field, new);
+        }
+        self.out.rejoin(in_time);
+        if matches!(&self.path.stores, Stores::Known(stores) if stores.is_empty())
+            && self.meets_only_latest_stores()
+        {
+            return;
+        }
+        let detour = self.out.detour();
         let slow = detour.rare;
-        self.out.leave_if(may_be_late, slow);
-        let is_simple = self.member.latency.d1 <= SHORT_LATENCY && self.member.memory.implicit_zero;
         match self.path.stores.clone() {
-            Stores::Known(stores) if is_simple => {
+            Stores::Known(stores) if self.meets_only_latest_stores() => {
                 for (start, bytes) in stores {
                     let distance = self.out.ins().isub(address, start);
                     let reach = self.out.plus(distance, i64::from(load.shape.bytes()) - 1);
@@ -187,6 +222,10 @@ impl Translator<'_> {
             }
         }
         self.ask_on(detour, Service::Retire(load));
+    }
+
+    fn meets_only_latest_stores(&self) -> bool {
+        self.member.latency.d1 <= SHORT_LATENCY && self.member.memory.implicit_zero
     }
 
     /// How many of an instruction's stores translated code times by itself.

@@ -5,7 +5,7 @@ use cranelift_codegen::ir::{InstBuilder, Value, types};
 use millsim_members::{BeltPosition, Nar, NarKind, Operand, Origin, Shape};
 
 use super::{Translated, Translator, Unsupported};
-use crate::compiled::context::{Held, Place, Slot};
+use crate::compiled::context::{Held, Place, Slot, SlotSet};
 use crate::compiled::emitter::Emitter;
 use crate::compiled::frames::slot;
 use crate::compiled::lower::{Bits, Parts};
@@ -120,8 +120,13 @@ impl Translator<'_> {
 
     /// A slot that neither the last checkpoint nor anything since has used.
     pub(super) fn new_slot(&mut self) -> Translated<Slot> {
-        let free = Some(self.path.taken.trailing_ones()).filter(|&free| (free as usize) < self.layout.slots);
-        let slot = Slot(free.ok_or(Unsupported)? as u8);
+        let first_outside =
+            |slots: SlotSet| Some(slots.trailing_ones()).filter(|&free| (free as usize) < self.layout.slots);
+        let spilled = self.path.cells.iter().filter_map(|cell| cell.value?.slot());
+        let worth_keeping = spilled.fold(self.path.taken, |slots, slot| slots | 1 << slot.0);
+        let slot =
+            Slot(first_outside(worth_keeping).or(first_outside(self.path.taken)).ok_or(Unsupported)? as u8);
+        self.path.cells.iter_mut().for_each(|cell| _ = cell.value.take_if(|held| held.slot() == Some(slot)));
         self.path.taken |= 1 << slot.0;
         self.uncache(slot);
         Ok(slot)
@@ -155,6 +160,7 @@ impl Translator<'_> {
 
     pub(super) fn read(&mut self, held: Held) -> Data {
         let Held { shape, place } = held;
+        self.has_vectors |= !shape.is_scalar();
         let slot = match place {
             Place::Plain(slot) | Place::Tagged(slot) => slot,
             Place::Constant(lane) => return Bits::constant(&mut self.out, shape, lane).into(),
@@ -199,6 +205,7 @@ impl Translator<'_> {
 
     /// Writes a result to a slot that was given out for it.
     pub(super) fn put(&mut self, slot: Slot, data: Data) -> Held {
+        self.has_vectors |= !data.bits.shape.is_scalar();
         self.store_slot(self.frame, slot, &data);
         let held = Held {
             shape: data.bits.shape,
