@@ -38,6 +38,11 @@ impl Host {
         self.turf().base(segment) + STACK_LIMIT - self.memory.end(self.turf(), segment)
     }
 
+    /// Writes bytes that lie in an open range.
+    pub fn write_open(&mut self, address: u64, bytes: &[u8]) {
+        self.memory.write(address, bytes);
+    }
+
     /// Notes a write to the page of `address`, which is in use.
     #[inline]
     pub fn mark_dirty(&mut self, address: u64) {

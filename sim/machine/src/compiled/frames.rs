@@ -138,26 +138,29 @@ impl Frames {
         self.set(frame, self.layout.offset(slot) + field, word);
     }
 
+    pub fn bytes(&self, frame: FrameAt, slot: Slot, shape: Shape) -> [u8; Shape::MAX_BYTES as usize] {
+        let mut bytes = [0; _];
+        for (index, word) in
+            bytes[..(shape.bytes() as usize).max(WORD)].as_chunks_mut().0.iter_mut().enumerate()
+        {
+            *word = self.field(frame, slot, slot::BITS + index * WORD).to_le_bytes();
+        }
+        bytes
+    }
+
     pub fn read(&self, frame: FrameAt, held: Held) -> Operand {
         let (slot, tag) = match held.place {
             Place::Nar(nar) => return Operand::splat(held.shape, Err(nar)),
             Place::Constant(bits) => return Operand::splat(held.shape, Ok(bits.into())),
+            Place::Plain(slot) if held.shape.is_scalar() && held.shape.bytes() as usize <= WORD => {
+                return Operand::scalar(held.shape.width(), self.field(frame, slot, slot::BITS).into());
+            }
             Place::Plain(slot) => (slot, None),
             Place::Tagged(slot) => (slot, Nar::from_word(self.field(frame, slot, slot::TAG) as u32)),
         };
-        let start = (frame.0 + self.layout.offset(slot) + slot::BITS) / WORD;
-        let words = &self.words[start..][..(held.shape.bytes() as usize).div_ceil(WORD)];
         let lanes = || if held.shape.is_scalar() { 1 } else { self.field(frame, slot, slot::LANES) };
         let nar = tag.map(|nar| (nar, lanes()));
-        if let (&[word], None, true) = (words, nar, held.shape.is_scalar()) {
-            return Operand::scalar(held.shape.width(), word.into());
-        }
-        let mut bytes = [0; Shape::MAX_BYTES as usize];
-        bytes
-            .chunks_exact_mut(WORD)
-            .zip(words)
-            .for_each(|(to, word)| to.copy_from_slice(&word.to_le_bytes()));
-        let bits = Operand::from_bytes(held.shape, &bytes);
+        let bits = Operand::from_bytes(held.shape, &self.bytes(frame, slot, held.shape));
         match nar {
             Some((nar, lanes)) => Operand::from_lanes(held.shape, |lane| {
                 if lanes >> lane & 1 == 1 { Err(nar) } else { bits.lane(lane) }

@@ -119,7 +119,7 @@ impl Core {
     pub(super) fn give_back_at(&mut self, top: FrameAt, checkpoint: &Checkpoint) {
         let Checkpoint { at, stage, context, arrived, tally, stations } = checkpoint;
         self.totals.add(tally, 1);
-        self.stepper.timing.advance(tally.cycles(), tally[Count::DataUses].into());
+        self.stepper.timing.advance(tally.cycles(), tally[Count::Uses].into());
         self.port.spare = self.port.spare.max((*stations).into());
         self.give_back(top, context, (*at, *stage), arrived);
     }

@@ -56,6 +56,8 @@ pub struct Port {
     pub links: usize,
     /// Where an indirect transfer goes, or what a store's service is to store to.
     pub address: u64,
+    /// Set by every fetch that is not a plain hit. A loop clears it, to see whether a pass has had one.
+    pub has_asked_for_code: u64,
     /// Set by a service whose result no slot can hold.
     pub refused: u64,
     /// The address of the newest frame, when translated code has stopped.
@@ -86,6 +88,7 @@ impl Default for Port {
             entries: 0,
             links: 0,
             address: 0,
+            has_asked_for_code: 0,
             refused: 0,
             frame: 0,
         }

@@ -11,7 +11,8 @@ use super::catalog::{RequestId, Site};
 use super::context::{Held, Load, Slot, Trust};
 use super::frames::{FrameAt, header, slot};
 use super::tally::Count;
-use crate::stepper::{admit_lanes, request, store_operand};
+use crate::state::all_lanes;
+use crate::stepper::{admit_lanes, request, runs};
 use crate::timing::{Arrival, Exit, ExitKind, Lines, Saved};
 
 /// A service, and what translated code knows but has not written back when it asks.
@@ -41,8 +42,8 @@ pub enum Service {
     StoreInCache(u32),
     /// Its timing, all of it.
     TimeStore(u32),
-    /// All of a store to the port's address, which is open, of an operand with no NaR but None.
-    Store(Held),
+    /// All of a store to the port's address, which is open, of a vector that has None in some lanes.
+    StoreLanes(Shape, Slot),
     Evaluate {
         computation: Computation,
         origin: Origin,
@@ -123,14 +124,14 @@ impl Core {
     #[inline(always)]
     pub(super) fn serve<const ENTRY: usize>(&mut self, id: RequestId, frame: FrameAt) {
         let &Request { cycles, uses, arrival, .. } = &self.catalog.requests[id];
-        let may_use_d1 = matches!(ENTRY, entry::ANY | entry::REQUEST | entry::STORE);
-        let uses = if may_use_d1 { uses } else { 0 };
+        let uses_caches = !matches!(ENTRY, entry::PREDICT | entry::SPILLER);
+        let uses = if uses_caches { uses } else { 0 };
         self.stepper.timing.advance(cycles, uses);
         self.stepper.timing.recall_arrival(arrival);
         self.serve_timing::<ENTRY>(id, frame);
         self.stepper.timing.advance(-cycles, -uses);
-        if may_use_d1 {
-            self.port.tables = self.stepper.timing.tables();
+        if uses_caches {
+            self.stepper.timing.find_d1(&mut self.port.tables);
         }
     }
 
@@ -149,6 +150,7 @@ impl Core {
                 totals[Count::FlowHits] -= lines.flow.len() as i64;
                 totals[Count::ExuHits] -= lines.exu.len() as i64;
                 timing.fetch(lines);
+                port.has_asked_for_code = 1;
             }
             Service::Predict { kind, instruction, target, ref lines } => {
                 totals[Count::RightPredictions] -= 1;
@@ -188,6 +190,15 @@ impl Core {
                 let end = port.address + u64::from(bytes);
                 stepper.host.mark_dirty(end - 1);
                 timing.store_in_cache(port.address..end);
+            }
+            Service::StoreLanes(shape, from) => {
+                let (bytes, nones) =
+                    (frames.bytes(frame, from, shape), frames.field(frame, from, slot::LANES));
+                for run in runs(port.address, shape, all_lanes(shape) & !nones) {
+                    let part = &bytes[(run.start - port.address) as usize..(run.end - port.address) as usize];
+                    stepper.host.write_open(run.start, part);
+                    timing.store(run);
+                }
             }
             Service::TimeStore(bytes) => {
                 let end = port.address + u64::from(bytes);
@@ -235,15 +246,6 @@ impl Core {
                     frames.write_station(caller, load.slot, &station);
                 }
                 port.spare = self.member.retire_stations.into();
-            }
-            Service::Store(value) => {
-                store_operand(
-                    port.address,
-                    &frames.read(frame, value),
-                    &mut stepper.host,
-                    &mut stepper.timing,
-                )
-                .expect("translated code has checked the store");
             }
             Service::Evaluate { computation, origin, ref operands, results: ref slots } => {
                 let operands = read_all(operands);

@@ -22,8 +22,8 @@ millsim_members::named_enum! {
         RightPredictions = "right predictions",
         SavedBytes = "saved bytes",
         Resumes = "resumes",
-        /// Not a statistic: it orders the lines of D$1.
-        DataUses = "data uses",
+        /// Not a statistic: it orders the lines of the level-1 caches.
+        Uses = "uses",
     }
 }
 

@@ -95,24 +95,6 @@ pub fn admit_lanes(mut station: Station, host: &mut Host, timing: &mut Timing) -
     permitted
 }
 
-#[inline(always)]
-pub fn store_operand(
-    address: u64,
-    value: &Operand,
-    host: &mut Host,
-    timing: &mut Timing,
-) -> Result<(), Cause> {
-    if let Reach::Granted(region) = host.store(address, value)? {
-        timing.protect(Some(RegionKey::Granted(region)));
-    }
-    if value.nar().is_none() {
-        timing.store(address..address + u64::from(value.shape().bytes()));
-    } else {
-        runs(address, value.shape(), value_lanes(value)).for_each(|bytes| timing.store(bytes));
-    }
-    Ok(())
-}
-
 impl Stepper {
     #[inline(always)]
     pub(super) fn address(&self, address: &Address<BeltPosition>) -> Result<Result<u64, Nar>, Cause> {
@@ -166,7 +148,15 @@ impl Stepper {
             }
             Err(nar) => return Err(Cause::nar("stored through", nar)),
         };
-        store_operand(address, value, &mut self.host, &mut self.timing)
+        if let Reach::Granted(region) = self.host.store(address, value)? {
+            self.timing.protect(Some(RegionKey::Granted(region)));
+        }
+        if value.nar().is_none() {
+            self.timing.store(address..address + u64::from(value.shape().bytes()));
+        } else {
+            runs(address, value.shape(), value_lanes(value)).for_each(|bytes| self.timing.store(bytes));
+        }
+        Ok(())
     }
 
     pub fn stackf(&mut self, bytes: u32) -> Result<(), Cause> {

@@ -12,7 +12,7 @@ use millsim_members::{Image, Member, Operand, Origin};
 
 use self::frames::{Caller, Outer};
 #[cfg(feature = "jit")]
-pub use self::memory::{admit_lanes, request, runs, store_operand};
+pub use self::memory::{admit_lanes, request, runs};
 use crate::code::{Code, Ebb, EbbIndex, Instruction, NO_OP};
 use crate::counters::{Counters, KeepAlive};
 use crate::state::{Belt, Flight, Pad, Scratchpad};

@@ -52,7 +52,7 @@ impl<T: Copy + Default> Cache<T> {
     }
 
     #[inline]
-    pub fn set_of(&self, line: LineNumber) -> usize {
+    fn set_of(&self, line: LineNumber) -> usize {
         line as usize & (self.starts.len() - 1)
     }
 
@@ -87,10 +87,6 @@ impl<T: Copy + Default> Cache<T> {
         self.uses += 1;
         self.keys[found].used = self.uses;
         Some(&mut self.states[found])
-    }
-
-    pub fn contains(&mut self, line: LineNumber) -> bool {
-        self.find(line).is_some()
     }
 
     /// Adds a line that is absent, and gives the one that made room for it.

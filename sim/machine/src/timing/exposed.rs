@@ -8,7 +8,8 @@ use std::ops::Range;
 
 pub use super::cache::HINTS;
 use super::cache::Key;
-use super::hierarchy::{DataLine, FRONTS, Stream};
+pub use super::code_cache::Presence;
+use super::hierarchy::{DataLine, Stream};
 use super::prediction::{self, Entry};
 use super::{Arrival, Cycle, Exit, Timing, alias};
 
@@ -18,7 +19,7 @@ pub mod field {
 
     pub const NOW: usize = offset_of!(Timing, clock.now);
     pub const LOAD_STALLS: usize = offset_of!(Timing, clock.stalls.load);
-    pub const D1_USES: usize = offset_of!(Timing, hierarchy.d1.uses);
+    pub const USES: usize = offset_of!(Timing, hierarchy.d1.uses);
     pub const D1_HINTS: usize = offset_of!(Timing, hierarchy.d1.hints);
     pub const BUFFERED: usize = offset_of!(Timing, spiller.buffered);
     pub const WORKED: usize = offset_of!(Timing, spiller.worked);
@@ -62,6 +63,9 @@ pub struct Tables {
     pub keys: usize,
     pub states: usize,
     pub exits: usize,
+    /// By [`Stream`], for each line of code, its [`Presence`] and its last use.
+    pub presence: [usize; 2],
+    pub used: [usize; 2],
 }
 
 /// What two words of the exit table hold if an exit is predicted, each with its offset.
@@ -77,19 +81,31 @@ impl Expected {
 }
 
 impl Timing {
-    #[inline]
     pub fn tables(&mut self) -> Tables {
-        Tables {
-            keys: self.hierarchy.d1.keys.as_mut_ptr().expose_provenance(),
-            states: self.hierarchy.d1.states.as_mut_ptr().expose_provenance(),
+        let mut tables = Tables {
             exits: self.predictor.entries.as_mut_ptr().expose_provenance(),
-        }
+            presence: self
+                .hierarchy
+                .i1
+                .each_mut()
+                .map(|cache| cache.presence.as_mut_ptr().expose_provenance()),
+            used: self.hierarchy.i1.each_mut().map(|cache| cache.used.as_mut_ptr().expose_provenance()),
+            ..Tables::default()
+        };
+        self.find_d1(&mut tables);
+        tables
     }
 
-    /// The offset of the four bytes that hold a line's number if fetching it would change nothing.
-    pub fn front(&self, stream: Stream, line: u64) -> usize {
-        let index = stream as usize * FRONTS + self.hierarchy.front_of(stream, line);
-        offset_of!(Self, hierarchy.fronts) + index * size_of::<u32>()
+    #[inline]
+    pub fn find_d1(&mut self, tables: &mut Tables) {
+        tables.keys = self.hierarchy.d1.keys.as_mut_ptr().expose_provenance();
+        tables.states = self.hierarchy.d1.states.as_mut_ptr().expose_provenance();
+    }
+
+    /// A line of code's place in the tables, and its set.
+    pub fn code_line(&self, stream: Stream, line: u64) -> (usize, usize) {
+        let cache = &self.hierarchy.i1[stream as usize];
+        (cache.index(line), cache.set_of(line))
     }
 
     /// `None` if the row depends on the path.
@@ -138,7 +154,7 @@ impl Timing {
         self.stores.settled.max(self.stores.latest_settled) > self.clock.now() + 2
     }
 
-    /// Adds the cycles and the uses of D$1 that translated code has not yet written back. Negative ones take them
+    /// Adds the cycles and the uses of caches that translated code has not yet written back. Negative ones take them
     /// out again.
     #[inline]
     pub fn advance(&mut self, cycles: i64, uses: i64) {

@@ -5,12 +5,13 @@
 
 use std::ops::Range;
 
-use millsim_members::Member;
 use millsim_members::member::Memory;
 use millsim_members::space::{SEGMENT_BITS, Segment, Turf};
+use millsim_members::{Image, Member};
 
 use super::Cycle;
 use super::cache::{Cache, LineNumber};
+use super::code_cache::CodeCache;
 use super::line_set::LineSet;
 use crate::counters::{CacheCounts, Traffic};
 
@@ -19,8 +20,6 @@ pub enum Stream {
     Flow,
     Exu,
 }
-
-pub(super) const FRONTS: usize = 512;
 
 /// A bit for each byte of a line.
 type ByteMask = u128;
@@ -45,11 +44,8 @@ pub struct Fetched {
 
 #[derive(Clone)]
 pub struct Hierarchy {
-    /// By [`Stream`]. A line's state is the cycle in which it arrives.
-    pub(super) i1: [Cache<Cycle>; 2],
-    /// At [`Self::front_of`] a set of those, its most recently used line if that has arrived. Otherwise it is a
-    /// line of another set, or 0: no code is that low.
-    pub(super) fronts: [[u32; FRONTS]; 2],
+    /// By [`Stream`]. They order their lines by the count of uses that `d1` keeps.
+    pub(super) i1: [CodeCache; 2],
     pub(super) d1: Cache<DataLine>,
     l2: Cache<DataLine>,
     /// The lines that have been written to DRAM.
@@ -71,17 +67,16 @@ pub struct Hierarchy {
 }
 
 impl Hierarchy {
-    pub fn new(member: &Member, loaded_data: u64) -> Self {
+    pub fn new(member: &Member, image: &Image) -> Self {
         let Member { i1, d1, l2, latency, .. } = member;
         let line_bits = d1.line.ilog2();
         Self {
-            i1: [(); 2].map(|()| Cache::new(i1.kib, i1.ways, i1.line)),
-            fronts: [[0; FRONTS]; 2],
+            i1: [(); 2].map(|()| CodeCache::new(i1, image.code.len() as u64)),
             d1: Cache::new(d1.kib, d1.ways, d1.line),
             l2: Cache::new(l2.kib, l2.ways, d1.line),
             backed: LineSet::new(line_bits),
             written: LineSet::new(line_bits),
-            loaded_data,
+            loaded_data: image.memory.data.len() as u64,
             code_line_bits: i1.line.ilog2(),
             line_bits,
             whole_line: first_bytes(d1.line.into()),
@@ -95,21 +90,11 @@ impl Hierarchy {
     }
 
     #[inline(always)]
-    pub(super) fn front_of(&self, stream: Stream, line: LineNumber) -> usize {
-        self.i1[stream as usize].set_of(line) % FRONTS
-    }
-
-    #[inline(always)]
     pub fn fetch(&mut self, stream: Stream, line: LineNumber, now: Cycle, fetched: &mut Fetched) {
-        let front = &mut self.fronts[stream as usize][self.front_of(stream, line)];
         let counts = if stream == Stream::Flow { &mut self.counts.i1_flow } else { &mut self.counts.i1_exu };
-        if u64::from(*front) == line {
+        self.d1.uses += 1;
+        let ready = if let Some(ready) = self.i1[stream as usize].touch(line, now, self.d1.uses) {
             counts.hits += 1;
-            return;
-        }
-        let ready = if let Some(&mut ready) = self.i1[stream as usize].touch(line) {
-            counts.hits += 1;
-            *front = if ready <= now { line as u32 } else { 0 };
             ready
         } else {
             counts.misses += 1;
@@ -133,8 +118,8 @@ impl Hierarchy {
         for (shared, mask) in self.pieces(bytes) {
             ready = ready.max(self.read_l2(shared, mask, now).ready);
         }
-        self.i1[stream as usize].insert(line, ready);
-        self.fronts[stream as usize][self.front_of(stream, line)] = 0;
+        self.d1.uses += 1;
+        self.i1[stream as usize].insert(line, ready, self.d1.uses);
         ready
     }
 

@@ -4,6 +4,7 @@
 mod alias;
 mod cache;
 mod clock;
+mod code_cache;
 #[cfg(feature = "jit")]
 pub mod exposed;
 mod hierarchy;
@@ -46,7 +47,7 @@ impl Timing {
     pub fn new(member: &Member, image: &Image) -> Self {
         Self {
             clock: Clock::default(),
-            hierarchy: Hierarchy::new(member, image.memory.data.len() as u64),
+            hierarchy: Hierarchy::new(member, image),
             stores: RecentStores::new(member.latency.d1),
             predictor: Predictor::new(&member.prediction),
             spiller: Spiller::new(member),
@@ -90,7 +91,12 @@ impl Timing {
         if fetched.missed {
             self.prefetch();
         }
-        self.clock.wait_until(fetched.ready, Stall::Fetch);
+        if fetched.ready > now {
+            self.clock.wait_until(fetched.ready, Stall::Fetch);
+            for (stream, line) in lines.iter() {
+                self.hierarchy.i1[stream as usize].note_arrival(line, fetched.ready);
+            }
+        }
     }
 
     #[cold]

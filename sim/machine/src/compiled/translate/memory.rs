@@ -274,10 +274,10 @@ impl Translator<'_> {
             let skips = self.out.is(acts, IntCC::Equal, 0);
             self.out.leave_if(skips, done);
         }
-        if let Some(Tag { nar, lanes: Some(_) }) = value.tag {
+        if let (Some(Tag { nar, lanes: Some(_) }), Some(slot)) = (value.tag, held.slot()) {
             let whole = self.out.side(&[nar], Odds::Fair);
             self.out.set_field(offset_of!(Core, port.address), address);
-            self.ask(Service::Store(held));
+            self.ask(Service::StoreLanes(held.shape, slot));
             self.out.jump(done);
             self.out.open(whole);
         }

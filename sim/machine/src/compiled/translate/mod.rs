@@ -316,7 +316,7 @@ impl<'a> Translator<'a> {
     fn ask(&mut self, service: Service) {
         let (signature, stubs) = self.service;
         let stub = if self.has_vectors { stubs.saving_all } else { stubs.saving_words[service.entry()] };
-        let (cycles, uses) = (self.path.tally.cycles(), self.path.tally[Count::DataUses].into());
+        let (cycles, uses) = (self.path.tally.cycles(), self.path.tally[Count::Uses].into());
         let request =
             self.catalog.requests.push(Request { service, cycles, uses, arrival: self.arrived.arrival });
         let [stub, request] = [stub, request.index()].map(|word| self.out.int(word as u64));

@@ -5,6 +5,7 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, InstBuilder, Value, types};
 use millsim_members::Shape;
+use rustc_hash::FxHashSet;
 
 use super::Translator;
 use crate::code::Action;
@@ -14,7 +15,7 @@ use crate::compiled::emitter::Odds;
 use crate::compiled::frames::slot;
 use crate::compiled::services::Service;
 use crate::compiled::tally::Count;
-use crate::timing::exposed::{Expected, HINTS, field, key, state, write};
+use crate::timing::exposed::{Expected, HINTS, Presence, field, key, state, write};
 use crate::timing::{Arrival, Exit, ExitKind, Lines, Stream};
 
 const TIMING: usize = offset_of!(Core, stepper.timing);
@@ -47,10 +48,10 @@ impl Translator<'_> {
         self.out.plus(written, self.path.tally.cycles() + i64::from(more))
     }
 
-    /// Writes back the cycles and the uses of D$1 that the path has kept to itself.
+    /// Writes back the cycles and the uses of caches that the path has kept to itself.
     pub(super) fn settle_time(&mut self) {
         self.out.add_to_field(TIMING + field::NOW, self.path.tally.cycles());
-        self.out.add_to_field(TIMING + field::D1_USES, self.path.tally[Count::DataUses].into());
+        self.out.add_to_field(TIMING + field::USES, self.path.tally[Count::Uses].into());
     }
 
     pub(super) fn fetch(&mut self, lines: &Lines) {
@@ -58,26 +59,43 @@ impl Translator<'_> {
         self.path.tally[Count::ExuHits] += lines.exu.len() as u32;
         if !lines.is_empty() && self.round.as_ref().is_none_or(|round| round.instruction < self.number) {
             let detour = self.out.detour();
-            self.leave_unless_in_front(lines, detour.rare);
+            self.leave_unless_arrived(lines, detour.rare);
+            let uses = self.out.field(TIMING + field::USES);
+            for (stream, line) in lines.iter() {
+                self.path.tally[Count::Uses] += 1;
+                let used =
+                    self.out.field(offset_of!(Core, port.tables.used) + stream as usize * size_of::<usize>());
+                let stamp = self.out.plus(uses, self.path.tally[Count::Uses].into());
+                self.out.store(used, self.stepper.timing.code_line(stream, line).0 * size_of::<u64>(), stamp);
+            }
             self.ask_on(detour, Service::Fetch(lines.clone()));
         }
     }
 
-    fn leave_unless_in_front(&mut self, lines: &Lines, block: Block) {
+    fn leave_unless_arrived(&mut self, lines: &Lines, block: Block) {
         for (stream, line) in lines.iter() {
-            let front =
-                self.out.load(types::I32, self.out.core(), TIMING + self.stepper.timing.front(stream, line));
-            let is_another = self.out.is(front, IntCC::NotEqual, line);
-            self.out.leave_if(is_another, block);
+            let table =
+                self.out.field(offset_of!(Core, port.tables.presence) + stream as usize * size_of::<usize>());
+            let presence = self.out.load(types::I8, table, self.stepper.timing.code_line(stream, line).0);
+            let is_away = self.out.is(presence, IntCC::NotEqual, Presence::Arrived as u64);
+            self.out.leave_if(is_away, block);
         }
     }
 
+    /// The lines from the last arrival through this instruction.
+    fn lines_so_far(&self) -> Lines {
+        self.arrived.lines.through(&self.instruction().lines)
+    }
+
     /// What the exit table holds if it predicts a branch from this instruction back to the EBB's entry. `None` if
-    /// the table's row does not stay the same from pass to pass.
+    /// a pass could change something even so: the table's row, or the order of two lines in a set of I$1.
     pub(super) fn expected_round(&self) -> Option<Expected> {
         let exit = Exit { kind: ExitKind::Branch, instruction: self.number, target: self.ebb.address };
-        let entry = Arrival::entry(self.ebb.address);
-        self.stepper.timing.expected(entry, exit).filter(|_| self.arrived.arrival == entry)
+        let (entry, mut sets) = (Arrival::entry(self.ebb.address), FxHashSet::default());
+        let lines_are_apart = self.lines_so_far().iter().all(|(stream, line)| {
+            sets.insert((stream as usize, self.stepper.timing.code_line(stream, line).1))
+        });
+        self.stepper.timing.expected(entry, exit).filter(|_| self.arrived.arrival == entry && lines_are_apart)
     }
 
     /// Goes to `block` unless the next pass up to this instruction would leave I$1 and the exit table as they are.
@@ -87,13 +105,17 @@ impl Translator<'_> {
             let word = self.out.int(word);
             self.out.leave_if_word(table, offset, IntCC::NotEqual, word, block);
         }
-        self.leave_unless_in_front(&self.arrived.lines.through(&self.instruction().lines), block);
+        // A miss may have put a newer line beside one of the loop's, or in its place.
+        let (has_asked, cleared) =
+            (self.out.field(offset_of!(Core, port.has_asked_for_code)), self.out.int(0));
+        self.out.set_field(offset_of!(Core, port.has_asked_for_code), cleared);
+        self.out.leave_if(has_asked, block);
     }
 
     /// A target of `None` is in `address` and in the port, or for a return nowhere.
     pub(super) fn predict(&mut self, kind: ExitKind, target: Option<u64>, address: Option<Value>) {
         self.path.tally[Count::RightPredictions] += 1;
-        let lines = self.arrived.lines.through(&self.instruction().lines);
+        let lines = self.lines_so_far();
         let service = Service::Predict { kind, instruction: self.number, target, lines };
         let exit = Exit { kind, instruction: self.number, target: target.unwrap_or(0) };
         let Some(expected) = self.stepper.timing.expected(self.arrived.arrival, exit) else {
@@ -149,14 +171,14 @@ impl Translator<'_> {
     }
 
     fn use_line(&mut self, key: Value) {
-        let uses = self.out.field(TIMING + field::D1_USES);
-        let stamp = self.out.plus(uses, self.path.tally[Count::DataUses].into());
+        let uses = self.out.field(TIMING + field::USES);
+        let stamp = self.out.plus(uses, self.path.tally[Count::Uses].into());
         self.out.store(key, key::USED, stamp);
     }
 
     /// Asks D$1 for a load's bytes, which are open. If they are not plainly there, that is for `service`.
     pub(super) fn request(&mut self, address: Value, shape: Shape, service: Service) {
-        self.path.tally[Count::DataUses] += 1;
+        self.path.tally[Count::Uses] += 1;
         if !self.has_plain_hits(shape) {
             return self.ask(service);
         }
@@ -250,7 +272,7 @@ impl Translator<'_> {
 
     /// The timing of a store whose bytes are written. `number` counts the instruction's stores.
     pub(super) fn time_store(&mut self, address: Value, shape: Shape, number: usize) {
-        self.path.tally[Count::DataUses] += 1;
+        self.path.tally[Count::Uses] += 1;
         if let Stores::Known(stores) = &mut self.path.stores {
             stores.push((address, shape.bytes()));
         }
