@@ -20,6 +20,17 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    pub fn new(results: Result<Vec<Operand>, Ending>, output: &[u8]) -> Self {
+        let ending = match results {
+            Ok(results) => format!("returned {results:?}"),
+            Err(Ending::Fault(fault)) => format!("fault: {}", fault.what),
+            Err(Ending::Abort(_)) => "aborted".to_owned(),
+            Err(Ending::Exit(status)) => format!("exited with {status}"),
+            Err(Ending::Limit) => "never ended".to_owned(),
+        };
+        Self { ending, output: output.iter().map(|byte| format!("{byte:02x}")).collect() }
+    }
+
     pub fn expect(&self, expected: &Self, what: &str) -> Result<(), String> {
         let differs = |part: &str, found: &str, wanted: &str| {
             Err(format!("{what} changed the {part}\n   found {found}\nexpected {wanted}"))
@@ -36,14 +47,7 @@ impl Outcome {
 pub fn observe(run: impl FnOnce(Host) -> Result<Vec<Operand>, Ending>) -> Outcome {
     let capture = Capture::default();
     let options = Options { streams: Streams::Captured(capture.clone()), ..Options::default() };
-    let ending = match run(Host::new(options).expect("no directory is opened")) {
-        Ok(results) => format!("returned {results:?}"),
-        Err(Ending::Fault(fault)) => format!("fault: {}", fault.what),
-        Err(Ending::Abort(_)) => "aborted".to_owned(),
-        Err(Ending::Exit(status)) => format!("exited with {status}"),
-        Err(Ending::Limit) => "never ended".to_owned(),
-    };
-    Outcome { ending, output: capture.output().iter().map(|byte| format!("{byte:02x}")).collect() }
+    Outcome::new(run(Host::new(options).expect("no directory is opened")), &capture.output())
 }
 
 /// Checks `count` seeds, or those that the environment names, and panics at the end if any failed.

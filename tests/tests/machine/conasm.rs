@@ -1,13 +1,13 @@
 //! The built-in assembly programs, and the round trip through printed conAsm.
 
 use millsim::{Compiler, Example, Run, Specializer};
-use millsim_host::{Host, Options};
 use millsim_llvm::runtime;
-use millsim_machine::Machine;
+use millsim_machine::Engine;
 use millsim_members::{Operand, Service, Width, conasm, encoding};
 use millsim_specializer::specialize;
+use millsim_tests::lockstep::Lockstep;
 
-use crate::{LIMIT, assert_prints, internal_member, members, run_everywhere};
+use crate::{LIMIT, assert_prints, internal_member, members, run_everywhere, simulate};
 
 fn examples(extension: &str) -> impl Iterator<Item = Example> {
     Example::all().filter(move |example| example.file_name().ends_with(extension))
@@ -32,17 +32,21 @@ fn call(program: &str, routine: &str, memory: &[u8], arguments: impl Fn(u64) -> 
     let calls = fits(example).into_iter().map(internal_member).map(|member| {
         let program = conasm::assemble(&text, example.file_name(), &member).unwrap();
         let image = encoding::link(&program, &member).unwrap();
-        let mut machine = Machine::new(&image, &member, Host::new(Options::default()).unwrap());
-        machine.set_max_cycles(LIMIT);
+        let mut machines = Lockstep::new(&image, &member, &[Engine::Eager]);
+        machines.set_max_cycles(LIMIT);
         let size = memory.len() as u64;
-        let heap = machine.host_mut().outcall(Service::Grow, &[Operand::pointer(size)], 0).unwrap();
-        let heap = heap.result.bits() as u64;
-        for (address, &byte) in (heap..).zip(memory) {
-            machine.host_mut().store(address, &Operand::scalar(Width::B, byte.into())).unwrap();
-        }
-        let results = machine.call(routine, &arguments(heap)).unwrap();
-        let memory = machine.host().peek(heap, size).unwrap_or_default().to_vec();
-        Call { results, instructions: machine.counters().instructions, memory }
+        let heap = machines.each(|machine| {
+            let host = machine.host_mut();
+            let heap =
+                host.outcall(Service::Grow, &[Operand::pointer(size)], 0).unwrap().result.bits() as u64;
+            for (address, &byte) in (heap..).zip(memory) {
+                host.store(address, &Operand::scalar(Width::B, byte.into())).unwrap();
+            }
+            heap
+        });
+        let results = machines.call(routine, &arguments(heap)).unwrap();
+        let memory = machines.each(|machine| machine.host().peek(heap, size).unwrap_or_default().to_vec());
+        Call { results, instructions: machines.counters().instructions, memory }
     });
     calls.reduce(|first, next| (first == next).then_some(first).expect("the members agree")).unwrap()
 }
@@ -64,7 +68,7 @@ fn each_program_runs_on_just_the_members_that_it_names() {
             match Compiler::new().image(&[example.name()], &Specializer::new(member)) {
                 Ok(image) => {
                     assert!(fits, "{what} assembles");
-                    let outcome = Run::new(example.name()).max_cycles(LIMIT).simulate(&image).unwrap();
+                    let outcome = simulate(&Run::new(example.name()).max_cycles(LIMIT), &image, true);
                     assert_prints(&what, &outcome, example.expected_output());
                 }
                 Err(error) => assert!(!fits, "{what}: {error}"),

@@ -1,13 +1,15 @@
 //! What makes the Mill different, end to end: vector string routines, `<mill.h>`, portals and conAsm.
 
 mod conasm;
+mod engines;
 mod header;
 mod protection;
 mod strings;
 
 use std::path::Path;
 
-use millsim::{Compiler, Ending, Member, Module, Outcome, Run, Specializer};
+use millsim::{Compiler, Ending, Engine, Image, Member, Module, Outcome, Run, Specializer};
+use millsim_tests::programs::long_tests;
 
 /// Far more cycles than any of these tests takes.
 const LIMIT: u64 = 20_000_000;
@@ -28,13 +30,25 @@ fn compile(file: &str, flags: &[&str]) -> Module {
     compiler.link(&[path]).unwrap_or_else(|error| panic!("{error}"))
 }
 
+/// Asserts that the engines tell the same story, and count the same.
+fn simulate(run: &Run, image: &Image, is_eager: bool) -> Outcome {
+    let with = |engine| run.clone().engine(engine).simulate(image).unwrap();
+    let shown =
+        |it: &Outcome| (it.ending.clone(), it.output.clone(), it.error.clone(), it.statistics.to_json());
+    let stepped = with(Engine::Step);
+    for engine in [Engine::Compiled].into_iter().chain(is_eager.then_some(Engine::Eager)) {
+        assert_eq!(shown(&with(engine)), shown(&stepped), "{engine:?} on {}", image.member().name());
+    }
+    stepped
+}
+
 /// Runs a program on each member, and in the interpreter at each member's vector size.
 fn run_everywhere(module: &Module, arguments: &[&str], check: impl Fn(&str, &Outcome)) {
     let run = Run::new("test").arguments(arguments).max_cycles(LIMIT);
     for member in members() {
         check(&format!("the interpreter as {}", member.name()), &run.interpret(module, &member).unwrap());
         let image = Specializer::new(member.clone()).check(true).image(module).unwrap();
-        check(member.name(), &run.simulate(&image).unwrap());
+        check(member.name(), &simulate(&run, &image, long_tests() || member.name() == "silver"));
     }
 }
 

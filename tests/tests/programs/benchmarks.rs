@@ -87,10 +87,11 @@ fn the_abstract_interpreter_prints_the_native_output() {
 #[test]
 fn every_member_prints_the_native_output_and_gold_beats_tin() {
     assert_eq!(Member::BUILTIN, ["tin", "copper", "silver", "gold"]);
-    for benchmark in &*BENCHMARKS {
+    for (turn, benchmark) in BENCHMARKS.iter().enumerate() {
         let module = benchmark.prebuilt();
         let cycles_on = |member: &&str| {
-            let run = benchmark.job.on_member(&module, member);
+            let job = benchmark.job.clone().eager_if(members_in_turn(turn).contains(member));
+            let run = job.on_member(&module, member);
             run.assert_prints(&benchmark.native);
             run.statistics.cycles()
         };

@@ -9,7 +9,7 @@ fn math_test(name: &str) -> Sources {
 }
 
 fn prints_the_native_output(sources: &Sources, members: &[&str]) {
-    let job = Job::new(&sources.name);
+    let job = Job::new(&sources.name).eager_if(true);
     let (native, module) = (job.natively(&sources.reference()), sources.module());
     for member in members {
         job.on_member(&module, member).assert_prints(&native);

@@ -21,7 +21,7 @@ fn csmith_programs_print_the_native_checksum() {
         let mut csmith = Command::new("csmith");
         run_tool(csmith.current_dir(&folder).args(["--seed", &seed.to_string(), "--output"]).arg(&file));
         let sources = Sources::file(file).flag("-I/usr/include/csmith").flag("-w").flag(format!("-O{level}"));
-        let job = Job::new(&sources.name);
+        let job = Job::new(&sources.name).eager_if(true);
         job.on_member(&sources.module(), member).assert_prints(&job.natively(&sources.reference()));
     }
 }

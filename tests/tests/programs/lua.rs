@@ -16,11 +16,11 @@ static SCRIPTS: LazyLock<Vec<(Job, Printed)>> = LazyLock::new(|| {
     jobs.map(|job| (job.clone(), job.natively(&executable))).collect()
 });
 
-fn runs_the_scripts(module: &Module, members: &[&str]) {
+fn runs_the_scripts(module: &Module, members: &[&str], eager_on: Option<&str>) {
     for member in members {
         let image = checked_image("lua", module, member);
         for (job, native) in &*SCRIPTS {
-            job.simulate(&image).assert_prints(native);
+            job.clone().eager_if(eager_on == Some(member)).simulate(&image).assert_prints(native);
         }
     }
 }
@@ -31,15 +31,15 @@ fn lua_prints_the_native_output_on_every_member() {
     for (job, native) in &*SCRIPTS {
         job.interpret(&module).assert_is(&native.output);
     }
-    runs_the_scripts(&module, Member::BUILTIN);
+    runs_the_scripts(&module, Member::BUILTIN, Some("silver"));
 }
 
 #[test]
 fn lua_works_from_clang_14() {
-    runs_the_scripts(&lua().module_from("clang-14"), members_in_turn(2));
+    runs_the_scripts(&lua().module_from("clang-14"), members_in_turn(2), None);
 }
 
 #[test]
 fn lua_works_from_clang_22() {
-    runs_the_scripts(&lua().module_from("clang-22"), members_in_turn(3));
+    runs_the_scripts(&lua().module_from("clang-22"), members_in_turn(3), None);
 }

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 
 use cranelift_entity::EntityRef;
 use fastrand::Rng;
-use millsim_machine::Machine;
 use millsim_members::bundle::{Bundle, Deferral, Placed, Target};
 use millsim_members::program::{EbbId, RoutineId};
 use millsim_members::{BeltPosition, Member, Op, Slot, encoding};
@@ -12,9 +11,8 @@ use millsim_specializer::check::{CheckError, check};
 use millsim_specializer::code::{Claim, Code, Role, Start};
 use millsim_specializer::graph::{Graph, Name};
 use millsim_specializer::{Options, Prepared, specialize};
-use millsim_tests::random;
 
-use crate::{LIMIT, for_each_module, routines};
+use crate::{for_each_module, routines, simulate};
 
 type Ops = Vec<Placed<Name, Claim>>;
 
@@ -211,12 +209,7 @@ fn mutants_that_the_checker_accepts_run_right() {
                 program.routines[*id] = prepared.emit(*id, graph, mutant);
                 let what = format!("{mutation:?} in {ebb} of `{}`", program.routines[*id].name);
                 let image = encoding::link(&program, member).map_err(|error| format!("{what}: {error}"))?;
-                let outcome = random::observe(|host| {
-                    let mut machine = Machine::new(&image, member, host);
-                    machine.set_max_cycles(LIMIT);
-                    machine.call(random::ENTRY, &random::arguments(seed))
-                });
-                outcome.expect(expected, &what)?;
+                simulate(&image, member, seed).expect(expected, &what)?;
             }
         }
         Ok(())

@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 
 use fastrand::Rng;
-use millsim_machine::Machine;
 use millsim_members::bundle::Bundle;
 use millsim_members::{Opcode, conasm, encoding};
 use millsim_specializer::check::check;
@@ -11,7 +10,7 @@ use millsim_specializer::options::Transformation;
 use millsim_specializer::{Options, Prepared, specialize};
 use millsim_tests::random;
 
-use crate::{LIMIT, for_each_module, routines};
+use crate::{assert_translated, for_each_module, routines, simulate};
 
 /// Enough for the rarest op to survive folding and emulation in some program.
 const SEEDS: u64 = 400;
@@ -34,12 +33,7 @@ fn restyled_code_runs_right_and_has_every_op() {
             *routine = prepared.emit(id, &graph, code);
         }
         let image = encoding::link(&program, member).map_err(|error| error.to_string())?;
-        let outcome = random::observe(|host| {
-            let mut machine = Machine::new(&image, member, host);
-            machine.set_max_cycles(LIMIT);
-            machine.call(random::ENTRY, &random::arguments(seed))
-        });
-        outcome.expect(expected, "restyling")?;
+        simulate(&image, member, seed).expect(expected, "restyling")?;
 
         let text = conasm::print(&program, member);
         let assembled = conasm::assemble(&text, "restyled.con", member).map_err(|error| error.to_string())?;
@@ -55,6 +49,8 @@ fn restyled_code_runs_right_and_has_every_op() {
         Ok(())
     });
 
+    // The stepper does tagged loads, `inner` and `leave`.
+    assert_translated(30);
     let programs = programs.into_inner();
     let total = |opcode: Opcode| programs.iter().map(|counts| counts[opcode as usize]).sum::<u32>();
     for opcode in [Opcode::Pickup, Opcode::Refuse, Opcode::Retire, Opcode::Inner, Opcode::Leave] {

@@ -2,14 +2,13 @@
 
 use std::cell::Cell;
 
-use millsim_machine::Machine;
 use millsim_members::{Image, Member, Program, conasm, encoding};
 use millsim_module::{Module, genasm};
 use millsim_specializer::options::{Goal, Transformation};
 use millsim_specializer::{Options, Prepared, priority, specialize};
 use millsim_tests::random::{self, Outcome};
 
-use crate::{LIMIT, for_each_module, interpret, member, routines};
+use crate::{assert_translated, for_each_module, interpret, member, routines, simulate};
 
 fn checked_program(module: &Module, member: &Member) -> Result<Program, String> {
     specialize(module, member, routines(), &Options { check: true, ..Options::default() })
@@ -40,22 +39,13 @@ fn agrees(seed: u64, module: &Module, member: &Member, expected: &Outcome) -> Re
     let program =
         specialize(module, member, routines(), &options(seed)).map_err(|error| error.to_string())?;
     let image = link(&program, member)?;
-    let mut unexplained = 0;
-    let outcome = random::observe(|host| {
-        let mut machine = Machine::new(&image, member, host);
-        machine.set_max_cycles(LIMIT);
-        let results = machine.call(random::ENTRY, &random::arguments(seed));
-        let counters = machine.counters();
-        unexplained = counters.cycles.abs_diff(counters.instructions + counters.stalls.total());
-        results
-    });
-    outcome.expect(expected, "specializing")?;
-    if unexplained == 0 { Ok(()) } else { Err(format!("{unexplained} cycles have no cause")) }
+    simulate(&image, member, seed).expect(expected, "specializing")
 }
 
 #[test]
 fn the_machine_agrees_with_the_interpreter() {
     for_each_module(200, agrees);
+    assert_translated(50);
 }
 
 #[test]
@@ -76,6 +66,7 @@ fn pipelined_loops_agree_with_the_interpreter() {
     };
     let describe = |seed| format!("{}\n{}", member(seed).to_ron(), genasm::print(&random::loop_module(seed)));
     random::for_each_seed(400, check, describe);
+    assert_translated(50);
     assert!(pipelined.get() >= tried.get() / 5, "only {pipelined:?} of {tried:?} were pipelined");
     assert!(own_prologues.get() >= tried.get() / 200, "only {own_prologues:?} of {tried:?} had no prologue");
 }

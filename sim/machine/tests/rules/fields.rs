@@ -1,22 +1,14 @@
 //! Every field of a member changes some result.
 
-use millsim_host::Host;
-use millsim_machine::Machine;
 use millsim_members::Member;
 
-use crate::harness::{self, call, show, try_image};
+use crate::harness::{self, calls, show, try_image};
 
 /// What two calls return and count, or only that the program does not fit the member.
 fn observe(member: &Member, text: &str) -> Option<Vec<String>> {
     let image = try_image(member, text).ok()?;
-    let mut machine = Machine::new(&image, member, Host::default());
-    machine.set_max_cycles(1_000_000);
-    Some(
-        (0..2)
-            .map(|_| call(&mut machine))
-            .map(|(outcome, counters)| format!("{} {counters:?}", show(&outcome)))
-            .collect(),
-    )
+    let describe = |(outcome, counters)| format!("{} {counters:?}", show(&outcome));
+    Some(calls(member, &image, 2).into_iter().map(describe).collect())
 }
 
 /// Drops a marker in each instruction after `op`, so that the belt shows when its result came.

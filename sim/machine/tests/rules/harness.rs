@@ -1,9 +1,12 @@
-//! Runs conAsm. A member is a built-in one's name, followed by any `key=value` settings.
+//! Runs conAsm, on the stepper and translated.
+//! A member is a built-in one's name, followed by any `key=value` settings.
 
-use millsim_host::{Ending, Host};
-use millsim_machine::{Counters, Machine};
+use millsim_host::Ending;
+use millsim_machine::{Counters, Engine, Machine};
 use millsim_members::{Image, Member, Operand, conasm, encoding};
 use serde_json::Value;
+
+use crate::lockstep::Lockstep;
 
 pub type Outcome = Result<Vec<Operand>, Ending>;
 
@@ -43,13 +46,19 @@ pub fn call(machine: &mut Machine) -> (Outcome, Counters) {
     (outcome, added)
 }
 
-/// The last of so many calls of `@main` on one machine.
-fn last_call(description: &str, text: &str, calls: usize) -> (Outcome, Counters) {
+/// So many calls of `@main` on one machine. The engines must agree on them, and on one more: an edge is translated
+/// only once control has been at its target.
+pub fn calls(member: &Member, image: &Image, count: usize) -> Vec<(Outcome, Counters)> {
+    let mut machines = Lockstep::new(image, member, &[Engine::Eager]);
+    machines.set_max_cycles(10_000_000);
+    let mut calls: Vec<_> = (0..=count).map(|_| machines.each(call)).collect();
+    calls.truncate(count);
+    calls
+}
+
+fn last_call(description: &str, text: &str, count: usize) -> (Outcome, Counters) {
     let member = member(description);
-    let image = image(&member, text);
-    let mut machine = Machine::new(&image, &member, Host::default());
-    machine.set_max_cycles(10_000_000);
-    (0..calls).map(|_| call(&mut machine)).last().unwrap()
+    calls(&member, &image(&member, text), count).pop().unwrap()
 }
 
 pub fn show(outcome: &Outcome) -> String {

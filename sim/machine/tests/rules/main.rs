@@ -4,8 +4,10 @@ mod belt;
 mod caches;
 mod control;
 mod fields;
+mod handover;
 mod harness;
 mod loads;
+mod lockstep;
 #[cfg(feature = "jit")]
 mod lowering;
 mod operands;

@@ -1,10 +1,11 @@
 //! Starting, stopping and going on.
 
 use millsim_host::{Ending, Host};
-use millsim_machine::Machine;
+use millsim_machine::{Engine, Machine};
 use millsim_members::{Member, Operand, Width};
 
 use crate::harness::{self, call, show};
+use crate::lockstep::Lockstep;
 
 /// Has calls, a loop, spills, loads and results in flight.
 const BUSY: &str = "stackf(32); scratchf(8); con(w, 6); call(@fib, b0) _; spill(b0, 0), inner(loop, b0);
@@ -52,7 +53,7 @@ fn a_fault_leaves_the_machine_usable() {
         routine @look { load(w, [dp]) %x, rd(turf) %turf, rd(sp) %sp; nop; retn(%x, %turf, %sp); }";
     let member = harness::member("gold");
     let image = harness::image(&member, text);
-    let mut machine = Machine::new(&image, &member, Host::default());
+    let mut machine = Lockstep::new(&image, &member, &[Engine::Eager]);
     let stack = machine.call("look", &[]).unwrap()[2].clone();
     assert!(matches!(machine.call("main", &[]), Err(Ending::Fault(_))));
     assert_eq!(show(&machine.call("look", &[])), format!("w(7) d(0) {stack}"));
@@ -85,13 +86,16 @@ fn a_corrupt_image_ends_in_a_result_or_a_fault() {
     for name in Member::BUILTIN {
         let member = harness::member(&format!("{name} spiller.stack_mib=1"));
         let whole = harness::image(&member, BUSY);
-        for _ in 0..1500 {
+        for round in 0..1500 {
             let mut image = whole.clone();
             for _ in 0..rng.u8(1..4) {
                 image.code[rng.usize(..whole.code.len())] ^= 1 << rng.u8(..8);
             }
-            let mut machine = Machine::new(&image, &member, Host::default());
-            machine.set_max_cycles(10_000);
+            // Only the stepper runs near the limit.
+            let (others, limit) =
+                if round % 20 == 0 { (&[Engine::Eager][..], 100_000) } else { (&[][..], 10_000) };
+            let mut machine = Lockstep::new(&image, &member, others);
+            machine.set_max_cycles(limit);
             faults += u32::from(matches!(machine.call("main", &[]), Err(Ending::Fault(_))));
             let counters = machine.counters();
             assert_eq!(counters.cycles, counters.instructions + counters.stalls.total());
