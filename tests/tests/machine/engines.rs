@@ -4,7 +4,7 @@ use millsim::{Compiler, Module};
 use millsim_host::Ending;
 use millsim_llvm::runtime;
 use millsim_machine::Engine;
-use millsim_members::{Image, Member, Operand, encoding};
+use millsim_members::{Image, Member, Operand, conasm, encoding};
 use millsim_specializer::options::Transformation;
 use millsim_specializer::{Options, specialize};
 use millsim_tests::lockstep::Lockstep;
@@ -112,4 +112,27 @@ fn a_benchmark_runs_mostly_translated_and_leaves_the_same_memory() {
     }
     machines.assert_translated(Engine::Eager, 95);
     machines.assert_translated(Engine::Compiled, 60);
+}
+
+#[test]
+fn code_that_outgrows_the_catalog_is_translated_afresh() {
+    if !long_tests() {
+        eprintln!("skipped: `tests/run --long` runs it");
+        return;
+    }
+    // Each load and store leaves a few records, of which the catalog holds 400,000.
+    let turn = "load(d, [dp]) %x; nop; nop; add(%x, 1) %y, store([dp], %y);".repeat(20);
+    let ebbs = (0..5000).map(|number| format!("e{number}: {turn} call(@nothing); br(e{});", number + 1));
+    let text = format!(
+        "routine @main {{ br(e0); {} e5000: load(d, [dp]) %x; nop; retn(%x); }}
+         routine @nothing {{ retn(); }} writable @count {{ d(0) }}",
+        ebbs.collect::<String>()
+    );
+    let member = member("silver");
+    let image = encoding::link(&conasm::assemble(&text, "large.con", &member).unwrap(), &member).unwrap();
+    let mut machines = Lockstep::new(&image, &member, &[Engine::Eager]);
+    for calls in 1..=2 {
+        assert_eq!(machines.call("main", &[]), Ok(vec![Operand::pointer(calls * 20 * 5000)]));
+    }
+    machines.assert_translated(Engine::Eager, 90);
 }

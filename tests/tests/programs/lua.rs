@@ -16,11 +16,15 @@ static SCRIPTS: LazyLock<Vec<(Job, Printed)>> = LazyLock::new(|| {
     jobs.map(|job| (job.clone(), job.natively(&executable))).collect()
 });
 
+/// Only the first script is run eagerly, since Lua takes seconds to translate.
 fn runs_the_scripts(module: &Module, members: &[&str], eager_on: Option<&str>) {
     for member in members {
         let image = checked_image("lua", module, member);
-        for (job, native) in &*SCRIPTS {
-            job.clone().eager_if(eager_on == Some(member)).simulate(&image).assert_prints(native);
+        for (turn, (job, native)) in SCRIPTS.iter().enumerate() {
+            job.clone()
+                .eager_if(turn == 0 && eager_on == Some(member))
+                .simulate(&image)
+                .assert_prints(native);
         }
     }
 }
