@@ -9,7 +9,7 @@ use crate::{Host, STACK_LIMIT};
 /// until the next call of a method that changes the host.
 #[derive(Clone, Copy, Debug)]
 pub struct OpenRange {
-    /// The guest address of the segment's first byte, which starts a page.
+    /// The guest address of the segment's first byte.
     pub start: u64,
     /// `readable..end` may be read, and `writable..end` written.
     pub readable: u64,
@@ -17,12 +17,6 @@ pub struct OpenRange {
     pub end: u64,
     /// The host's address of that first byte.
     pub bytes: usize,
-    /// The host's address of a byte for each page. Whoever writes a page sets it to [`OpenRange::DIRTY`].
-    pub pages: usize,
-}
-
-impl OpenRange {
-    pub const DIRTY: u8 = crate::memory::Page::Dirty as u8;
 }
 
 impl Host {
@@ -32,10 +26,12 @@ impl Host {
         self.memory.open_range(segment.map_or(0, |segment| self.turf().base(segment)))
     }
 
-    /// How many more bytes the current turf's stack of data frames, or of windows, can take.
+    /// How many more bytes the current turf's stack of data frames, or of windows, can take without moving in
+    /// the host's memory.
     #[inline]
     pub fn room(&self, segment: Segment) -> u64 {
-        self.turf().base(segment) + STACK_LIMIT - self.memory.end(self.turf(), segment)
+        let base = self.turf().base(segment);
+        base + STACK_LIMIT.min(self.memory.reserved(base)) - self.memory.end(self.turf(), segment)
     }
 
     /// Writes bytes that lie in an open range.
@@ -47,6 +43,12 @@ impl Host {
     #[inline]
     pub fn mark_dirty(&mut self, address: u64) {
         self.memory.mark_dirty(address);
+    }
+
+    /// Whether the page of `address`, which is in use, has been written since dirty pages were last taken.
+    #[inline]
+    pub fn is_dirty(&self, address: u64) -> bool {
+        self.memory.is_dirty(address)
     }
 
     /// The serial number of the last frame that was made.

@@ -10,8 +10,7 @@ use crate::OpenRange;
 pub const PAGE_BYTES: usize = 4096;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(u8)]
-pub(crate) enum Page {
+enum Page {
     /// All zero, and so far the operating system has not had to back it.
     Untouched,
     Clean,
@@ -172,15 +171,26 @@ impl Memory {
 
     #[inline]
     pub fn open_range(&mut self, address: u64) -> OpenRange {
-        let Area { start, readable, writable, open_end, bytes, pages, .. } =
-            &mut self.areas[area_of(address)];
-        let (bytes, pages) = (bytes.as_mut_ptr().expose_provenance(), pages.as_mut_ptr().expose_provenance());
-        OpenRange { start: *start, readable: *readable, writable: *writable, end: *open_end, bytes, pages }
+        let Area { start, readable, writable, open_end, bytes, .. } = &mut self.areas[area_of(address)];
+        let bytes = bytes.as_mut_ptr().expose_provenance();
+        OpenRange { start: *start, readable: *readable, writable: *writable, end: *open_end, bytes }
+    }
+
+    /// How far the segment of `address` can grow before its bytes move.
+    #[inline]
+    pub fn reserved(&self, address: u64) -> u64 {
+        self.areas[area_of(address)].bytes.len() as u64
     }
 
     #[inline]
     pub fn mark_dirty(&mut self, address: u64) {
         self.areas[area_of(address)].slice_mut(address, 1);
+    }
+
+    #[inline]
+    pub fn is_dirty(&self, address: u64) -> bool {
+        let area = &self.areas[area_of(address)];
+        area.pages[(address - area.start) as usize / PAGE_BYTES] == Page::Dirty
     }
 
     pub fn peek(&self, address: u64, size: u64) -> Option<&[u8]> {

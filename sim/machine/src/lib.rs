@@ -122,6 +122,7 @@ impl<'image> Machine<'image> {
     }
 
     pub fn host_mut(&mut self) -> &mut Host {
+        self.core.expect_changes_to_host();
         &mut self.core.stepper.host
     }
 

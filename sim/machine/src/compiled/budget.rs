@@ -18,6 +18,8 @@ const SHORT_BELT: u16 = 4;
 pub const FROM_STEPPER: u32 = 16;
 pub const FROM_LINK: u32 = 3;
 const HOT: u32 = 600;
+/// An EBB joins a chain if it is entered at least once for so many entries of the chain's first.
+const CHAINED_SHARE: u16 = 6;
 /// A version that has met this many surprises is translated again.
 const SURPRISES: u32 = 200;
 /// A visit to translated code that is shorter than this does not pay for the two handovers.
@@ -31,10 +33,17 @@ const TRANSLATION: u64 = 100_000;
 const STEPPED_SHARE: u64 = 12;
 const SAVED_SHARE: u64 = 1;
 
+#[derive(Clone, Copy, Default)]
+struct Heat {
+    /// At [`OFFER`], the EBB is offered at every entry.
+    since_offer: u16,
+    /// How often the stepper has entered it.
+    visits: u16,
+}
+
 pub struct Budget {
     engine: Engine,
-    /// At [`OFFER`], the EBB is offered at every entry.
-    heat: SecondaryMap<EbbIndex, u16>,
+    heat: SecondaryMap<EbbIndex, Heat>,
     translated_cycles: Cycle,
     spent: u64,
 }
@@ -56,14 +65,15 @@ impl Budget {
     /// Notes that the stepper has entered an EBB, and says whether to offer it.
     #[inline]
     pub fn warm(&mut self, ebb: EbbIndex, has_short_belt: bool) -> bool {
-        let heat = &mut self.heat[ebb];
-        *heat = OFFER.min(*heat + if has_short_belt { SHORT_BELT } else { 1 });
-        *heat == OFFER || self.engine == Engine::Eager
+        let Heat { since_offer, visits } = &mut self.heat[ebb];
+        *since_offer = OFFER.min(*since_offer + if has_short_belt { SHORT_BELT } else { 1 });
+        *visits = visits.saturating_add(1);
+        *since_offer == OFFER || self.engine == Engine::Eager
     }
 
     /// The offer came to nothing, and the next can wait.
     pub fn rest(&mut self, ebb: EbbIndex) {
-        self.heat[ebb] = 0;
+        self.heat[ebb].since_offer = 0;
     }
 
     /// Translated code was entered at the EBB, and ran so many cycles.
@@ -80,6 +90,11 @@ impl Budget {
         let earned =
             (stepped / STEPPED_SHARE + self.translated_cycles / SAVED_SHARE).saturating_mul(STEPPED_CYCLE);
         self.is_eager() || (heat >= HOT && earned >= self.spent + 4 * TRANSLATION)
+    }
+
+    /// Whether a translation that starts in `first` should run on into `next`.
+    pub fn is_worth_chaining(&self, first: EbbIndex, next: EbbIndex) -> bool {
+        self.heat[next].visits >= self.heat[first].visits / CHAINED_SHARE
     }
 
     /// A translation took so many of Cranelift's instructions.

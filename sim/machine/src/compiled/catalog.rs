@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::context::Context;
 use super::services::Request;
 use super::tally::Tally;
-use crate::code::EbbIndex;
+use crate::code::{Ebb, EbbIndex};
 use crate::stepper::{Position, Stage};
 use crate::timing::{Arrival, Lines};
 
@@ -97,6 +97,12 @@ pub struct Site {
 pub struct Arrived {
     pub arrival: Arrival,
     pub lines: Lines,
+}
+
+impl Arrived {
+    pub fn at(ebb: &Ebb) -> Self {
+        Self { arrival: Arrival::entry(ebb.address), lines: ebb.instructions[0].lines.clone() }
+    }
 }
 
 /// A point from which the stepper can go on. Translated code does nothing that shows before it is sure of

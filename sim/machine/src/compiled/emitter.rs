@@ -99,11 +99,16 @@ impl<'f> Emitter<'f> {
         self.ins().jump(block, &[]);
     }
 
-    /// Goes to `block` if `condition` is not 0, and otherwise on, in a block that is as rare as this one.
-    pub fn leave_if(&mut self, condition: Value, block: Block) {
+    /// Of the block that is being written.
+    fn odds(&self) -> Odds {
         let is_rare =
             self.cursor.current_block().is_some_and(|current| self.cursor.func.layout.is_cold(current));
-        let next = self.block(if is_rare { Odds::Rare } else { Odds::Fair });
+        if is_rare { Odds::Rare } else { Odds::Fair }
+    }
+
+    /// Goes to `block` if `condition` is not 0, and otherwise on, in a block that is as rare as this one.
+    pub fn leave_if(&mut self, condition: Value, block: Block) {
+        let next = self.block(self.odds());
         self.ins().brif(condition, block, &[], next, &[]);
         self.open(next);
     }
@@ -120,7 +125,7 @@ impl<'f> Emitter<'f> {
 
     /// Starts code that has a rare way round it.
     pub fn detour(&mut self) -> Detour {
-        Detour { rare: self.block(Odds::Rare), done: self.block(Odds::Fair) }
+        Detour { rare: self.block(Odds::Rare), done: self.block(self.odds()) }
     }
 
     /// Ends the common way of a detour, and opens the rare one. Gives the block in which they meet.
@@ -225,9 +230,14 @@ impl<'f> Emitter<'f> {
         self.load(types::I64, base, offset)
     }
 
-    /// Four bytes, extended with zeros.
-    pub fn half_word(&mut self, base: Value, offset: impl Offset) -> Value {
-        self.ins().uload32(CHECKED, base, offset.bytes())
+    /// 1, 2, 4 or 8 bytes, extended with zeros.
+    pub fn part_word(&mut self, bytes: u32, base: Value, offset: impl Offset) -> Value {
+        match bytes {
+            1 => self.ins().uload8(types::I64, CHECKED, base, offset.bytes()),
+            2 => self.ins().uload16(types::I64, CHECKED, base, offset.bytes()),
+            4 => self.ins().uload32(CHECKED, base, offset.bytes()),
+            _ => self.word(base, offset),
+        }
     }
 
     pub fn store(&mut self, base: Value, offset: impl Offset, value: Value) {

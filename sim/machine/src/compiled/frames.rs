@@ -38,12 +38,14 @@ pub mod slot {
     pub const LANES: usize = 8;
     pub const BITS: usize = 16;
 
-    /// A load keeps these, beside the tag of its address. Only a wary one keeps its tag and `ASKED`.
+    /// A load keeps these, beside the tag of its address. Only a wary one that was not found keeps its tag and
+    /// `ASKED`.
     pub const ORIGIN: usize = 4;
     pub const ASKED: usize = LANES;
     pub const ADDRESS: usize = BITS;
-    /// 0 if its data will be there by its retire.
-    pub const READY: usize = 24;
+    /// The host's address of its bytes, if they are open and will be there by its retire. Otherwise the complement
+    /// of the cycle in which they will be, which is negative.
+    pub const FOUND: usize = 24;
 }
 
 /// The sizes of a member's frames.
@@ -222,10 +224,11 @@ impl Frames {
 
     pub fn read_station(&self, frame: FrameAt, load: Load) -> Station {
         let field = |field| self.field(frame, load.slot, field);
+        let is_late = field(slot::FOUND).cast_signed() < 0;
         let (nar, asked) = match load.trust {
-            Trust::Sure => (None, all_lanes(load.shape)),
             Trust::Void(nar) => (Some(nar), 0),
-            Trust::Wary => (Nar::from_word(field(slot::TAG) as u32), field(slot::ASKED)),
+            Trust::Wary if is_late => (Nar::from_word(field(slot::TAG) as u32), field(slot::ASKED)),
+            Trust::Wary | Trust::Sure => (None, all_lanes(load.shape)),
         };
         let origin = load.origin.unwrap_or(Origin((field(slot::TAG) >> (8 * slot::ORIGIN)) as u32));
         Station {
@@ -234,7 +237,7 @@ impl Frames {
             shape: load.shape,
             origin,
             asked,
-            ready: field(slot::READY),
+            ready: if is_late { !field(slot::FOUND) } else { 0 },
         }
     }
 
@@ -245,7 +248,7 @@ impl Frames {
             (slot::TAG, tag),
             (slot::ASKED, station.asked),
             (slot::ADDRESS, station.address),
-            (slot::READY, station.ready),
+            (slot::FOUND, !station.ready),
         ];
         fields.into_iter().for_each(|(field, word)| self.set_field(frame, slot, field, word));
     }

@@ -13,7 +13,7 @@ use super::tally::Count;
 use crate::code::Code;
 use crate::state::{Kind, all_lanes};
 use crate::stepper::{Position, Stage};
-use crate::timing::{Arrival, Cycle, Saved, size};
+use crate::timing::{Cycle, Saved, size};
 
 /// How many of the member's largest scratchpads translated code has room for at a time.
 const PADS_AHEAD: usize = 256;
@@ -23,7 +23,7 @@ impl Core {
     /// is left as it was. `None` if translated code cannot hold that state.
     pub(super) fn describe(&mut self) -> Option<Context> {
         let Self { stepper, frames, port, catalog, .. } = self;
-        port.see_memory(&mut stepper.host);
+        port.see_memory(&mut stepper.host, &mut stepper.timing);
         (!stepper.frame.has_only_alloca(port.sp)).then_some(())?;
         let (base, slots) = (frames.base(), frames.layout.slots);
         let mut slots = (0..slots as u8).map(Slot);
@@ -131,10 +131,7 @@ impl Core {
         match start {
             Start::Entry(index) => {
                 let ebb = visited(index);
-                let arrived = Arrived {
-                    arrival: Arrival::entry(ebb.address),
-                    lines: ebb.instructions[0].lines.clone(),
-                };
+                let arrived = Arrived::at(ebb);
                 self.give_back(
                     top,
                     &context,

@@ -93,6 +93,11 @@ impl Core {
         self.budget = Budget::new(engine, code);
     }
 
+    /// Someone may take the host's dirty pages, or replace its memory.
+    pub fn expect_changes_to_host(&mut self) {
+        self.stepper.timing.clear_shortcuts();
+    }
+
     pub fn counters(&self) -> Counters {
         let (mut counters, mut totals) = (self.stepper.counters(), self.totals);
         self.catalog.add_counts(&mut totals);
@@ -203,12 +208,11 @@ impl Core {
             self.native = Native::new();
             self.frames.enlarge();
         }
-        let Some(native) = &mut self.native else {
+        if self.native.is_none() {
             self.set_engine(Engine::Step, code);
             return None;
-        };
-        let (translation, size) =
-            translate::version(id, code, &self.stepper, &mut self.catalog, native, self.frames.layout);
+        }
+        let (translation, size) = translate::version(id, code, self);
         self.budget.spend(size);
         self.catalog.versions[id].code = translation;
         translation

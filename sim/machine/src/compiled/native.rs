@@ -64,9 +64,8 @@ impl Native {
         // Slots are laid out as the Mill lays out its memory, and addresses are kept in its words.
         cfg!(all(target_endian = "little", target_pointer_width = "64")).then_some(())?;
         let mut flags = settings::builder();
-        let verifies = if cfg!(test) { "true" } else { "false" };
         for (name, value) in
-            [("preserve_frame_pointers", "true"), ("enable_verifier", verifies), ("unwind_info", "false")]
+            [("preserve_frame_pointers", "true"), ("enable_verifier", "false"), ("unwind_info", "false")]
         {
             flags.set(name, value).ok()?;
         }

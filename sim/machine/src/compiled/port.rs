@@ -6,25 +6,22 @@ use millsim_members::space::{SEGMENT_BITS, Segment};
 use crate::timing::exposed::Tables;
 use crate::timing::{Cycle, Timing};
 
-/// A segment's range is found by the low bits of its number. Of two that meet there, one is not open.
-/// Nor is the last range ever, so that no access can wrap round the end of the address space.
-pub const RANGES: usize = 16;
-const PAGE_BITS: u32 = millsim_host::PAGE_BYTES.ilog2();
+/// A segment's range is found by the low bits of its number. The first is the constants', and the last is never
+/// open, so that no access can wrap round the end of the address space.
+/// A turf whose segments would take either of those has them closed.
+pub const RANGES: usize = 64;
 
 /// The guest addresses of one segment that translated code may touch. It touches no others.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Range {
     pub readable: u64,
     pub writable: u64,
     pub end: u64,
     /// Added to a guest address, it gives the host's.
-    pub bytes: u64,
-    /// Added to the number of a guest page, it gives the host's address of the page's state.
-    pub pages: u64,
+    pub to_host: u64,
 }
 
-const CLOSED: Range = Range { readable: u64::MAX, writable: u64::MAX, end: 0, bytes: 0, pages: 0 };
+const CLOSED: Range = Range { readable: u64::MAX, writable: u64::MAX, end: 0, to_host: 0 };
 
 pub struct Port {
     pub ranges: [Range; RANGES],
@@ -97,40 +94,57 @@ impl Default for Port {
 
 impl Port {
     /// Opens what the current turf may touch, and nothing else.
-    pub fn see_memory(&mut self, host: &mut Host) {
-        if self.turf != u64::from(host.turf().0) {
+    pub fn see_memory(&mut self, host: &mut Host, timing: &mut Timing) {
+        let mut has_changed = self.turf != u64::from(host.turf().0);
+        if has_changed {
             self.ranges = [CLOSED; RANGES];
         }
         (self.turf, self.dp) = (host.turf().0.into(), host.turf().base(Segment::Data));
-        for segment in [None, Some(Segment::Data), Some(Segment::Heap)] {
-            self.open(host.open_range(segment));
+        for segment in [None].into_iter().chain(Segment::ALL.iter().copied().map(Some)) {
+            has_changed |= self.open(host.open_range(segment));
+        }
+        if has_changed {
+            timing.clear_shortcuts();
         }
         self.see_stacks(host);
     }
 
+    /// Only their ends have moved.
     #[inline]
-    pub fn see_stacks(&mut self, host: &mut Host) {
-        self.open(host.open_range(Some(Segment::Stack)));
-        self.open(host.open_range(Some(Segment::Windows)));
-        self.sp = host.sp();
+    pub fn see_stacks(&mut self, host: &Host) {
+        let ends = [Segment::Stack, Segment::Windows].map(|segment| host.segment_end(host.turf(), segment));
+        for end in ends.into_iter().filter(|&end| has_range(end)) {
+            self.ranges[index(end)].end = end;
+        }
+        self.sp = ends[0];
         (self.stack_room, self.window_room) = (host.room(Segment::Stack), host.room(Segment::Windows));
     }
 
-    #[inline]
-    fn open(&mut self, OpenRange { start, readable, writable, end, bytes, pages }: OpenRange) {
-        let (bytes, pages) =
-            ((bytes as u64).wrapping_sub(start), (pages as u64).wrapping_sub(start >> PAGE_BITS));
-        if index(start) != index(u64::MAX) {
-            self.ranges[index(start)] = Range { readable, writable, end, bytes, pages };
-        }
+    /// Gives whether more has changed than the end.
+    fn open(&mut self, OpenRange { start, readable, writable, end, bytes }: OpenRange) -> bool {
+        let new = Range { readable, writable, end, to_host: (bytes as u64).wrapping_sub(start) };
+        has_range(start) && Range { end, ..std::mem::replace(&mut self.ranges[index(start)], new) } != new
     }
 
-    /// Has the host start on the bytes of a load that the model has no hit for, which are likely to be far for it too.
+    /// For an address that is open.
     #[inline]
-    pub fn prefetch(&self, address: u64) {
-        super::native::prefetch(address.wrapping_add(self.ranges[index(address)].bytes) as usize);
+    pub fn in_host(&self, address: u64) -> u64 {
+        address.wrapping_add(self.ranges[index(address)].to_host)
     }
 
+    /// Makes the shortcut to the line of an address that is open.
+    #[inline]
+    pub fn open_shortcut(&self, address: u64, host: &Host, timing: &mut Timing) {
+        let Range { readable, writable, end, to_host } = self.ranges[index(address)];
+        timing.open_shortcut(
+            address,
+            readable..end,
+            if host.is_dirty(address) { writable..end } else { 0..0 },
+            to_host,
+        );
+    }
+
+    #[inline]
     pub fn is_readable(&self, address: u64, bytes: u32) -> bool {
         let range = &self.ranges[index(address)];
         address >= range.readable && address.saturating_add(bytes.into()) <= range.end
@@ -145,4 +159,8 @@ impl Port {
 
 fn index(address: u64) -> usize {
     (address >> SEGMENT_BITS) as usize % RANGES
+}
+
+fn has_range(address: u64) -> bool {
+    address >> SEGMENT_BITS == 0 || (1..RANGES - 1).contains(&index(address))
 }

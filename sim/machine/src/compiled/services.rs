@@ -10,8 +10,9 @@ use super::Core;
 use super::catalog::{RequestId, Site};
 use super::context::{Held, Load, Slot, Trust};
 use super::frames::{FrameAt, header, slot};
+use super::native::prefetch;
 use super::tally::Count;
-use crate::state::all_lanes;
+use crate::state::{Station, all_lanes};
 use crate::stepper::{admit_lanes, request, runs};
 use crate::timing::{Arrival, Exit, ExitKind, Lines, Saved};
 
@@ -32,11 +33,11 @@ pub enum Service {
         target: Option<u64>,
         lines: Lines,
     },
-    /// These two are for a load whose bytes are open. The number is its delay.
-    Request(Load, u8),
+    /// The loads that an instruction issues, each with its delay. A wary one has its address's tag in its slot.
+    Request(SmallVec<[(Load, u8); 4]>),
+    /// The wait of a load, whose bytes are open and there, for a store.
     Retire(Load),
-    /// These two are for any load.
-    RequestLanes(Load),
+    /// All of any load's retire.
     RetireLanes(Load, Slot),
     /// The caches' part of a store to the port's address, whose bytes are written.
     StoreInCache(u32),
@@ -130,9 +131,6 @@ impl Core {
         self.stepper.timing.recall_arrival(arrival);
         self.serve_timing::<ENTRY>(id, frame);
         self.stepper.timing.advance(-cycles, -uses);
-        if uses_caches {
-            self.stepper.timing.find_d1(&mut self.port.tables);
-        }
     }
 
     #[inline(always)]
@@ -162,23 +160,39 @@ impl Core {
                 };
                 timing.exit(Exit { kind, instruction, target }, next, || lines.clone());
             }
-            Service::Request(load, delay) => {
-                totals[Count::DataHits] -= 1;
-                port.prefetch(bytes_of(load).start);
-                let ready = timing.request(bytes_of(load));
-                let is_in_time = ready <= timing.clock.now() + u64::from(delay);
-                frames.set_field(frame, load.slot, slot::READY, if is_in_time { 0 } else { ready });
+            Service::Request(ref loads) => {
+                totals[Count::DataHits] -= loads.len() as i64;
+                for &(load, delay) in loads {
+                    let (address, bytes) =
+                        (frames.field(frame, load.slot, slot::ADDRESS), load.shape.bytes());
+                    let tag = if load.trust == Trust::Wary {
+                        frames.field(frame, load.slot, slot::TAG) as u32
+                    } else {
+                        0
+                    };
+                    let (nar, origin) = (Nar::from_word(tag), load.origin.unwrap_or_default());
+                    if nar.is_some() || !port.is_readable(address, bytes) {
+                        let mut station =
+                            Station { address, nar, shape: load.shape, origin, asked: 0, ready: 0 };
+                        request(&mut station, &stepper.host, timing);
+                        frames.write_station(frame, load.slot, &station);
+                        continue;
+                    }
+                    // What the model has no hit for is likely to be far for the host too.
+                    prefetch(port.in_host(address) as usize);
+                    let ready = timing.request(address..address + u64::from(bytes));
+                    let is_in_time = ready <= timing.clock.now() + u64::from(delay);
+                    frames.set_field(
+                        frame,
+                        load.slot,
+                        slot::FOUND,
+                        if is_in_time { port.in_host(address) } else { !ready },
+                    );
+                    frames.set_field(frame, load.slot, slot::ASKED, all_lanes(load.shape));
+                    port.open_shortcut(address, &stepper.host, timing);
+                }
             }
-            Service::Retire(load) => {
-                timing.retire(bytes_of(load), frames.field(frame, load.slot, slot::READY))
-            }
-            Service::RequestLanes(load) => {
-                totals[Count::DataHits] -= 1;
-                let mut station = frames.read_station(frame, load);
-                (station.asked, station.ready) = (0, 0);
-                request(&mut station, &stepper.host, timing);
-                frames.write_station(frame, load.slot, &station);
-            }
+            Service::Retire(load) => timing.retire(bytes_of(load), 0),
             Service::RetireLanes(load, to) => {
                 let station = frames.read_station(frame, load);
                 let lanes =
@@ -186,10 +200,14 @@ impl Core {
                 let nar = station.nar.unwrap_or(Nar::new(NarKind::BadAddress, station.origin));
                 frames.write_lanes(frame, to, &station, lanes, nar, &stepper.host);
             }
-            Service::StoreInCache(bytes) => {
-                let end = port.address + u64::from(bytes);
-                stepper.host.mark_dirty(end - 1);
-                timing.store_in_cache(port.address..end);
+            Service::StoreInCache(bytes) | Service::TimeStore(bytes) => {
+                let (start, end) = (port.address, port.address + u64::from(bytes));
+                [start, end - 1].into_iter().for_each(|address| stepper.host.mark_dirty(address));
+                match service {
+                    Service::TimeStore(_) => timing.store(start..end),
+                    _ => timing.store_in_cache(start..end),
+                }
+                port.open_shortcut(start, &stepper.host, timing);
             }
             Service::StoreLanes(shape, from) => {
                 let (bytes, nones) =
@@ -199,11 +217,6 @@ impl Core {
                     stepper.host.write_open(run.start, part);
                     timing.store(run);
                 }
-            }
-            Service::TimeStore(bytes) => {
-                let end = port.address + u64::from(bytes);
-                stepper.host.mark_dirty(end - 1);
-                timing.store(port.address..end);
             }
             Service::Save(moved) => {
                 totals[Count::SavedBytes] -= moved as i64;
@@ -302,12 +315,17 @@ impl Core {
 
     fn change_frame(&mut self, at: FrameAt, change: impl FnOnce(&mut Self) -> Option<()>) {
         self.make_known(at);
+        let old_top = self.port.sp;
         change(self).expect("translated code has checked the room");
         let (host, frame) = (&mut self.stepper.host, self.stepper.frame);
         self.frames.set(at, header::FP, host.base(&frame, BaseRegister::Fp));
         self.frames.set(at, header::OUTP, host.base(&frame, BaseRegister::Outp));
         self.known.last_mut().expect("the frame was made known").frame = frame;
         self.port.see_stacks(host);
+        // The line that two data frames share is in use already, and now has more bytes.
+        if self.port.sp > old_top {
+            self.port.open_shortcut(old_top, host, &mut self.stepper.timing);
+        }
     }
 
     fn leave(&mut self, at: FrameAt) {
@@ -315,7 +333,7 @@ impl Core {
         self.stepper.frame = known.frame;
         self.port.extended_room += known.extended_size as u64;
         self.stepper.release_frame();
-        self.port.see_stacks(&mut self.stepper.host);
+        self.port.see_stacks(&self.stepper.host);
         self.forget_frame(at);
     }
 

@@ -8,7 +8,7 @@ use std::hint::select_unpredictable;
 pub type LineNumber = u64;
 
 const EMPTY: Key = Key { line: LineNumber::MAX, used: 0 };
-pub const HINTS: usize = 1 << 11;
+const HINTS: usize = 1 << 11;
 
 /// Apart from the states, so that a search of a set reads few of the host's own lines.
 #[derive(Clone, Copy)]
@@ -18,7 +18,6 @@ pub(super) struct Key {
     pub used: u64,
 }
 
-#[derive(Clone)]
 pub struct Cache<T> {
     /// Where each set starts among the ways. Sets that were never filled share the empty one at 0, so that
     /// making or copying a large cache costs only what a program has used of it.
@@ -27,12 +26,26 @@ pub struct Cache<T> {
     pub(super) keys: Vec<Key>,
     pub(super) states: Vec<T>,
     /// By the low bits of a line's number, the way in which such a line was last found.
-    pub(super) hints: [u32; HINTS],
+    hints: [u32; HINTS],
     /// A line that is known to be absent. A miss asks more than once.
     absent: Option<LineNumber>,
     /// Rises with every use. Only the order of its values matters.
     pub(super) uses: u64,
     associativity: usize,
+}
+
+/// A copy keeps the room that [`Cache::pinned`] set aside.
+impl<T: Copy> Clone for Cache<T> {
+    fn clone(&self) -> Self {
+        fn with_room<T: Copy>(items: &[T], room: usize) -> Vec<T> {
+            let mut copy = Vec::with_capacity(room);
+            copy.extend_from_slice(items);
+            copy
+        }
+        let (keys, states) =
+            (with_room(&self.keys, self.keys.capacity()), with_room(&self.states, self.states.capacity()));
+        Self { starts: self.starts.clone(), keys, states, ..*self }
+    }
 }
 
 impl<T: Copy + Default> Cache<T> {
@@ -57,7 +70,7 @@ impl<T: Copy + Default> Cache<T> {
     }
 
     #[inline(always)]
-    fn find(&mut self, line: LineNumber) -> Option<usize> {
+    pub(super) fn find(&mut self, line: LineNumber) -> Option<usize> {
         let hinted = self.hints[line as usize % HINTS] as usize;
         match self.keys[hinted].line == line {
             true => Some(hinted),
@@ -113,6 +126,14 @@ impl<T: Copy + Default> Cache<T> {
         self.starts[set] = self.keys.len() as u32;
         self.keys.extend_from_within(..self.associativity);
         self.states.extend_from_within(..self.associativity);
+    }
+
+    /// Sets room aside for every set, so that no way ever moves.
+    pub fn pinned(mut self) -> Self {
+        let ways = self.starts.len() * self.associativity;
+        self.keys.reserve_exact(ways);
+        self.states.reserve_exact(ways);
+        self
     }
 
     /// Drops a line without writing it anywhere.

@@ -70,6 +70,14 @@ impl CodeCache {
         self.presence[self.index(line)] != Presence::Absent
     }
 
+    /// Whether the line has arrived, in a set that has room for all the code that could want it. It then stays, and
+    /// the order of its uses decides nothing.
+    #[cfg(feature = "jit")]
+    pub(super) fn is_settled(&self, line: LineNumber) -> bool {
+        let rivals = (self.presence.len() - self.set_of(line)).div_ceil(self.sets.len());
+        rivals <= self.associativity && self.presence[self.index(line)] == Presence::Arrived
+    }
+
     /// Adds a line that is absent.
     pub fn insert(&mut self, line: LineNumber, ready: Cycle, use_count: u64) {
         let (index, set) = (self.index(line), self.set_of(line));

@@ -6,12 +6,11 @@
 use std::mem::offset_of;
 use std::ops::Range;
 
-pub use super::cache::HINTS;
-use super::cache::Key;
 pub use super::code_cache::Presence;
-use super::hierarchy::{DataLine, Stream};
+use super::hierarchy::Stream;
 use super::prediction::{self, Entry};
-use super::{Arrival, Cycle, Exit, Timing, alias};
+pub use super::shortcuts::{COUNT as SHORTCUTS, SEGMENT_SHIFT, Shortcut};
+use super::{Arrival, Cycle, Exit, Lines, Timing, alias};
 
 /// Offsets in a [`Timing`].
 pub mod field {
@@ -20,30 +19,12 @@ pub mod field {
     pub const NOW: usize = offset_of!(Timing, clock.now);
     pub const LOAD_STALLS: usize = offset_of!(Timing, clock.stalls.load);
     pub const USES: usize = offset_of!(Timing, hierarchy.d1.uses);
-    pub const D1_HINTS: usize = offset_of!(Timing, hierarchy.d1.hints);
+    pub const SHORTCUTS: usize = offset_of!(Timing, hierarchy.shortcuts.entries);
     pub const BUFFERED: usize = offset_of!(Timing, spiller.buffered);
     pub const WORKED: usize = offset_of!(Timing, spiller.worked);
     pub const SETTLED: usize = offset_of!(Timing, stores.settled);
     pub const LATEST: usize = offset_of!(Timing, stores.latest);
     pub const LATEST_SETTLED: usize = offset_of!(Timing, stores.latest_settled);
-}
-
-/// Offsets in the key of a way of D$1.
-pub mod key {
-    use super::{Key, offset_of};
-
-    pub const BYTES: usize = size_of::<Key>();
-    pub const LINE: usize = offset_of!(Key, line);
-    pub const USED: usize = offset_of!(Key, used);
-}
-
-/// Offsets in its state. A mask's low word serves a line of up to 64 bytes.
-pub mod state {
-    use super::{DataLine, offset_of};
-
-    pub const BYTES: usize = size_of::<DataLine>();
-    pub const WRITTEN: usize = offset_of!(DataLine, written);
-    pub const PLAIN: usize = offset_of!(DataLine, plain);
 }
 
 /// Offsets in the record of one of the latest instruction's stores.
@@ -57,11 +38,9 @@ pub mod write {
     pub const READY: usize = offset_of!(alias::Write, ready);
 }
 
-/// Where the models' tables are. A miss may move those of D$1.
+/// Where the models' tables are.
 #[derive(Clone, Copy, Default)]
 pub struct Tables {
-    pub keys: usize,
-    pub states: usize,
     pub exits: usize,
     /// By [`Stream`], for each line of code, its [`Presence`] and its last use.
     pub presence: [usize; 2],
@@ -82,24 +61,42 @@ impl Expected {
 
 impl Timing {
     pub fn tables(&mut self) -> Tables {
-        let mut tables = Tables {
+        let i1 = &mut self.hierarchy.i1;
+        Tables {
             exits: self.predictor.entries.as_mut_ptr().expose_provenance(),
-            presence: self
-                .hierarchy
-                .i1
-                .each_mut()
-                .map(|cache| cache.presence.as_mut_ptr().expose_provenance()),
-            used: self.hierarchy.i1.each_mut().map(|cache| cache.used.as_mut_ptr().expose_provenance()),
-            ..Tables::default()
-        };
-        self.find_d1(&mut tables);
-        tables
+            presence: i1.each_mut().map(|cache| cache.presence.as_mut_ptr().expose_provenance()),
+            used: i1.each_mut().map(|cache| cache.used.as_mut_ptr().expose_provenance()),
+        }
     }
 
+    /// Makes the shortcut to an address's line, if D$1 has it. `readable` and `writable` are addresses that the turf
+    /// may use so, and adding `to_host` gives the host's.
     #[inline]
-    pub fn find_d1(&mut self, tables: &mut Tables) {
-        tables.keys = self.hierarchy.d1.keys.as_mut_ptr().expose_provenance();
-        tables.states = self.hierarchy.d1.states.as_mut_ptr().expose_provenance();
+    pub fn open_shortcut(&mut self, address: u64, readable: Range<u64>, writable: Range<u64>, to_host: u64) {
+        let (now, hierarchy) = (self.clock.now(), &mut self.hierarchy);
+        let (line, bytes) = (address >> hierarchy.line_bits, 1 << hierarchy.line_bits);
+        let Some(way) = hierarchy.d1.find(line).filter(|_| bytes <= u64::BITS.into()) else { return };
+        let start = line << hierarchy.line_bits;
+        let below = |end: u64| !u64::MAX.unbounded_shl(end.saturating_sub(start).min(bytes) as u32);
+        let [readable, writable] = [readable, writable].map(|range| below(range.end) & !below(range.start));
+        let plain = hierarchy.plain_bytes(way, now) & readable;
+        *hierarchy.shortcuts.entry(address) = Shortcut {
+            start,
+            plain,
+            writable,
+            bytes: start.wrapping_add(to_host) as usize,
+            used: (&raw mut hierarchy.d1.keys[way].used).expose_provenance(),
+            written: (&raw mut hierarchy.d1.states[way].written).expose_provenance(),
+        };
+    }
+
+    pub fn clear_shortcuts(&mut self) {
+        self.hierarchy.shortcuts.clear();
+    }
+
+    /// Whether no fetch of these lines can ever do more than count its hits.
+    pub fn are_settled(&self, lines: &Lines) -> bool {
+        lines.iter().all(|(stream, line)| self.hierarchy.i1[stream as usize].is_settled(line))
     }
 
     /// A line of code's place in the tables, and its set.

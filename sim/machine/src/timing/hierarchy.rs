@@ -13,6 +13,7 @@ use super::Cycle;
 use super::cache::{Cache, LineNumber};
 use super::code_cache::CodeCache;
 use super::line_set::LineSet;
+use super::shortcuts::Shortcuts;
 use crate::counters::{CacheCounts, Traffic};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +33,16 @@ pub(super) struct DataLine {
     pub written: ByteMask,
     ready: Cycle,
     /// In D$1, some of the first 64 bytes that a load would find there and not wait for. It only saves time.
-    pub plain: u64,
+    plain: u64,
+}
+
+impl DataLine {
+    /// Of the first 64 bytes, those that a load can have by the cycle `hit`.
+    #[inline]
+    fn plain_by(&self, hit: Cycle, switches: &Memory) -> u64 {
+        let stored = if switches.valid_bytes { self.written } else { 0 };
+        (stored | if self.ready <= hit { self.fetched } else { 0 }) as u64
+    }
 }
 
 /// What the lines of one instruction came to.
@@ -47,6 +57,7 @@ pub struct Hierarchy {
     /// By [`Stream`]. They order their lines by the count of uses that `d1` keeps.
     pub(super) i1: [CodeCache; 2],
     pub(super) d1: Cache<DataLine>,
+    pub(super) shortcuts: Shortcuts,
     l2: Cache<DataLine>,
     /// The lines that have been written to DRAM.
     backed: LineSet,
@@ -56,7 +67,7 @@ pub struct Hierarchy {
     /// How much of each turf's data was loaded with the program.
     loaded_data: u64,
     code_line_bits: u32,
-    line_bits: u32,
+    pub(super) line_bits: u32,
     whole_line: ByteMask,
     d1_latency: u64,
     l2_latency: u64,
@@ -72,8 +83,9 @@ impl Hierarchy {
         let line_bits = d1.line.ilog2();
         Self {
             i1: [(); 2].map(|()| CodeCache::new(i1, image.code.len() as u64)),
-            d1: Cache::new(d1.kib, d1.ways, d1.line),
+            d1: Cache::new(d1.kib, d1.ways, d1.line).pinned(),
             l2: Cache::new(l2.kib, l2.ways, d1.line),
+            shortcuts: Shortcuts::new(line_bits),
             backed: LineSet::new(line_bits),
             written: LineSet::new(line_bits),
             loaded_data: image.memory.data.len() as u64,
@@ -155,10 +167,10 @@ impl Hierarchy {
         let mut ready = now + self.d1_latency;
         for (line, mut wanted) in self.pieces(bytes) {
             if let Some(held) = self.d1.touch(line) {
-                let stored = if self.switches.valid_bytes { held.written } else { 0 };
-                let arrived = if held.ready <= now + self.d1_latency { held.fetched } else { 0 };
-                held.plain = (stored | arrived) as u64;
-                wanted &= !stored;
+                held.plain = held.plain_by(now + self.d1_latency, &self.switches);
+                if self.switches.valid_bytes {
+                    wanted &= !held.written;
+                }
                 if wanted != 0 {
                     ready = ready.max(held.ready);
                 }
@@ -245,9 +257,17 @@ impl Hierarchy {
         lines.end - lines.start
     }
 
+    /// The bytes of the line in a way of D$1 that a load issued now would not wait for.
+    #[cfg(feature = "jit")]
+    #[inline]
+    pub(super) fn plain_bytes(&self, way: usize, now: Cycle) -> u64 {
+        self.d1.states[way].plain_by(now + self.d1_latency, &self.switches)
+    }
+
     /// Drops, unwritten, the lines that lie wholly above the new top of a stack.
     pub fn release(&mut self, bytes: Range<u64>) {
         let lines = bytes.start.div_ceil(1 << self.line_bits)..self.lines(&bytes).end;
+        self.shortcuts.forget(bytes);
         self.written.remove(lines, |line| {
             self.d1.remove(line);
             self.l2.remove(line);
@@ -308,25 +328,29 @@ impl Hierarchy {
 
     #[inline(always)]
     fn merge_into_d1(&mut self, line: LineNumber, state: DataLine) {
+        self.shortcuts.forget_from(line << self.line_bits);
         if let Some((victim, state)) = merge(&mut self.d1, line, state) {
-            self.merge_into_l2(victim, state);
+            self.shortcuts.forget_from(victim << self.line_bits);
+            if state.written != 0 {
+                self.merge_into_l2(victim, state);
+            }
         }
     }
 
     #[inline(always)]
     fn merge_into_l2(&mut self, line: LineNumber, state: DataLine) {
-        if let Some((victim, _)) = merge(&mut self.l2, line, state) {
+        if let Some((victim, _)) = merge(&mut self.l2, line, state).filter(|(_, state)| state.written != 0) {
             self.dram.written_bytes += 1 << self.line_bits;
             self.backed.insert(victim);
         }
     }
 }
 
-/// Adds bytes to a line of a cache, and gives the dirty line, if any, that had to leave.
+/// Adds bytes to a line of a cache, and gives the line, if any, that had to leave.
 #[inline(always)]
 fn merge(cache: &mut Cache<DataLine>, line: LineNumber, state: DataLine) -> Option<(LineNumber, DataLine)> {
     let Some(held) = cache.touch(line) else {
-        return cache.insert(line, state).filter(|(_, victim)| victim.written != 0);
+        return cache.insert(line, state);
     };
     held.fetched |= state.fetched;
     held.written |= state.written;

@@ -11,6 +11,8 @@ mod hierarchy;
 mod line_set;
 mod plb;
 mod prediction;
+#[cfg_attr(not(feature = "jit"), expect(dead_code))]
+mod shortcuts;
 mod spiller;
 
 use std::ops::Range;

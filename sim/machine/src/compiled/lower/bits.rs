@@ -92,8 +92,7 @@ impl Bits {
                 (0..count).map(|part| out.load(ty, base, offset + part * ty.bytes() as usize)),
             );
         }
-        let narrow = out.load(exact_type(shape), base, offset);
-        let word = out.resize(types::I64, narrow);
+        let word = out.part_word(shape.bytes(), base, offset);
         if shape.is_scalar() {
             return Self::new(shape, [word]);
         }

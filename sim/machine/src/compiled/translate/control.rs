@@ -4,12 +4,13 @@ use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{InstBuilder, Value, types};
+use cranelift_entity::EntityRef;
 use millsim_members::bundle::{Guard, Sense};
 use millsim_members::space::CODE;
 use millsim_members::{BeltPosition, Nar, NarKind, Origin, Shape};
 
 use super::values::{Data, is_bad};
-use super::{Onward, Translated, Translator, Unsupported};
+use super::{LONGEST_CHAIN, Onward, Translated, Translator, Unsupported};
 use crate::code::{Action, Call, Callee, Ebb, NO_OP, Numbered, Target, Transfer};
 use crate::compiled::Core;
 use crate::compiled::catalog::{Arrived, CallAt, ContextId, Exit, Link, LinkId, Site, Start};
@@ -72,11 +73,12 @@ impl<'a> Translator<'a> {
             Taken::Always => return side(self).map(|()| Onward::No),
             Taken::If(condition) => condition,
         };
-        let (path, next) = (self.path.clone(), self.out.side(&[is_taken], Odds::Fair));
+        let kept = (self.path.clone(), self.checkpoint.clone(), self.ways_out.clone());
+        let next = self.out.side(&[is_taken], Odds::Fair);
         if side(self).is_err() {
             self.stop(None);
         }
-        self.path = path;
+        (self.path, self.checkpoint, self.ways_out) = kept;
         self.out.open(next);
         Ok(Onward::Yes)
     }
@@ -124,7 +126,7 @@ impl<'a> Translator<'a> {
         let (offset, entries) =
             (self.out.shifted_left(offset, 2), self.out.field(offset_of!(Core, port.entries)));
         let entry = self.out.ins().iadd(entries, offset);
-        let number = self.out.half_word(entry, 0usize);
+        let number = self.out.part_word(4, entry, 0usize);
         let is_unknown = self.out.is(number, IntCC::Equal, 0);
         self.stop_if(is_unknown, None);
         let size = self.out.int(size_of::<Link>() as u64);
@@ -146,14 +148,21 @@ impl<'a> Translator<'a> {
     fn branch(&mut self, target: Target, list: Option<&[BeltPosition]>, origin: Origin) -> Translated {
         let Some(destination) = self.destination(target)? else { return Ok(()) };
         let mut context = self.path.context.clone();
-        let mut is_laid_out = list.is_some();
         if let Some(list) = list {
             context.belt = self.list(list)?;
         }
+        if let Destination::Direct(next) = destination
+            && list.is_none()
+            && self.can_chain(next)
+        {
+            self.chain(next);
+            return Ok(());
+        }
+        let mut is_laid_out = list.is_some();
         let mut landing = 0;
         if let Destination::Direct(ebb) = destination {
             let versions = self.catalog.translated.get(&ebb.index).copied().unwrap_or(0);
-            is_laid_out |= ebb.index == self.ebb.index || versions >= FEW_VERSIONS;
+            is_laid_out |= self.has_been_in(ebb) || versions >= FEW_VERSIONS;
             landing = self.unobserved_spills(ebb);
         }
         context.spills.drain(..landing);
@@ -164,10 +173,10 @@ impl<'a> Translator<'a> {
         let links = [self.new_link()?, self.new_link()?];
 
         self.land(landing);
-        let goes_round = matches!(destination, Destination::Direct(ebb) if ebb.index == self.ebb.index);
+        let goes_round = matches!(destination, Destination::Direct(ebb) if ebb.index == self.path.ebb.index);
         let expected = self.expected_round().filter(|_| goes_round);
         let is_steady =
-            goes_round && self.round.as_ref().is_some_and(|round| round.instruction == self.number);
+            goes_round && self.path.round.as_ref().is_some_and(|round| round.instruction == self.path.number);
         if is_laid_out {
             self.lay_out(&mut context, self.frame);
         }
@@ -177,7 +186,7 @@ impl<'a> Translator<'a> {
             self.predict_exit(ExitKind::Branch, destination);
         }
         self.settle_stations(0);
-        self.count(links[0]);
+        let all = self.count(links[0]);
         if let Some(expected) = expected {
             let unsteady = self.out.block(Odds::Fair);
             if !is_steady {
@@ -185,15 +194,38 @@ impl<'a> Translator<'a> {
             }
             let mut cells: Vec<_> = self.path.cells.iter().map(|cell| (cell.offset, cell.shape)).collect();
             cells.sort_unstable();
-            let round = Some(Round { instruction: self.number, cells });
-            self.go(links[1], destination, &Context { round, ..context.clone() }, self.frame);
+            let round = Some(Round { instruction: self.path.number, cells });
+            self.go((all, links[1]), destination, &Context { round, ..context.clone() }, self.frame);
             if is_steady {
                 return Ok(());
             }
             self.out.open(unsteady);
         }
-        self.go(links[0], destination, &context, self.frame);
+        self.go((all, links[0]), destination, &context, self.frame);
         Ok(())
+    }
+
+    fn has_been_in(&self, ebb: &Ebb) -> bool {
+        ebb.index == self.path.ebb.index || self.path.behind.contains(&ebb.index)
+    }
+
+    /// A branch with a list is likely to lead to a join, which each way in would then have a copy of.
+    fn can_chain(&self, next: &Ebb) -> bool {
+        let first = self.path.behind.first().copied().unwrap_or(self.path.ebb.index);
+        !self.has_been_in(next)
+            && self.out.size() < LONGEST_CHAIN
+            && self.budget.is_worth_chaining(first, next.index)
+    }
+
+    /// Branches to an EBB, and translates it too.
+    fn chain(&mut self, next: &'a Ebb) {
+        self.predict_exit(ExitKind::Branch, Destination::Direct(next));
+        let path = &mut self.path;
+        path.behind.push(path.ebb.index);
+        (path.ebb, path.number, path.arrived, path.round) = (next, 0, Arrived::at(next), None);
+        if self.instructions(None).is_err() {
+            self.stop(None);
+        }
     }
 
     fn enter_callee(&mut self, number: u32, call: &Call, target: Target, origin: Origin) -> Translated {
@@ -225,8 +257,10 @@ impl<'a> Translator<'a> {
         };
         let (back, link) = (self.catalog.add_link(back).ok_or(Unsupported)?, self.new_link()?);
 
-        let (back, frame) =
-            (self.link_address(back), self.out.plus(self.frame, self.layout.frame_bytes as i64));
+        let (back, frame) = (
+            self.out.int(self.catalog.link_address(back) as u64),
+            self.out.plus(self.frame, self.layout.frame_bytes as i64),
+        );
         self.out.store(self.frame, header::SITE, back);
         let serial = self.out.field(offset_of!(Core, port.serial));
         let serial = self.out.plus(serial, 1);
@@ -236,8 +270,8 @@ impl<'a> Translator<'a> {
         self.save(moved);
         self.predict_exit(ExitKind::Call, destination);
         self.settle_stations(stations);
-        self.count(link);
-        self.go(link, destination, &callee, frame);
+        let all = self.count(link);
+        self.go((all, link), destination, &callee, frame);
         Ok(())
     }
 
@@ -275,9 +309,9 @@ impl<'a> Translator<'a> {
         CallAt { at, call: number }: CallAt,
         results: ContextId,
     ) -> Translated<u32> {
-        self.number = at.instruction;
+        self.path.number = at.instruction;
         let (_, call) = &self.instruction().calls[number as usize];
-        self.arrived = Arrived { arrival: call.return_point, lines: call.lines.clone() };
+        self.path.arrived = Arrived { arrival: call.return_point, lines: call.lines.clone() };
         let callee = self.out.plus(self.frame, self.layout.frame_bytes as i64);
         for &Held { shape, place } in &self.catalog.contexts[results].clone().belt {
             let result = match place {
@@ -325,7 +359,7 @@ impl<'a> Translator<'a> {
                 .into_iter()
                 .filter(|_| load.trust == Trust::Wary);
             let origin = load.origin.is_none().then_some((slot::ORIGIN, types::I32));
-            let fields = [(slot::ADDRESS, types::I64), (slot::READY, types::I64)]
+            let fields = [(slot::ADDRESS, types::I64), (slot::FOUND, types::I64)]
                 .into_iter()
                 .chain(wary)
                 .chain(origin);
@@ -374,20 +408,22 @@ impl<'a> Translator<'a> {
         self.catalog.add_link(Link::default()).ok_or(Unsupported)
     }
 
-    fn link_address(&mut self, link: LinkId) -> Value {
-        let address = self.catalog.link_address(link);
-        self.out.int(address as u64)
-    }
-
-    /// Counts the path, which is complete.
-    fn count(&mut self, link: LinkId) {
+    /// Counts the path, which is complete. Gives the address of all links.
+    fn count(&mut self, link: LinkId) -> Value {
         self.settle_time();
         self.catalog.tallies.push((link, self.path.tally));
-        let address = self.link_address(link);
-        self.out.add_to(address, offset_of!(Link, count), 1);
+        let links = self.out.field(offset_of!(Core, port.links));
+        self.out.add_to(links, offset(link) + offset_of!(Link, count), 1);
+        links
     }
 
-    fn go(&mut self, link: LinkId, destination: Destination, context: &Context, frame: Value) {
+    fn go(
+        &mut self,
+        (links, link): (Value, LinkId),
+        destination: Destination,
+        context: &Context,
+        frame: Value,
+    ) {
         let context = self.catalog.context(context);
         match destination {
             Destination::Direct(ebb) => {
@@ -395,8 +431,7 @@ impl<'a> Translator<'a> {
                 if version == self.version && frame == self.frame {
                     return self.out.jump(self.head);
                 }
-                let address = self.link_address(link);
-                let code = self.out.word(address, offset_of!(Link, code));
+                let code = self.out.word(links, offset(link) + offset_of!(Link, code));
                 let is_missing = self.out.is(code, IntCC::Equal, 0);
                 self.go_unless(is_missing, code, Exit::Direct(link, version), frame);
             }
@@ -420,4 +455,8 @@ impl<'a> Translator<'a> {
         let core = self.out.core();
         self.out.ins().return_call_indirect(self.next, code, &[core, frame]);
     }
+}
+
+fn offset(link: LinkId) -> usize {
+    link.index() * size_of::<Link>()
 }

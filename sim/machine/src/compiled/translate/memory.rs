@@ -3,13 +3,13 @@
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{Block, InstBuilder, Value, types};
-use millsim_host::{OpenRange, PAGE_BYTES};
+use cranelift_codegen::ir::{Block, InstBuilder, Value};
 use millsim_members::bundle::{Address, Base, BaseRegister, Guard};
 use millsim_members::space::{SEGMENT_BITS, STACK_ALIGNMENT};
 use millsim_members::{BeltPosition, Nar, Origin, Shape};
 
 use super::control::Taken;
+use super::timing::Stores;
 use super::values::{Contents, Data, Tag, is_bad, known_nar, survivor};
 use super::{Translated, Translator, Unsupported};
 use crate::code::{Flow, Numbered};
@@ -20,25 +20,22 @@ use crate::compiled::frames::{header, slot};
 use crate::compiled::lower::Bits;
 use crate::compiled::port::{RANGES, Range};
 use crate::compiled::services::Service;
-use crate::compiled::tally::Count;
 use crate::state::all_lanes;
 
-/// A load that has passed its tests.
+/// A load that an instruction issues. Its address is in its slot.
 pub(super) struct Issued {
     load: Load,
     address: Value,
-    range: Value,
     /// Of a wary load's address.
     tag: Option<Value>,
     delay: u8,
 }
 
-/// A store that has passed its tests.
+/// A store that will not fault for a NaR.
 pub(super) struct Store {
     /// `None` if it always acts.
     acts: Option<Value>,
     address: Value,
-    range: Value,
     held: Held,
     value: Data,
 }
@@ -100,8 +97,8 @@ impl Translator<'_> {
     }
 
     /// Goes to `block` unless all the bytes are open, from the range's field `start` on.
-    fn leave_if_outside(&mut self, range: Value, start: usize, address: Value, shape: Shape, block: Block) {
-        let last = self.out.plus(address, i64::from(shape.bytes()) - 1);
+    fn leave_if_outside(&mut self, start: usize, address: Value, shape: Shape, block: Block) {
+        let (range, last) = (self.range_of(address), self.out.plus(address, i64::from(shape.bytes()) - 1));
         self.out.leave_if_word(
             range,
             RANGES_AT + offset_of!(Range, end),
@@ -112,8 +109,10 @@ impl Translator<'_> {
         self.out.leave_if_word(range, RANGES_AT + start, IntCC::UnsignedGreaterThan, address, block);
     }
 
-    fn in_host(&mut self, range: Value, address: Value) -> Value {
-        let distance = self.out.word(range, RANGES_AT + offset_of!(Range, bytes));
+    /// For an address that is open.
+    fn in_host(&mut self, address: Value) -> Value {
+        let range = self.range_of(address);
+        let distance = self.out.word(range, RANGES_AT + offset_of!(Range, to_host));
         self.out.ins().iadd(address, distance)
     }
 
@@ -130,52 +129,72 @@ impl Translator<'_> {
             return Ok((load(Trust::Void(nar)), None));
         }
         let Data { bits, tag } = self.address(address)?;
-        let (address, range) = (bits.parts[0], self.range_of(bits.parts[0]));
         let is_wary = tag.is_some() || self.is_wary(origin) || self.stepper.host.has_denied(origin);
-        if !is_wary {
-            let way_out = self.way_out(Some(origin));
-            self.leave_if_outside(range, READABLE, address, shape, way_out);
-        }
-        // `args` has to find it, and the slot is in no checkpoint yet.
+        let (load, address) = (load(if is_wary { Trust::Wary } else { Trust::Sure }), bits.parts[0]);
         self.out.store(self.frame, self.offset(slot, slot::ADDRESS), address);
-        let load = load(if is_wary { Trust::Wary } else { Trust::Sure });
-        Ok((load, Some(Issued { load, address, range, tag: tag.map(|tag| tag.nar), delay })))
+        self.cache(slot, Contents::Load(address));
+        Ok((load, Some(Issued { load, address, tag: tag.map(|tag| tag.nar), delay })))
     }
 
-    pub(super) fn issue_load(&mut self, Issued { load, address, range, tag, delay }: Issued) {
-        let zero = self.out.int(0);
-        self.out.store(self.frame, self.offset(load.slot, slot::READY), zero);
-        self.path.tally[Count::DataHits] += 1;
-        self.cache(load.slot, Contents::Load(address, range));
-        if load.trust == Trust::Sure {
-            return self.request(address, load.shape, Service::Request(load, delay));
+    /// The last tests of an op phase. If every load is a plain hit, they are done; otherwise control goes to `block`.
+    pub(super) fn try_loads(&mut self, loads: &[&Issued], block: Block) {
+        let uses = self.uses();
+        for &&Issued { load, address, tag, .. } in loads {
+            tag.into_iter().for_each(|tag| self.out.leave_if(tag, block));
+            let host = self.hit_for_load(address, load.shape, uses, block);
+            self.out.store(self.frame, self.offset(load.slot, slot::FOUND), host);
         }
-        let nar = tag.unwrap_or_else(|| Tag::constant(&mut self.out, Shape::POINTER, None).nar);
-        let (asked, detour) = (self.out.int(all_lanes(load.shape)), self.out.detour());
-        self.out.store(self.frame, self.offset(load.slot, slot::TAG), nar);
-        self.out.store(self.frame, self.offset(load.slot, slot::ASKED), asked);
-        tag.into_iter().for_each(|tag| self.out.leave_if(tag, detour.rare));
-        self.leave_if_outside(range, READABLE, address, load.shape, detour.rare);
-        self.request(address, load.shape, Service::Request(load, delay));
-        self.ask_on(detour, Service::RequestLanes(load));
+    }
+
+    /// Stops unless the sure loads are open. The addresses are read again, so as to keep no register for this.
+    pub(super) fn check_loads(&mut self, loads: &[&Issued]) {
+        for &&Issued { load, tag, .. } in loads {
+            if load.trust == Trust::Sure {
+                let (address, way_out) = (self.address_of(load), self.way_out(load.origin));
+                self.leave_if_outside(READABLE, address, load.shape, way_out);
+            } else {
+                let nar = tag.unwrap_or_else(|| Tag::constant(&mut self.out, Shape::POINTER, None).nar);
+                self.out.store(self.frame, self.offset(load.slot, slot::TAG), nar);
+            }
+        }
+    }
+
+    pub(super) fn ask_for_loads(&mut self, loads: &[&Issued]) {
+        self.ask(Service::Request(loads.iter().map(|issued| (issued.load, issued.delay)).collect()));
+    }
+
+    fn address_of(&mut self, load: Load) -> Value {
+        self.out.word(self.frame, self.offset(load.slot, slot::ADDRESS))
     }
 
     pub(super) fn retire_load(&mut self, load: Load, result: Slot) {
-        let (address, range) = match self.cached(load.slot) {
-            Some(Contents::Load(address, range)) => (address, range),
-            _ => {
-                let address = self.out.word(self.frame, self.offset(load.slot, slot::ADDRESS));
-                (address, self.range_of(address))
-            }
-        };
-        let detour = (load.trust == Trust::Wary).then(|| self.out.detour());
+        let (late, arrived) = (self.out.block(Odds::Rare), self.out.block(Odds::Fair));
+        let (host, found) =
+            (self.out.parameter(arrived), self.out.word(self.frame, self.offset(load.slot, slot::FOUND)));
+        let is_late = self.out.is(found, IntCC::SignedLessThan, 0);
+        self.out.ins().brif(is_late, late, &[], arrived, &[found.into()]);
+
+        self.out.open(late);
+        let (address, detour) =
+            (self.address_of(load), (load.trust == Trust::Wary).then(|| self.out.detour()));
         if let Some(detour) = detour {
             let (all, asked) = (self.out.int(all_lanes(load.shape)), self.offset(load.slot, slot::ASKED));
             self.out.leave_if_word(self.frame, asked, IntCC::NotEqual, all, detour.rare);
-            self.leave_if_outside(range, READABLE, address, load.shape, detour.rare);
+            self.leave_if_outside(READABLE, address, load.shape, detour.rare);
         }
-        self.wait_for_data(load, address);
-        let host = self.in_host(range, address);
+        let ready = self.out.ins().bnot(found);
+        self.wait_for_data(ready);
+        let late_host = self.in_host(address);
+        self.out.ins().jump(arrived, &[late_host.into()]);
+
+        self.out.open(arrived);
+        if self.may_meet_stores() {
+            let address = match self.cached(load.slot) {
+                Some(Contents::Load(address)) => address,
+                _ => self.address_of(load),
+            };
+            self.wait_for_stores(load, address);
+        }
         let data = Data::from(Bits::load(&mut self.out, load.shape, host, 0));
         let data = if detour.is_some() { self.tagged(data) } else { data };
         self.put(result, data);
@@ -185,7 +204,7 @@ impl Translator<'_> {
         }
     }
 
-    /// Stops unless each `stackf` and `args` of the instruction has room, and takes no bytes from a sure load.
+    /// Stops unless each `stackf` and `args` of the instruction has room, and takes no bytes from a load.
     pub(super) fn check_frame_changes(&mut self, ops: &[Numbered<Flow>]) -> Translated {
         let sizes = |wanted: fn(&Flow) -> Option<u32>| {
             ops.iter().filter_map(|(_, op)| wanted(op)).collect::<Vec<_>>()
@@ -212,8 +231,12 @@ impl Translator<'_> {
             let has_frame = self.register(BaseRegister::Fp);
             self.stop_if(has_frame, None);
         }
-        let sure = self.path.context.loads().filter(|load| load.trust == Trust::Sure && !windows.is_empty());
-        for load in sure.collect::<Vec<_>>() {
+        let loads = self
+            .path
+            .context
+            .loads()
+            .filter(|load| !matches!(load.trust, Trust::Void(_)) && !windows.is_empty());
+        for load in loads.collect::<Vec<_>>() {
             let (window, address) = (
                 self.register(BaseRegister::Outp),
                 self.out.word(self.frame, self.offset(load.slot, slot::ADDRESS)),
@@ -223,7 +246,7 @@ impl Translator<'_> {
             let is_above = self.out.is(distance, IntCC::UnsignedLessThan, 1 << (SEGMENT_BITS - 1));
             let has_window = self.out.is(window, IntCC::NotEqual, 0);
             let is_inside = self.out.ins().band(is_above, has_window);
-            self.stop_if(is_inside, load.origin);
+            self.stop_if(is_inside, None);
         }
         Ok(())
     }
@@ -243,8 +266,7 @@ impl Translator<'_> {
             Some(Taken::Always) | None => None,
         };
         let (Data { bits, tag }, value) = (self.address(address)?, self.read(held));
-        let (address, range) = (bits.parts[0], self.range_of(bits.parts[0]));
-        let (way_out, checked) = (self.way_out(None), self.out.block(Odds::Fair));
+        let (address, way_out) = (bits.parts[0], self.way_out(None));
         // Whether a NaR faults depends on the rest, which the stepper can work out. A None only means nothing to do.
         for tag in tag.into_iter().chain(value.tag) {
             let is_bad = is_bad(&mut self.out, tag.nar);
@@ -256,41 +278,77 @@ impl Translator<'_> {
             };
             acts = Some(acts.map_or(stores_some, |acts| self.out.ins().band(acts, stores_some)));
         }
-        let outside = if acts.is_some() { self.out.block(Odds::Rare) } else { way_out };
-        self.leave_if_outside(range, WRITABLE, address, held.shape, outside);
-        if let Some(acts) = acts {
-            self.out.jump(checked);
-            self.out.open(outside);
-            self.out.leave_if(acts, way_out);
-            self.out.rejoin(checked);
-        }
-        Ok(Some(Store { acts, address, range, held, value }))
+        Ok(Some(Store { acts, address, held, value }))
     }
 
-    /// `number` counts the instruction's stores.
-    pub(super) fn store(&mut self, Store { acts, address, range, held, value }: Store, number: usize) {
-        let done = self.out.block(Odds::Fair);
-        if let Some(acts) = acts {
-            let skips = self.out.is(acts, IntCC::Equal, 0);
-            self.out.leave_if(skips, done);
+    /// The last tests of a writer phase, and then its stores. The first store is its own test.
+    pub(super) fn do_stores(&mut self, stores: Vec<Store>) {
+        for store in stores.iter().skip(1) {
+            self.check_writable(store);
         }
+        for (number, store) in stores.iter().enumerate() {
+            let done = self.out.block(Odds::Fair);
+            if let Some(acts) = store.acts {
+                let skips = self.out.is(acts, IntCC::Equal, 0);
+                self.out.leave_if(skips, done);
+            }
+            self.store(store, number, done);
+            self.out.open(done);
+            if let Stores::Known(known) = &mut self.path.stores {
+                known.push((store.address, store.held.shape.bytes()));
+            }
+        }
+    }
+
+    fn check_writable(&mut self, &Store { acts, address, held, .. }: &Store) {
+        let way_out = self.way_out(None);
+        let Some(acts) = acts else { return self.leave_if_outside(WRITABLE, address, held.shape, way_out) };
+        let detour = self.out.detour();
+        self.leave_if_outside(WRITABLE, address, held.shape, detour.rare);
+        let done = self.out.take(detour);
+        self.out.leave_if(acts, way_out);
+        self.out.rejoin(done);
+    }
+
+    /// A store that acts. `number` counts the instruction's stores.
+    fn store(&mut self, &Store { address, held, ref value, .. }: &Store, number: usize, done: Block) {
+        let shape = held.shape;
+        let prepare_service = |this: &mut Self| {
+            if number == 0 {
+                let way_out = this.way_out(None);
+                this.leave_if_outside(WRITABLE, address, shape, way_out);
+            }
+            this.out.set_field(offset_of!(Core, port.address), address);
+        };
         if let (Some(Tag { nar, lanes: Some(_) }), Some(slot)) = (value.tag, held.slot()) {
             let whole = self.out.side(&[nar], Odds::Fair);
-            self.out.set_field(offset_of!(Core, port.address), address);
-            self.ask(Service::StoreLanes(held.shape, slot));
+            prepare_service(self);
+            self.ask(Service::StoreLanes(shape, slot));
             self.out.jump(done);
             self.out.open(whole);
         }
-        let host = self.in_host(range, address);
+        let is_recorded_here = number < self.recorded_stores();
+        let stored = if is_recorded_here { self.out.block(Odds::Fair) } else { done };
+        if is_recorded_here {
+            let missed = self.out.block(Odds::Rare);
+            let host = self.hit_for_store(address, shape, missed);
+            value.bits.store(&mut self.out, host, 0);
+            self.out.jump(stored);
+            self.out.open(missed);
+        }
+        prepare_service(self);
+        let host = self.in_host(address);
         value.bits.store(&mut self.out, host, 0);
-        let (pages, page) = (
-            self.out.word(range, RANGES_AT + offset_of!(Range, pages)),
-            self.out.shifted_right(address, PAGE_BYTES.ilog2()),
-        );
-        let (state, dirty) =
-            (self.out.ins().iadd(pages, page), self.out.ins().iconst(types::I8, i64::from(OpenRange::DIRTY)));
-        self.out.store(state, 0usize, dirty);
-        self.time_store(address, held.shape, number);
-        self.out.rejoin(done);
+        self.ask(if is_recorded_here {
+            Service::StoreInCache(shape.bytes())
+        } else {
+            Service::TimeStore(shape.bytes())
+        });
+        self.out.jump(stored);
+        if is_recorded_here {
+            self.out.open(stored);
+            self.record_store(address, shape, number);
+            self.out.jump(done);
+        }
     }
 }

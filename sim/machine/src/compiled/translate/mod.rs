@@ -20,21 +20,25 @@ use self::scratchpad::Cell;
 use self::timing::Stores;
 use self::values::Cached;
 use super::Core;
+use super::budget::Budget;
 use super::catalog::{Arrived, CallAt, Catalog, Checkpoint, Exit, Start, VersionId};
 use super::context::{Context, Round, Slot, SlotSet};
 use super::emitter::{Detour, Emitter, Odds};
 use super::frames::Layout;
-use super::native::{Native, Services, service_signature, translation_signature};
+use super::native::{Services, service_signature, translation_signature};
 use super::services::{Request, Service};
 use super::tally::{Count, Tally};
-use crate::code::{Code, Ebb, Instruction};
+use crate::code::{Code, Ebb, EbbIndex, Instruction};
 use crate::stepper::{Position, Stage, Stepper};
-use crate::timing::{Arrival, Cycle, size};
+use crate::timing::{Cycle, size};
 
 /// The limit of cycles is checked at the start of a translation, and after so many instructions.
 const UNCHECKED: u32 = 32;
 /// A translation ends when it has so many of Cranelift's instructions, whose time grows faster than their number.
 const LARGEST: usize = 60_000;
+
+/// A translation runs on into no further EBB once it has so many.
+const LONGEST_CHAIN: usize = 2_000;
 
 /// The stepper has to go on from the last checkpoint, whatever the operands. Nothing has been done since.
 struct Unsupported;
@@ -50,7 +54,16 @@ enum Onward {
 
 /// All that is known at one point of the code. A side that leaves works on a copy.
 #[derive(Clone)]
-struct Path {
+struct Path<'a> {
+    /// The EBB, the instruction's number in it, and the EBBs that the path has come through.
+    ebb: &'a Ebb,
+    number: u32,
+    behind: Vec<EbbIndex>,
+    arrived: Arrived,
+    /// What the last pass has shown, if this is a loop's next.
+    round: Option<Round>,
+    /// The count of instructions at which the limit is to be checked again.
+    next_check: u32,
     context: Context,
     tally: Tally,
     /// The most stations in use so far.
@@ -72,13 +85,8 @@ struct Translator<'a> {
     catalog: &'a mut Catalog,
     layout: Layout,
     version: VersionId,
-    ebb: &'a Ebb,
-    arrived: Arrived,
-    /// The instruction, by its number in the EBB.
-    number: u32,
-    /// What the last pass has shown, if this is a loop's next.
-    round: Option<Round>,
-    path: Path,
+    budget: &'a Budget,
+    path: Path<'a>,
     checkpoint: Rc<Checkpoint>,
     /// The ways out at this checkpoint, by the op that they blame.
     ways_out: Vec<(Option<Origin>, Block)>,
@@ -99,21 +107,15 @@ pub fn most_cycles_unchecked(member: &Member) -> Cycle {
     let miss = u64::from(latency.dram.max(latency.l2) + latency.d1);
     let protection = u64::from(member.plb.miss) * u64::from(member.retire_stations);
     // A fetch and a load may each miss, and a load's stall may be followed by one for a store.
-    let instruction = 2 + 3 * miss + protection;
+    let instruction = 2 + 3 * miss + protection + u64::from(latency.mispredict);
     let operand = size::STATION.max(member.widest_operand.into());
     let saved = size::LINK + Layout::new(member).slots as u64 * operand + u64::from(member.scratchpad);
-    u64::from(UNCHECKED + 2) * instruction + saved + u64::from(latency.mispredict)
+    u64::from(UNCHECKED + 2) * instruction + saved
 }
 
 /// Gives the address of the code, unless there is no room for it, and how large it was.
-pub fn version(
-    id: VersionId,
-    code: &Code,
-    stepper: &Stepper,
-    catalog: &mut Catalog,
-    native: &mut Native,
-    layout: Layout,
-) -> (Option<usize>, usize) {
+pub fn version(id: VersionId, code: &Code, core: &mut Core) -> (Option<usize>, usize) {
+    let Core { stepper, catalog, budget, frames, native: Some(native), .. } = core else { return (None, 0) };
     let (start, mut context) =
         (catalog.versions[id].start, Context::clone(&catalog.contexts[catalog.versions[id].context]));
     let (Start::Entry(index) | Start::Return(CallAt { at: Position { ebb: index, .. }, .. }, _)) = start;
@@ -122,7 +124,7 @@ pub fn version(
     let (mut out, parameters) = native.begin(translation_signature());
     let head = out.block(Odds::Fair);
     out.rejoin(head);
-    let arrived = Arrived { arrival: Arrival::entry(ebb.address), lines: ebb.instructions[0].lines.clone() };
+    let arrived = Arrived::at(ebb);
     let checkpoint = Checkpoint {
         at: Position::default(),
         stage: Stage::Issue,
@@ -150,13 +152,16 @@ pub fn version(
         member: code.member(),
         stepper,
         catalog,
-        layout,
+        layout: frames.layout,
         version: id,
-        ebb,
-        arrived,
-        number: 0,
-        round,
+        budget,
         path: Path {
+            ebb,
+            number: 0,
+            behind: Vec::new(),
+            arrived,
+            round,
+            next_check: 0,
             context,
             tally: Tally::default(),
             stations: 0,
@@ -192,13 +197,14 @@ impl<'a> Translator<'a> {
 
     /// `calls_done` is for a start in the middle of an instruction.
     fn instructions(&mut self, mut calls_done: Option<u32>) -> Translated {
-        for count in 0.. {
+        loop {
             let stage = calls_done.map_or(Stage::Issue, Stage::Calls);
             if stage == Stage::Issue {
                 self.land_spills();
             }
             self.mark(stage);
-            if count % UNCHECKED == 0 {
+            if self.path.tally[Count::Instructions] >= self.path.next_check {
+                self.path.next_check = self.path.tally[Count::Instructions] + UNCHECKED;
                 self.check_limit();
             }
             if self.out.size() > LARGEST {
@@ -210,11 +216,10 @@ impl<'a> Translator<'a> {
             if self.instruction().has_later_phases
                 && self.later_phases(calls_done.take().unwrap_or(0))? == Onward::No
             {
-                break;
+                return Ok(());
             }
-            self.number += 1;
+            self.path.number += 1;
         }
-        Ok(())
     }
 
     fn later_phases(&mut self, calls_done: u32) -> Translated<Onward> {
@@ -241,17 +246,17 @@ impl<'a> Translator<'a> {
     }
 
     fn instruction(&self) -> &'a Instruction {
-        &self.ebb.instructions[self.number as usize]
+        &self.path.ebb.instructions[self.path.number as usize]
     }
 
     fn position(&self) -> Position {
-        Position { ebb: self.ebb.index, instruction: self.number }
+        Position { ebb: self.path.ebb.index, instruction: self.path.number }
     }
 
     /// Makes this point a checkpoint.
     fn mark(&mut self, stage: Stage) {
         let Path { context, tally, stations, .. } = &self.path;
-        let (at, arrived) = (self.position(), self.arrived.clone());
+        let (at, arrived) = (self.position(), self.path.arrived.clone());
         self.checkpoint = Rc::new(Checkpoint {
             at,
             stage,
@@ -318,7 +323,7 @@ impl<'a> Translator<'a> {
         let stub = if self.has_vectors { stubs.saving_all } else { stubs.saving_words[service.entry()] };
         let (cycles, uses) = (self.path.tally.cycles(), self.path.tally[Count::Uses].into());
         let request =
-            self.catalog.requests.push(Request { service, cycles, uses, arrival: self.arrived.arrival });
+            self.catalog.requests.push(Request { service, cycles, uses, arrival: self.path.arrived.arrival });
         let [stub, request] = [stub, request.index()].map(|word| self.out.int(word as u64));
         let core = self.out.core();
         self.out.ins().call_indirect(signature, stub, &[core, request, self.frame]);

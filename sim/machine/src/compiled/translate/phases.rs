@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use millsim_members::bundle::{Deferral, Register};
 use millsim_members::{Nar, NarKind, Origin, Shape};
 
-use super::memory::{Issued, Store};
+use super::memory::Issued;
 use super::{Translated, Translator, Unsupported};
 use crate::code::{Flow, Reader, Writer};
 use crate::compiled::Core;
@@ -22,8 +22,6 @@ enum Effect {
     Args(u32),
     Scratchf(u32),
     Retire(Load, Slot),
-    Store(Store),
-    Exspill(u32, Held),
 }
 
 impl Translator<'_> {
@@ -52,10 +50,7 @@ impl Translator<'_> {
         }
         self.drop_all(dropped);
 
-        self.fetch(&instruction.lines);
-        self.path.tally[Count::Instructions] += 1;
-        self.path.tally[Count::Ops] += instruction.ops;
-        self.act(effects);
+        self.issue(&effects);
         self.path.stores.next_instruction();
         Ok(())
     }
@@ -126,7 +121,7 @@ impl Translator<'_> {
         let picked = instruction.picks.iter().map(|(origin, op)| self.pick(op, *origin));
         let picked: Vec<Held> = picked.collect::<Translated<_>>()?;
         self.drop_all(picked);
-        let mut effects = Vec::new();
+        let (mut stores, mut exspills) = (Vec::new(), Vec::new());
         for (_, op) in &instruction.writers {
             match *op {
                 Writer::Spill { value, offset } => {
@@ -140,13 +135,13 @@ impl Translator<'_> {
                     });
                 }
                 Writer::Store { guard, ref address, value } => {
-                    effects.extend(self.check_store(guard, address, value)?.map(Effect::Store));
+                    stores.extend(self.check_store(guard, address, value)?);
                 }
                 Writer::Exspill { value, offset } => {
                     let value = self.held(value)?;
                     self.check_extended_room(offset, value.shape);
                     self.path.tally[Count::Exspills] += 1;
-                    effects.push(Effect::Exspill(offset, value));
+                    exspills.push(Service::Exspill { offset, value });
                 }
                 Writer::Refuse(_) => return Err(Unsupported),
                 Writer::Rescue(ref kept) => {
@@ -155,21 +150,47 @@ impl Translator<'_> {
                 }
             }
         }
-        self.act(effects);
+        self.do_stores(stores);
+        exspills.into_iter().for_each(|service| self.ask(service));
         Ok(())
     }
 
-    fn act(&mut self, effects: Vec<Effect>) {
-        let mut stores = 0..;
+    /// Fetches and issues the instruction, and does what its op phase has to.
+    fn issue(&mut self, effects: &[Effect]) {
+        let loads: Vec<&Issued> = effects
+            .iter()
+            .filter_map(|effect| if let Effect::Issue(load) = effect { Some(load) } else { None })
+            .collect();
+        self.path.tally[Count::DataHits] += loads.len() as u32;
+        // These use D$1 too, so the loads have to take their turns with them.
+        let has_frame_ops =
+            effects.iter().any(|effect| matches!(effect, Effect::Stackf(_) | Effect::Args(_)));
+        let instruction = self.instruction();
+        let detour = (!loads.is_empty() && !has_frame_ops).then(|| self.out.detour());
+        match detour {
+            Some(detour) => self.try_loads(&loads, detour.rare),
+            None => self.check_loads(&loads),
+        }
+        self.fetch(&instruction.lines);
+        let done = detour.map(|detour| self.out.take(detour));
+        if done.is_some() {
+            self.check_loads(&loads);
+            self.fetch_again(&instruction.lines);
+        }
+        self.path.tally[Count::Instructions] += 1;
+        self.path.tally[Count::Ops] += instruction.ops;
+        if let Some(done) = done {
+            self.ask_for_loads(&loads);
+            self.out.rejoin(done);
+        }
         for effect in effects {
-            match effect {
-                Effect::Issue(issued) => self.issue_load(issued),
+            match *effect {
+                Effect::Issue(ref load) if has_frame_ops => self.ask_for_loads(&[load]),
+                Effect::Issue(_) => {}
                 Effect::Stackf(bytes) => self.ask(Service::Stackf(bytes)),
                 Effect::Args(bytes) => self.ask(Service::Args(bytes)),
                 Effect::Scratchf(bytes) => self.scratchf(bytes),
                 Effect::Retire(load, result) => self.retire_load(load, result),
-                Effect::Store(store) => self.store(store, stores.next().unwrap_or(0)),
-                Effect::Exspill(offset, value) => self.ask(Service::Exspill { offset, value }),
             }
         }
     }

@@ -12,13 +12,13 @@ use crate::code::Action;
 use crate::compiled::Core;
 use crate::compiled::context::Load;
 use crate::compiled::emitter::Odds;
-use crate::compiled::frames::slot;
 use crate::compiled::services::Service;
 use crate::compiled::tally::Count;
-use crate::timing::exposed::{Expected, HINTS, Presence, field, key, state, write};
-use crate::timing::{Arrival, Exit, ExitKind, Lines, Stream};
+use crate::timing::exposed::{Expected, Presence, SEGMENT_SHIFT, SHORTCUTS, Shortcut, field, write};
+use crate::timing::{Arrival, Exit, ExitKind, Lines};
 
 const TIMING: usize = offset_of!(Core, stepper.timing);
+const SHORTCUT: usize = TIMING + field::SHORTCUTS;
 /// With a D$1 latency of up to this, only the stores of one instruction can delay the loads that retire in the next.
 const SHORT_LATENCY: u32 = 3;
 
@@ -54,18 +54,31 @@ impl Translator<'_> {
         self.out.add_to_field(TIMING + field::USES, self.path.tally[Count::Uses].into());
     }
 
+    fn has_to_fetch(&self, lines: &Lines) -> bool {
+        !self.stepper.timing.are_settled(lines)
+            && self.path.round.as_ref().is_none_or(|round| round.instruction < self.path.number)
+    }
+
     pub(super) fn fetch(&mut self, lines: &Lines) {
         self.path.tally[Count::FlowHits] += lines.flow.len() as u32;
         self.path.tally[Count::ExuHits] += lines.exu.len() as u32;
-        if !lines.is_empty() && self.round.as_ref().is_none_or(|round| round.instruction < self.number) {
+        if self.has_to_fetch(lines) {
+            self.path.tally[Count::Uses] += (lines.flow.len() + lines.exu.len()) as u32;
+        }
+        self.fetch_again(lines);
+    }
+
+    /// The code of the last [`Self::fetch`], for another way through it.
+    pub(super) fn fetch_again(&mut self, lines: &Lines) {
+        if self.has_to_fetch(lines) {
             let detour = self.out.detour();
             self.leave_unless_arrived(lines, detour.rare);
             let uses = self.out.field(TIMING + field::USES);
-            for (stream, line) in lines.iter() {
-                self.path.tally[Count::Uses] += 1;
+            let first = self.path.tally[Count::Uses] + 1 - (lines.flow.len() + lines.exu.len()) as u32;
+            for ((stream, line), count) in lines.iter().zip(first..) {
                 let used =
                     self.out.field(offset_of!(Core, port.tables.used) + stream as usize * size_of::<usize>());
-                let stamp = self.out.plus(uses, self.path.tally[Count::Uses].into());
+                let stamp = self.out.plus(uses, count.into());
                 self.out.store(used, self.stepper.timing.code_line(stream, line).0 * size_of::<u64>(), stamp);
             }
             self.ask_on(detour, Service::Fetch(lines.clone()));
@@ -84,18 +97,22 @@ impl Translator<'_> {
 
     /// The lines from the last arrival through this instruction.
     fn lines_so_far(&self) -> Lines {
-        self.arrived.lines.through(&self.instruction().lines)
+        self.path.arrived.lines.through(&self.instruction().lines)
     }
 
     /// What the exit table holds if it predicts a branch from this instruction back to the EBB's entry. `None` if
     /// a pass could change something even so: the table's row, or the order of two lines in a set of I$1.
     pub(super) fn expected_round(&self) -> Option<Expected> {
-        let exit = Exit { kind: ExitKind::Branch, instruction: self.number, target: self.ebb.address };
-        let (entry, mut sets) = (Arrival::entry(self.ebb.address), FxHashSet::default());
+        let exit =
+            Exit { kind: ExitKind::Branch, instruction: self.path.number, target: self.path.ebb.address };
+        let (entry, mut sets) = (Arrival::entry(self.path.ebb.address), FxHashSet::default());
         let lines_are_apart = self.lines_so_far().iter().all(|(stream, line)| {
             sets.insert((stream as usize, self.stepper.timing.code_line(stream, line).1))
         });
-        self.stepper.timing.expected(entry, exit).filter(|_| self.arrived.arrival == entry && lines_are_apart)
+        self.stepper
+            .timing
+            .expected(entry, exit)
+            .filter(|_| self.path.arrived.arrival == entry && lines_are_apart)
     }
 
     /// Goes to `block` unless the next pass up to this instruction would leave I$1 and the exit table as they are.
@@ -104,6 +121,9 @@ impl Translator<'_> {
         for (offset, word) in [expected.tag, expected.exit] {
             let word = self.out.int(word);
             self.out.leave_if_word(table, offset, IntCC::NotEqual, word, block);
+        }
+        if self.stepper.timing.are_settled(&self.lines_so_far()) {
+            return;
         }
         // A miss may have put a newer line beside one of the loop's, or in its place.
         let (has_asked, cleared) =
@@ -116,9 +136,9 @@ impl Translator<'_> {
     pub(super) fn predict(&mut self, kind: ExitKind, target: Option<u64>, address: Option<Value>) {
         self.path.tally[Count::RightPredictions] += 1;
         let lines = self.lines_so_far();
-        let service = Service::Predict { kind, instruction: self.number, target, lines };
-        let exit = Exit { kind, instruction: self.number, target: target.unwrap_or(0) };
-        let Some(expected) = self.stepper.timing.expected(self.arrived.arrival, exit) else {
+        let service = Service::Predict { kind, instruction: self.path.number, target, lines };
+        let exit = Exit { kind, instruction: self.path.number, target: target.unwrap_or(0) };
+        let Some(expected) = self.stepper.timing.expected(self.path.arrived.arrival, exit) else {
             return self.ask(service);
         };
         let table = self.out.field(offset_of!(Core, port.tables.exits));
@@ -139,79 +159,80 @@ impl Translator<'_> {
         self.ask_on(detour, service);
     }
 
-    /// Whether a mask's low word covers a line of D$1, and can hold an access.
-    fn has_plain_hits(&self, shape: Shape) -> bool {
-        (shape.bytes()..=u64::BITS).contains(&self.member.d1.line)
-    }
-
-    /// Gives the key and the state of the address's line and the address's offset in it, or goes to `absent` if the
-    /// line is not where one like it was last found.
-    fn find_line(&mut self, address: Value, absent: Block) -> [Value; 3] {
-        const { assert!(state::BYTES == 3 * key::BYTES && key::BYTES == 16) };
-        let line = self.out.shifted_right(address, self.member.d1.line.ilog2());
-        let hint = self.out.masked(line, HINTS as u64 - 1);
-        let (hint, core) = (self.out.shifted_left(hint, 2), self.out.core());
-        let hint = self.out.ins().iadd(core, hint);
-        let way = self.out.half_word(hint, TIMING + field::D1_HINTS);
-        let (once, keys) = (
-            self.out.shifted_left(way, key::BYTES.ilog2()),
-            self.out.field(offset_of!(Core, port.tables.keys)),
-        );
-        let key = self.out.ins().iadd(keys, once);
-        self.out.leave_if_word(key, key::LINE, IntCC::NotEqual, line, absent);
-        let twice = self.out.shifted_left(once, 1);
-        let (thrice, states) =
-            (self.out.ins().iadd(once, twice), self.out.field(offset_of!(Core, port.tables.states)));
-        // A shift of a word takes its count modulo 64.
-        let offset = match self.member.d1.line {
-            u64::BITS => address,
-            bytes => self.out.masked(address, u64::from(bytes) - 1),
-        };
-        [key, self.out.ins().iadd(states, thrice), offset]
-    }
-
-    fn use_line(&mut self, key: Value) {
-        let uses = self.out.field(TIMING + field::USES);
-        let stamp = self.out.plus(uses, self.path.tally[Count::Uses].into());
-        self.out.store(key, key::USED, stamp);
-    }
-
-    /// Asks D$1 for a load's bytes, which are open. If they are not plainly there, that is for `service`.
-    pub(super) fn request(&mut self, address: Value, shape: Shape, service: Service) {
-        self.path.tally[Count::Uses] += 1;
-        if !self.has_plain_hits(shape) {
-            return self.ask(service);
-        }
-        let detour = self.out.detour();
-        let [key, state, offset] = self.find_line(address, detour.rare);
-        // Past the end of the line no byte is plain.
-        let plain = self.out.word(state, state::PLAIN);
-        let from_here = self.out.ins().ushr(plain, offset);
+    /// Gives the shortcut to the address's line, and the address's offset in that. Goes to `block` unless the mask at
+    /// `mask` in the shortcut has all the bytes. Past the end of its line it has none.
+    fn find_shortcut(&mut self, address: Value, shape: Shape, mask: usize, block: Block) -> (Value, Value) {
+        let (line_bits, size_bits) = (self.member.d1.line.ilog2(), size_of::<Shortcut>().ilog2());
+        let segment = self.out.shifted_right(address, SEGMENT_SHIFT - line_bits);
+        let mixed = self.out.ins().bxor(address, segment);
+        let mixed = self.out.shifted_left(mixed, size_bits.saturating_sub(line_bits));
+        let (index, core) = (self.out.masked(mixed, (SHORTCUTS as u64 - 1) << size_bits), self.out.core());
+        let shortcut = self.out.ins().iadd(core, index);
+        let start = self.out.word(shortcut, SHORTCUT + offset_of!(Shortcut, start));
+        let offset = self.out.ins().isub(address, start);
+        let is_another = self.out.is(offset, IntCC::UnsignedGreaterThanOrEqual, u64::BITS.into());
+        self.out.leave_if(is_another, block);
+        let mask = self.out.word(shortcut, SHORTCUT + mask);
+        let from_here = self.out.ins().ushr(mask, offset);
         let absent = self.out.ins().bnot(from_here);
         let absent = self.out.masked(absent, byte_mask(shape));
-        self.out.leave_if(absent, detour.rare);
-        self.use_line(key);
-        self.ask_on(detour, service);
+        self.out.leave_if(absent, block);
+        (shortcut, offset)
     }
 
-    /// Stalls a retire for data that is late, or for a store that overlaps it.
-    pub(super) fn wait_for_data(&mut self, load: Load, address: Value) {
-        let may_be_late = self.out.word(self.frame, self.offset(load.slot, slot::READY));
-        let in_time = self.out.side(&[may_be_late], Odds::Rare);
+    /// Makes the line the most recently used, and gives the host's address of the bytes. `uses` is the count that has
+    /// been written back.
+    fn use_shortcut(&mut self, (shortcut, offset): (Value, Value), uses: Value) -> Value {
+        self.path.tally[Count::Uses] += 1;
+        let used = self.out.word(shortcut, SHORTCUT + offset_of!(Shortcut, used));
+        let stamp = self.out.plus(uses, self.path.tally[Count::Uses].into());
+        self.out.store(used, 0usize, stamp);
+        let bytes = self.out.word(shortcut, SHORTCUT + offset_of!(Shortcut, bytes));
+        self.out.ins().iadd(offset, bytes)
+    }
+
+    pub(super) fn uses(&mut self) -> Value {
+        self.out.field(TIMING + field::USES)
+    }
+
+    /// Gives the host's address of a load's bytes if they are open and plainly in D$1, and else goes to `block`. It
+    /// uses the line, which is harmless if the same loads are then done again in the same order.
+    pub(super) fn hit_for_load(&mut self, address: Value, shape: Shape, uses: Value, block: Block) -> Value {
+        let found = self.find_shortcut(address, shape, offset_of!(Shortcut, plain), block);
+        self.use_shortcut(found, uses)
+    }
+
+    /// The same for a store, which is then done as far as D$1 goes.
+    pub(super) fn hit_for_store(&mut self, address: Value, shape: Shape, block: Block) -> Value {
+        let (shortcut, offset) = self.find_shortcut(address, shape, offset_of!(Shortcut, writable), block);
+        let mask = self.out.int(byte_mask(shape));
+        let mask = self.out.ins().ishl(mask, offset);
+        let written = self.out.word(shortcut, SHORTCUT + offset_of!(Shortcut, written));
+        let plain =
+            self.member.memory.valid_bytes.then_some((shortcut, SHORTCUT + offset_of!(Shortcut, plain)));
+        for (base, field) in [(written, 0)].into_iter().chain(plain) {
+            let old = self.out.word(base, field);
+            let new = self.out.ins().bor(old, mask);
+            self.out.store(base, field, new);
+        }
+        let uses = self.uses();
+        self.use_shortcut((shortcut, offset), uses)
+    }
+
+    /// Stalls a retire until the cycle before `ready`.
+    pub(super) fn wait_for_data(&mut self, ready: Value) {
         let wanted = self.now(1);
-        let ready = self.out.ins().umax(may_be_late, wanted);
+        let ready = self.out.ins().umax(ready, wanted);
         let stall = self.out.ins().isub(ready, wanted);
         for field in [TIMING + field::NOW, TIMING + field::LOAD_STALLS] {
             let old = self.out.field(field);
             let new = self.out.ins().iadd(old, stall);
             self.out.set_field(field, new);
         }
-        self.out.rejoin(in_time);
-        if matches!(&self.path.stores, Stores::Known(stores) if stores.is_empty())
-            && self.meets_only_latest_stores()
-        {
-            return;
-        }
+    }
+
+    /// Stalls a retire for a store that overlaps it.
+    pub(super) fn wait_for_stores(&mut self, load: Load, address: Value) {
         let detour = self.out.detour();
         let slow = detour.rare;
         match self.path.stores.clone() {
@@ -246,12 +267,16 @@ impl Translator<'_> {
         self.ask_on(detour, Service::Retire(load));
     }
 
+    pub(super) fn may_meet_stores(&self) -> bool {
+        self.path.stores.may_be_any() || !self.meets_only_latest_stores()
+    }
+
     fn meets_only_latest_stores(&self) -> bool {
         self.member.latency.d1 <= SHORT_LATENCY && self.member.memory.implicit_zero
     }
 
     /// How many of an instruction's stores translated code times by itself.
-    fn recorded_stores(&self) -> usize {
+    pub(super) fn recorded_stores(&self) -> usize {
         let slots = self.member.slots_with(millsim_members::ops::Unit::LoadStore).len() as usize;
         if self.member.latency.d1 <= SHORT_LATENCY { slots.min(write::COUNT) } else { 0 }
     }
@@ -270,16 +295,8 @@ impl Translator<'_> {
         self.out.ins().band(overlaps, is_recent)
     }
 
-    /// The timing of a store whose bytes are written. `number` counts the instruction's stores.
-    pub(super) fn time_store(&mut self, address: Value, shape: Shape, number: usize) {
-        self.path.tally[Count::Uses] += 1;
-        if let Stores::Known(stores) = &mut self.path.stores {
-            stores.push((address, shape.bytes()));
-        }
-        if number >= self.recorded_stores() || !self.has_plain_hits(shape) {
-            self.out.set_field(offset_of!(Core, port.address), address);
-            return self.ask(Service::TimeStore(shape.bytes()));
-        }
+    /// Keeps a store for the loads that it could delay. `number` counts the instruction's stores.
+    pub(super) fn record_store(&mut self, address: Value, shape: Shape, number: usize) {
         let context = &self.path.context;
         let may_return = self
             .instruction()
@@ -298,29 +315,6 @@ impl Translator<'_> {
             ];
             fields.into_iter().for_each(|(field, value)| self.out.set_field(field, value));
         }
-
-        let detour = self.out.detour();
-        if shape.bytes() > 1 {
-            let offset = self.out.masked(address, u64::from(self.member.d1.line) - 1);
-            let straddles =
-                self.out.is(offset, IntCC::UnsignedGreaterThan, (self.member.d1.line - shape.bytes()).into());
-            self.out.leave_if(straddles, detour.rare);
-        }
-        let [key, state, offset] = self.find_line(address, detour.rare);
-        let mask = self.out.int(byte_mask(shape));
-        let mask = self.out.ins().ishl(mask, offset);
-        for field in
-            [state::WRITTEN].into_iter().chain(self.member.memory.valid_bytes.then_some(state::PLAIN))
-        {
-            let old = self.out.word(state, field);
-            let new = self.out.ins().bor(old, mask);
-            self.out.store(state, field, new);
-        }
-        self.use_line(key);
-        let done = self.out.take(detour);
-        self.out.set_field(offset_of!(Core, port.address), address);
-        self.ask(Service::StoreInCache(shape.bytes()));
-        self.out.rejoin(done);
     }
 
     /// Without implicit zero a load may wait for new bytes, at most a cycle for each. That must not pass the limit.

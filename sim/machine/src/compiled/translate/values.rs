@@ -42,8 +42,8 @@ pub(super) struct Cached {
 #[derive(Clone)]
 pub(super) enum Contents {
     Operand(Data),
-    /// A load's address, and its range.
-    Load(Value, Value),
+    /// A load's address.
+    Load(Value),
 }
 
 impl From<Bits> for Data {
