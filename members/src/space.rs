@@ -30,6 +30,7 @@ impl Turf {
     pub const FIRST: Self = Self(0);
 
     /// The first address of one of the turf's segments.
+    #[inline]
     pub const fn base(self, segment: Segment) -> u64 {
         (1 + self.0 as u64 * Segment::ALL.len() as u64 + segment as u64) << SEGMENT_BITS
     }

@@ -1,37 +1,54 @@
 //! Decides what is hot enough to translate, and keeps translation from slowing a short run.
 //!
 //! Translating an op takes as long as stepping it a thousand times or so. A run may spend on translation a small
-//! share of the time that it has stepped, and a part of what translated code has saved it. Both are reckoned
-//! from counts, so the same run always translates the same code.
+//! share of the time that it has stepped, and what translated code has saved it.
 
 use cranelift_entity::SecondaryMap;
 
 use crate::Engine;
 use crate::code::{Code, EbbIndex};
-use crate::timing::Cycle;
 
 /// The stepper offers an EBB to the compiled engine each time that its heat has risen by this much.
 const OFFER: u16 = 64;
 /// What an entry adds to the heat: more for a short belt, whose context is likelier to be met again.
 const SHORT_BELT: u16 = 4;
-/// What a version's heat rises by when the stepper offers it, and when translated code has to hand over for want of it.
-pub const FROM_STEPPER: u32 = 16;
-pub const FROM_LINK: u32 = 3;
-const HOT: u32 = 600;
+/// An EBB that has no translation is not looked at before the stepper has entered it so often.
+const FEWEST_VISITS: u16 = 200;
+/// What a version's heat rises by when the stepper offers it, and when translated code hands over for want of it.
+pub const FROM_STEPPER: u32 = 10;
+pub const FROM_LINK: u32 = 1;
+const HOT: u32 = 100;
 /// An EBB joins a chain if it is entered at least once for so many entries of the chain's first.
 const CHAINED_SHARE: u16 = 6;
 /// A version that has met this many surprises is translated again.
 const SURPRISES: u32 = 200;
-/// A visit to translated code that is shorter than this does not pay for the two handovers.
-const SHORTEST_VISIT: Cycle = 8;
 
 /// Rough costs in nanoseconds. Only their ratios matter.
-const STEPPED_CYCLE: u64 = 30;
-const TRANSLATED_INSTRUCTION: u64 = 1_500;
-const TRANSLATION: u64 = 100_000;
-/// The share of the stepping time that may go to translation, and of the time saved.
-const STEPPED_SHARE: u64 = 12;
-const SAVED_SHARE: u64 = 1;
+type Cost = u64;
+/// To step a Mill instruction, and what it saves to run one translated.
+const STEP: Cost = 40;
+const SAVING: Cost = 35;
+/// To hand a run to translated code and take it back.
+const VISIT: Cost = 600;
+/// To set Cranelift up, to translate anything, and for each of Cranelift's instructions.
+const SETTING_UP: Cost = 500_000;
+const TRANSLATION: Cost = 100_000;
+const TRANSLATED_INSTRUCTION: Cost = 1_300;
+/// The share of the stepping time that may go to translation.
+const STEPPED_SHARE: u64 = 16;
+
+/// The share of a translation that the run pays for if another thread compiles it: its own part, and the two getting
+/// in each other's way.
+const OWN_SHARE: u64 = 6;
+
+/// When a translation is compiled.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pace {
+    /// The run waits.
+    AtOnce,
+    /// By another thread, while the run goes on.
+    Beside,
+}
 
 #[derive(Clone, Copy, Default)]
 struct Heat {
@@ -44,14 +61,14 @@ struct Heat {
 pub struct Budget {
     engine: Engine,
     heat: SecondaryMap<EbbIndex, Heat>,
-    translated_cycles: Cycle,
-    spent: u64,
+    saved: Cost,
+    spent: Cost,
 }
 
 impl Budget {
     pub fn new(engine: Engine, code: &Code) -> Self {
         let heat = SecondaryMap::with_capacity(if engine == Engine::Step { 0 } else { code.ebb_count() });
-        Self { engine, heat, translated_cycles: 0, spent: TRANSLATION }
+        Self { engine, heat, saved: 0, spent: SETTING_UP }
     }
 
     pub fn is_off(&self) -> bool {
@@ -71,25 +88,31 @@ impl Budget {
         *since_offer == OFFER || self.engine == Engine::Eager
     }
 
+    /// Whether an offer of an EBB that has no translation could lead to one. `stepped` counts instructions.
+    pub fn is_worth_a_look(&self, ebb: EbbIndex, stepped: u64) -> bool {
+        self.is_eager() || (self.heat[ebb].visits >= FEWEST_VISITS && self.can_afford(stepped))
+    }
+
+    pub fn can_afford(&self, stepped: u64) -> bool {
+        self.is_eager() || stepped * STEP / STEPPED_SHARE + self.saved >= self.spent + TRANSLATION
+    }
+
     /// The offer came to nothing, and the next can wait.
     pub fn rest(&mut self, ebb: EbbIndex) {
         self.heat[ebb].since_offer = 0;
     }
 
-    /// Translated code was entered at the EBB, and ran so many cycles.
-    pub fn ran(&mut self, ebb: EbbIndex, cycles: Cycle) {
-        self.translated_cycles += cycles;
-        if cycles < SHORTEST_VISIT {
+    /// Translated code was entered at the EBB, and ran so many instructions.
+    pub fn ran(&mut self, ebb: EbbIndex, instructions: u64) {
+        self.saved += instructions * SAVING;
+        self.spent += VISIT;
+        if instructions * SAVING < VISIT {
             self.rest(ebb);
         }
     }
 
-    /// Whether a version of this heat is to be translated now.
-    pub fn allows(&self, heat: u32, now: Cycle) -> bool {
-        let stepped = now.saturating_sub(self.translated_cycles);
-        let earned =
-            (stepped / STEPPED_SHARE + self.translated_cycles / SAVED_SHARE).saturating_mul(STEPPED_CYCLE);
-        self.is_eager() || (heat >= HOT && earned >= self.spent + 4 * TRANSLATION)
+    pub fn is_hot(&self, heat: u32) -> bool {
+        self.is_eager() || heat >= HOT
     }
 
     /// Whether a translation that starts in `first` should run on into `next`.
@@ -98,8 +121,9 @@ impl Budget {
     }
 
     /// A translation took so many of Cranelift's instructions.
-    pub fn spend(&mut self, instructions: usize) {
-        self.spent += TRANSLATION + instructions as u64 * TRANSLATED_INSTRUCTION;
+    pub fn spend(&mut self, instructions: usize, pace: Pace) {
+        let cost = TRANSLATION + instructions as u64 * TRANSLATED_INSTRUCTION;
+        self.spent += if pace == Pace::Beside { cost / OWN_SHARE } else { cost };
     }
 
     pub fn is_worth_redoing(&self, surprises: u32) -> bool {

@@ -63,6 +63,8 @@ pub struct Version {
     /// The host's address of its translation.
     pub code: Option<usize>,
     pub heat: u32,
+    /// Whether the compiler has a translation of it, which it has not finished.
+    pub is_queued: bool,
     /// The links that may hold `code`.
     pub incoming: SmallVec<[LinkId; 2]>,
     /// How often it has met what it took to be rare.
@@ -193,6 +195,7 @@ impl Catalog {
                 context,
                 code: None,
                 heat: 0,
+                is_queued: false,
                 incoming: SmallVec::new(),
                 surprises: 0,
             })
@@ -227,10 +230,10 @@ impl Catalog {
         }
     }
 
-    /// Makes sure that a version's code is not run again. None of it is running.
-    pub fn forget_code(&mut self, version: VersionId) {
+    /// Any code that the version had is not run again. None of it is running.
+    pub fn set_code(&mut self, version: VersionId, code: Option<usize>) {
         let version = &mut self.versions[version];
-        (version.code, version.surprises) = (None, 0);
+        (version.code, version.surprises, version.is_queued) = (code, 0, false);
         for link in version.incoming.drain(..) {
             (self.links[link].key, self.links[link].code) = (0, 0);
         }

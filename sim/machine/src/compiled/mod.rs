@@ -23,6 +23,7 @@
 
 mod budget;
 mod catalog;
+mod compiler;
 mod context;
 mod emitter;
 mod frames;
@@ -37,16 +38,17 @@ mod translate;
 use cranelift_entity::EntityRef;
 use millsim_host::Stop;
 use millsim_members::space::CODE;
-use millsim_members::{Member, Operand};
+use millsim_members::{Member, Operand, Origin};
 
-use self::budget::Budget;
+use self::budget::{Budget, Pace};
 use self::catalog::{Catalog, Exit, Link, LinkId, Start, VersionId};
+use self::compiler::MachineCode;
 use self::frames::{FrameAt, Frames, header};
 use self::native::Native;
 use self::port::Port;
 use self::services::Known;
 use self::tally::Tally;
-use crate::code::Code;
+use crate::code::{Code, EbbIndex};
 use crate::stepper::{Pause, Stage, Stepper};
 use crate::timing::Cycle;
 use crate::{Counters, Engine};
@@ -69,6 +71,8 @@ pub struct Core {
     budget: Budget,
     /// It is set up when something first becomes hot.
     native: Option<Native>,
+    /// Whether the host has refused to make more code executable, which may have undone that for earlier code.
+    has_lost_memory: bool,
     member: Member,
 }
 
@@ -85,12 +89,13 @@ impl Core {
             totals: Tally::default(),
             budget: Budget::new(Engine::Compiled, code),
             native: None,
+            has_lost_memory: false,
             member,
         }
     }
 
     pub fn set_engine(&mut self, engine: Engine, code: &Code) {
-        self.budget = Budget::new(engine, code);
+        self.budget = Budget::new(if self.has_lost_memory { Engine::Step } else { engine }, code);
     }
 
     /// Someone may take the host's dirty pages, or replace its memory.
@@ -107,7 +112,7 @@ impl Core {
 
     /// How many instructions have run in translated code.
     pub fn translated_instructions(&self) -> u64 {
-        self.counters().instructions - self.stepper.counters().instructions
+        self.counters().instructions - self.stepper.instructions
     }
 
     /// Runs until the call from outside returns, and gives its results.
@@ -144,6 +149,11 @@ impl Core {
             self.start_afresh(code);
         }
         self.open_to_indirect_transfers(code, ebb);
+        if !(self.catalog.translated.contains_key(&ebb)
+            || self.budget.is_worth_a_look(ebb, self.stepper.instructions))
+        {
+            return self.budget.rest(ebb);
+        }
         let Some(context) = self.describe() else { return self.budget.rest(ebb) };
         let context = self.catalog.context(&context);
         let version = self.catalog.version(Start::Entry(ebb), context);
@@ -151,9 +161,9 @@ impl Core {
             return self.budget.rest(ebb);
         };
         if let Some(frame) = self.take_over(limit) {
-            let started = self.stepper.timing.clock.now();
+            let before = self.stepper.timing.clock.unstalled();
             self.follow(code, translation, frame);
-            self.budget.ran(ebb, self.stepper.timing.clock.now() - started);
+            self.budget.ran(ebb, self.stepper.timing.clock.unstalled() - before);
         }
     }
 
@@ -166,7 +176,7 @@ impl Core {
             let (link, key, version) = match self.catalog.exits[exit].clone() {
                 Exit::Checkpoint { checkpoint, version, blame } => {
                     self.give_back_at(frame, &checkpoint);
-                    return blame.into_iter().for_each(|op| self.surprise(version, op));
+                    return blame.into_iter().for_each(|op| self.surprise(code, version, op));
                 }
                 Exit::Direct(link, version) => (link, None, version),
                 Exit::Indirect(context) => {
@@ -191,48 +201,89 @@ impl Core {
         }
     }
 
-    /// A version's code, which is made now if the version has become hot.
+    /// A version's code. If it has none and has become hot, that is begun now.
     fn code_for(&mut self, code: &Code, id: VersionId, heat: u32) -> Option<usize> {
-        let version = &mut self.catalog.versions[id];
-        if version.code.is_some() {
-            return version.code;
+        while let Some((id, compiled)) =
+            self.native.as_mut().and_then(|native| native.compiler.take_finished())
+        {
+            self.install(code, id, compiled);
         }
-        version.heat = version.heat.saturating_add(heat);
-        self.budget.allows(version.heat, self.stepper.timing.clock.now()).then_some(())?;
-        version.heat = 0;
+        let version = &mut self.catalog.versions[id];
+        if version.code.is_none() {
+            version.heat = version.heat.saturating_add(heat);
+            if self.budget.is_hot(version.heat) {
+                self.translate(code, id);
+            }
+        }
+        self.catalog.versions[id].code.filter(|_| !self.budget.is_off())
+    }
+
+    /// Translates a version, if the run can afford that now.
+    fn translate(&mut self, code: &Code, id: VersionId) {
+        let is_busy = self.native.as_ref().is_some_and(|native| native.compiler.is_busy());
+        let version = &mut self.catalog.versions[id];
+        if is_busy || version.is_queued || !self.budget.can_afford(self.stepper.instructions) {
+            return;
+        }
+        (version.heat, version.surprises) = (0, 0);
         if let Start::Entry(ebb) = version.start {
             let count = self.catalog.translated.entry(ebb).or_default();
-            *count = Some(*count + 1).filter(|&count| count <= MOST_VERSIONS)?;
+            *count = count.saturating_add(1);
+            if *count > MOST_VERSIONS {
+                return;
+            }
         }
         if self.native.is_none() {
-            self.native = Native::new();
-            self.frames.enlarge();
+            self.set_up(code);
         }
-        if self.native.is_none() {
+        let (Some(function), Some(Native { compiler, .. })) =
+            (translate::version(id, code, self), &mut self.native)
+        else {
+            return;
+        };
+        let pace = if compiler.has_worker() && !self.budget.is_eager() { Pace::Beside } else { Pace::AtOnce };
+        self.budget.spend(function.dfg.num_insts(), pace);
+        if pace == Pace::Beside {
+            self.catalog.versions[id].is_queued = true;
+            compiler.submit(id, function);
+        } else {
+            let compiled = compiler.compile(function);
+            self.install(code, id, compiled);
+        }
+    }
+
+    fn set_up(&mut self, code: &Code) {
+        self.native = Native::new();
+        let Some(native) = &mut self.native else { return self.set_engine(Engine::Step, code) };
+        self.frames.enlarge();
+        if !self.budget.is_eager() {
+            native.compiler.start_worker();
+        }
+    }
+
+    fn install(&mut self, code: &Code, id: VersionId, compiled: MachineCode) {
+        let address = compiled.zip(self.native.as_mut()).map(|(bytes, native)| native.install(&bytes));
+        self.catalog.set_code(id, address.flatten());
+        if address == Some(None) {
+            self.has_lost_memory = true;
             self.set_engine(Engine::Step, code);
-            return None;
         }
-        let (translation, size) = translate::version(id, code, self);
-        self.budget.spend(size);
-        self.catalog.versions[id].code = translation;
-        translation
     }
 
     /// Lets indirect transfers in translated code go to the EBB, now that control has been there.
-    fn open_to_indirect_transfers(&mut self, code: &Code, ebb: crate::code::EbbIndex) {
+    fn open_to_indirect_transfers(&mut self, code: &Code, ebb: EbbIndex) {
         let Some(offset) = code.visited(ebb).map(|ebb| (ebb.address - CODE) as usize) else { return };
         if self.catalog.entries.get(offset) == Some(&0) {
             self.catalog.entries[offset] = self.catalog.add_link(Link::default()).map_or(0, LinkId::as_u32);
         }
     }
 
-    fn surprise(&mut self, id: VersionId, op: millsim_members::Origin) {
+    fn surprise(&mut self, code: &Code, id: VersionId, op: Origin) {
         self.catalog.wary.insert(op);
         let version = &mut self.catalog.versions[id];
         version.surprises += 1;
         if self.budget.is_worth_redoing(version.surprises) {
-            version.heat = u32::MAX;
-            self.catalog.forget_code(id);
+            self.translate(code, id);
         }
     }
 

@@ -1,18 +1,17 @@
-//! The host's side of translation: Cranelift, executable memory, and the calls into and out of translated code.
+//! The host's side of translation: executable memory, and the calls into and out of translated code.
 #![expect(unsafe_code, reason = "machine code has to be written to memory, and run")]
 
 use std::mem::offset_of;
 
-use cranelift_codegen::control::ControlPlane;
-use cranelift_codegen::ir::{AbiParam, InstBuilder, Signature, types};
-use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
-use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::ir::{AbiParam, Function, InstBuilder, Signature, types};
+use cranelift_codegen::isa::CallConv;
 use cranelift_entity::EntityRef;
 use region::{Allocation, Protection};
 
 use super::Core;
 use super::catalog::{ExitId, RequestId};
-use super::emitter::{Emitter, Features};
+use super::compiler::Compiler;
+use super::emitter::Emitter;
 use super::services::entry;
 
 /// Address space only: the host backs the pages that are written. When it is used up, the engine starts afresh.
@@ -20,8 +19,7 @@ const CODE_BYTES: usize = 96 << 20;
 const ALIGNMENT: usize = 32;
 
 pub struct Native {
-    isa: OwnedTargetIsa,
-    context: cranelift_codegen::Context,
+    pub compiler: Compiler,
     memory: Allocation,
     used: usize,
     /// Where translations start, after the two stubs.
@@ -63,17 +61,9 @@ impl Native {
     pub fn new() -> Option<Self> {
         // Slots are laid out as the Mill lays out its memory, and addresses are kept in its words.
         cfg!(all(target_endian = "little", target_pointer_width = "64")).then_some(())?;
-        let mut flags = settings::builder();
-        for (name, value) in
-            [("preserve_frame_pointers", "true"), ("enable_verifier", "false"), ("unwind_info", "false")]
-        {
-            flags.set(name, value).ok()?;
-        }
-        let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
-        let memory = region::alloc(CODE_BYTES, Protection::NONE).ok()?;
-        let context = cranelift_codegen::Context::new();
+        let (compiler, memory) = (Compiler::new()?, region::alloc(CODE_BYTES, Protection::NONE).ok()?);
         let mut native =
-            Self { isa, context, memory, used: 0, first_free: 0, entry: 0, services: Services::default() };
+            Self { compiler, memory, used: 0, first_free: 0, entry: 0, services: Services::default() };
         native.entry = native.entry_stub()?;
         let saving_all = native.service_stub()?;
         native.services =
@@ -83,53 +73,41 @@ impl Native {
     }
 
     fn entry_stub(&mut self) -> Option<usize> {
-        let (mut emitter, parameters) = self.begin(signature(self.isa.default_call_conv(), 3, 1));
+        let (mut function, signature) = (Function::new(), signature(self.compiler.c_convention(), 3, 1));
+        let (mut emitter, parameters) = Emitter::new(&mut function, signature, self.compiler.features());
         let [core, code, frame] = parameters[..] else { return None };
         let translation = emitter.import(translation_signature());
         let call = emitter.ins().call_indirect(translation, code, &[core, frame]);
         let [exit, frame] = emitter.results(call)[..] else { return None };
         emitter.set_field(offset_of!(Core, port.frame), frame);
         emitter.ins().return_(&[exit]);
-        self.finish()
+        let code = self.compiler.compile(function)?;
+        self.install(&code)
     }
 
     fn service_stub(&mut self) -> Option<usize> {
-        let convention = self.isa.default_call_conv();
-        let (mut emitter, parameters) = self.begin(service_signature());
+        let (mut function, convention) = (Function::new(), self.compiler.c_convention());
+        let (mut emitter, parameters) =
+            Emitter::new(&mut function, service_signature(), self.compiler.features());
         let target = emitter.int(serve::<{ entry::ANY }> as *const () as usize as u64);
         let host = emitter.import(signature(convention, 3, 0));
         emitter.ins().call_indirect(host, target, &parameters);
         emitter.ins().return_(&[]);
-        self.finish()
+        let code = self.compiler.compile(function)?;
+        self.install(&code)
     }
 
     pub fn services(&self) -> Services {
         self.services
     }
 
-    /// Starts a function, and gives its parameters.
-    pub fn begin(&mut self, signature: Signature) -> (Emitter<'_>, Vec<cranelift_codegen::ir::Value>) {
-        self.context.clear();
-        let swizzles = self.isa.name() != "x64" || self.isa.has_x86_pshufb_lowering();
-        let features = Features { rounds: self.isa.has_round(), fuses: self.isa.has_native_fma(), swizzles };
-        Emitter::new(&mut self.context.func, signature, features)
-    }
-
-    /// Compiles the function that was begun, and gives its address.
-    pub fn finish(&mut self) -> Option<usize> {
-        let compiled = self.context.compile(&*self.isa, &mut ControlPlane::default());
-        debug_assert!(
-            compiled.is_ok(),
-            "Cranelift refuses a translation: {:?}",
-            compiled.err().map(|error| error.inner)
-        );
-        // A relocation would be a call of a routine for what this host's instructions lack.
-        let code = compiled.ok().filter(|compiled| compiled.buffer.relocs().is_empty())?.code_buffer();
+    /// Gives the address of the code. After `None`, no code here may be run: its page may not be executable.
+    pub fn install(&mut self, code: &[u8]) -> Option<usize> {
         let start = self.used.next_multiple_of(ALIGNMENT);
         let end = Some(start + code.len()).filter(|&end| end <= self.memory.len())?;
         let place = self.memory.as_mut_ptr::<u8>().wrapping_add(start);
         // SAFETY: `start..end` lies in our own allocation. Its pages are never writable and executable at once, and
-        // none of their code is running: translated code has returned before anything is translated.
+        // none of their code is running: translated code has returned before anything is installed.
         unsafe {
             region::protect(place, code.len(), Protection::READ_WRITE).ok()?;
             place.copy_from_nonoverlapping(code.as_ptr(), code.len());
@@ -148,6 +126,9 @@ impl Native {
     /// Nothing may refer to a translation any more.
     pub fn forget_translations(&mut self) {
         self.used = self.first_free;
+        if self.compiler.has_worker() {
+            self.compiler.start_worker();
+        }
     }
 }
 

@@ -75,7 +75,7 @@ pub struct Stepper {
     pub arrived_in: Lines,
     /// The op that is running, or the last that could have faulted.
     op: Origin,
-    instructions: u64,
+    pub instructions: u64,
     ops: u64,
     keep_alive: KeepAlive,
 }

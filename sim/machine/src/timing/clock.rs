@@ -32,6 +32,11 @@ impl Clock {
         self.stalls
     }
 
+    #[cfg(feature = "jit")]
+    pub fn unstalled(&self) -> u64 {
+        self.now - self.stalls.total()
+    }
+
     /// Begins the cycle of an instruction's op phase.
     #[inline]
     pub fn issue(&mut self) {

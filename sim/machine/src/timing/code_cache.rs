@@ -2,11 +2,16 @@
 //!
 //! A program has only so many lines of code, so each has its state at a place of its own, and a hit needs no search.
 
+use std::hint::select_unpredictable;
+
 use millsim_members::member;
 use millsim_members::space::CODE;
 
 use super::Cycle;
 use super::cache::LineNumber;
+
+/// The place of a line before the code, which is never fetched, and so never used.
+const NONE: u32 = 0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
@@ -24,21 +29,26 @@ pub struct CodeCache {
     pub(super) presence: Vec<Presence>,
     pub(super) used: Vec<u64>,
     ready: Vec<Cycle>,
-    /// The lines that each set holds. Of a cache that is larger than the code, only the sets that the code reaches.
-    sets: Vec<Vec<usize>>,
+    /// The lines that each set holds, by their places in those, with [`NONE`] in an empty way. Of a cache that is
+    /// larger than the code, only the sets that the code reaches.
+    ways: Vec<u32>,
+    /// A power of two.
+    sets: usize,
     associativity: usize,
 }
 
 impl CodeCache {
     pub fn new(&member::Cache { kib, ways, line }: &member::Cache, code_bytes: u64) -> Self {
         // A stream that is empty at either end of the code still counts the line beside it.
-        let (first, count) = (CODE / u64::from(line) - 1, (code_bytes / u64::from(line)) as usize + 3);
+        let (first, count) = (CODE / u64::from(line) - 2, (code_bytes / u64::from(line)) as usize + 4);
+        let sets = count.next_power_of_two().min((kib * 1024 / (ways * line)) as usize);
         Self {
             first,
             presence: vec![Presence::Absent; count],
             used: vec![0; count],
             ready: vec![0; count],
-            sets: vec![Vec::new(); count.min((kib * 1024 / (ways * line)) as usize)],
+            ways: vec![NONE; sets * ways as usize],
+            sets,
             associativity: ways as usize,
         }
     }
@@ -49,7 +59,7 @@ impl CodeCache {
     }
 
     pub(super) fn set_of(&self, line: LineNumber) -> usize {
-        self.index(line) % self.sets.len()
+        self.index(line) & (self.sets - 1)
     }
 
     /// If the line is present, notes its use and gives the cycle in which it arrives.
@@ -74,7 +84,7 @@ impl CodeCache {
     /// the order of its uses decides nothing.
     #[cfg(feature = "jit")]
     pub(super) fn is_settled(&self, line: LineNumber) -> bool {
-        let rivals = (self.presence.len() - self.set_of(line)).div_ceil(self.sets.len());
+        let rivals = (self.presence.len() - self.set_of(line)).div_ceil(self.sets);
         rivals <= self.associativity && self.presence[self.index(line)] == Presence::Arrived
     }
 
@@ -82,12 +92,12 @@ impl CodeCache {
     pub fn insert(&mut self, line: LineNumber, ready: Cycle, use_count: u64) {
         let (index, set) = (self.index(line), self.set_of(line));
         (self.presence[index], self.used[index], self.ready[index]) = (Presence::Asked, use_count, ready);
-        let set = &mut self.sets[set];
-        if set.len() < self.associativity {
-            set.push(index);
-        } else if let Some(oldest) = set.iter_mut().min_by_key(|held| self.used[**held]) {
-            self.presence[std::mem::replace(oldest, index)] = Presence::Absent;
-        }
+        let set = &mut self.ways[set * self.associativity..][..self.associativity];
+        let (oldest, _) = set.iter().enumerate().fold((0, u64::MAX), |(oldest, least), (way, &held)| {
+            let used = self.used[held as usize];
+            (select_unpredictable(used < least, way, oldest), least.min(used))
+        });
+        self.presence[std::mem::replace(&mut set[oldest], index as u32) as usize] = Presence::Absent;
     }
 
     /// The line has arrived if it is present and due by `now`. This only spares its next fetch the question.

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use millsim_members::space::SEGMENT_BITS;
 
-pub const COUNT: usize = 1 << 10;
+pub const COUNT: usize = 1 << 11;
 /// Every segment is used from its start, so a segment's number is mixed into the top bits of the index.
 pub const SEGMENT_SHIFT: u32 = SEGMENT_BITS - (COUNT.ilog2() - 3);
 

@@ -12,7 +12,7 @@ use std::mem::offset_of;
 use std::rc::Rc;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{Block, InstBuilder, SigRef, Value};
+use cranelift_codegen::ir::{Block, Function, InstBuilder, SigRef, Value};
 use cranelift_entity::EntityRef;
 use millsim_members::{Member, Origin};
 
@@ -113,15 +113,15 @@ pub fn most_cycles_unchecked(member: &Member) -> Cycle {
     u64::from(UNCHECKED + 2) * instruction + saved
 }
 
-/// Gives the address of the code, unless there is no room for it, and how large it was.
-pub fn version(id: VersionId, code: &Code, core: &mut Core) -> (Option<usize>, usize) {
-    let Core { stepper, catalog, budget, frames, native: Some(native), .. } = core else { return (None, 0) };
+/// `None` if there is nothing that translated code could do.
+pub fn version(id: VersionId, code: &Code, core: &mut Core) -> Option<Function> {
+    let Core { stepper, catalog, budget, frames, native: Some(native), .. } = core else { return None };
     let (start, mut context) =
         (catalog.versions[id].start, Context::clone(&catalog.contexts[catalog.versions[id].context]));
     let (Start::Entry(index) | Start::Return(CallAt { at: Position { ebb: index, .. }, .. }, _)) = start;
-    let Some(ebb) = code.visited(index) else { return (None, 0) };
-    let stubs = native.services();
-    let (mut out, parameters) = native.begin(translation_signature());
+    let (ebb, stubs, mut function) = (code.visited(index)?, native.services(), Function::new());
+    let (mut out, parameters) =
+        Emitter::new(&mut function, translation_signature(), native.compiler.features());
     let head = out.block(Odds::Fair);
     out.rejoin(head);
     let arrived = Arrived::at(ebb);
@@ -176,9 +176,7 @@ pub fn version(id: VersionId, code: &Code, core: &mut Core) -> (Option<usize>, u
         frame: parameters[1],
         head,
     };
-    let is_whole = translator.run(start).is_ok();
-    let size = translator.out.size();
-    (is_whole.then(|| native.finish()).flatten(), size)
+    translator.run(start).ok().map(|()| function)
 }
 
 impl<'a> Translator<'a> {
