@@ -12,7 +12,7 @@ use crate::code::{Code, EbbIndex};
 const OFFER: u16 = 64;
 /// What an entry adds to the heat: more for a short belt, whose context is likelier to be met again.
 const SHORT_BELT: u16 = 4;
-/// An EBB that has no translation is not looked at before the stepper has entered it so often.
+/// An EBB is not looked at before the stepper has entered it so often.
 const FEWEST_VISITS: u16 = 200;
 /// What a version's heat rises by when the stepper offers it, and when translated code hands over for want of it.
 pub const FROM_STEPPER: u32 = 10;
@@ -56,6 +56,8 @@ struct Heat {
     since_offer: u16,
     /// How often the stepper has entered it.
     visits: u16,
+    /// Whether its last offer led to a visit that paid for itself.
+    pays: bool,
 }
 
 pub struct Budget {
@@ -82,19 +84,21 @@ impl Budget {
     /// Notes that the stepper has entered an EBB, and says whether to offer it.
     #[inline]
     pub fn warm(&mut self, ebb: EbbIndex, has_short_belt: bool) -> bool {
-        let Heat { since_offer, visits } = &mut self.heat[ebb];
+        let Heat { since_offer, visits, .. } = &mut self.heat[ebb];
         *since_offer = OFFER.min(*since_offer + if has_short_belt { SHORT_BELT } else { 1 });
         *visits = visits.saturating_add(1);
         *since_offer == OFFER || self.engine == Engine::Eager
     }
 
-    /// Whether an offer of an EBB that has no translation could lead to one. `stepped` counts instructions.
+    /// Whether to take up an offer. One that may not pay has to be afforded too, or such offers would use up all that
+    /// the run earns, and it would never have the translations that make them pay. `stepped` counts instructions.
     pub fn is_worth_a_look(&self, ebb: EbbIndex, stepped: u64) -> bool {
-        self.is_eager() || (self.heat[ebb].visits >= FEWEST_VISITS && self.can_afford(stepped))
+        let Heat { visits, pays, .. } = self.heat[ebb];
+        self.is_eager() || pays || (visits >= FEWEST_VISITS && self.can_afford(stepped))
     }
 
     pub fn can_afford(&self, stepped: u64) -> bool {
-        self.is_eager() || stepped * STEP / STEPPED_SHARE + self.saved >= self.spent + TRANSLATION
+        self.is_eager() || stepped * STEP / STEPPED_SHARE + self.saved >= self.spent
     }
 
     /// The offer came to nothing, and the next can wait.
@@ -102,11 +106,19 @@ impl Budget {
         self.heat[ebb].since_offer = 0;
     }
 
+    /// The stepper's state was looked at, and there was no code for it.
+    pub fn looked_in_vain(&mut self, ebb: EbbIndex) {
+        self.spent += VISIT / 2;
+        self.heat[ebb].pays = false;
+        self.rest(ebb);
+    }
+
     /// Translated code was entered at the EBB, and ran so many instructions.
     pub fn ran(&mut self, ebb: EbbIndex, instructions: u64) {
         self.saved += instructions * SAVING;
         self.spent += VISIT;
-        if instructions * SAVING < VISIT {
+        self.heat[ebb].pays = instructions * SAVING >= VISIT;
+        if !self.heat[ebb].pays {
             self.rest(ebb);
         }
     }

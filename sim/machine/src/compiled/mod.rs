@@ -149,16 +149,14 @@ impl Core {
             self.start_afresh(code);
         }
         self.open_to_indirect_transfers(code, ebb);
-        if !(self.catalog.translated.contains_key(&ebb)
-            || self.budget.is_worth_a_look(ebb, self.stepper.instructions))
-        {
+        if !self.budget.is_worth_a_look(ebb, self.stepper.instructions) {
             return self.budget.rest(ebb);
         }
-        let Some(context) = self.describe() else { return self.budget.rest(ebb) };
+        let Some(context) = self.describe() else { return self.budget.looked_in_vain(ebb) };
         let context = self.catalog.context(&context);
         let version = self.catalog.version(Start::Entry(ebb), context);
         let Some(translation) = self.code_for(code, version, budget::FROM_STEPPER) else {
-            return self.budget.rest(ebb);
+ return self.budget.looked_in_vain(ebb);
         };
         if let Some(frame) = self.take_over(limit) {
             let before = self.stepper.timing.clock.unstalled();
