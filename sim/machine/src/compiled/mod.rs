@@ -156,7 +156,7 @@ impl Core {
         let context = self.catalog.context(&context);
         let version = self.catalog.version(Start::Entry(ebb), context);
         let Some(translation) = self.code_for(code, version, budget::FROM_STEPPER) else {
- return self.budget.looked_in_vain(ebb);
+            return self.budget.looked_in_vain(ebb);
         };
         if let Some(frame) = self.take_over(limit) {
             let before = self.stepper.timing.clock.unstalled();
