@@ -99,6 +99,8 @@ impl Compiler {
     /// Its flags and its size of vectors, as the command line spells them.
     pub fn given_flags(&self) -> Vec<String> {
         let flags = self.driver.flags.iter().map(|flag| flag.to_string_lossy().into_owned());
+        // A run is the same run on a terminal and off it.
+        let flags = flags.filter(|flag| flag != "-fcolor-diagnostics");
         flags.chain(self.driver.vector_bytes.map(|bytes| format!("--vector-bytes={bytes}"))).collect()
     }
 

@@ -160,10 +160,8 @@ impl Run {
                 Engine::Eager => millsim_machine::Engine::Eager,
             });
             let ending = machine.start();
-            Ok((
-                ending,
-                Counts::Timed { counters: Box::new(machine.counters()), code_bytes: image.code_bytes() },
-            ))
+            let (counters, code_bytes) = (Box::new(machine.counters()), image.code_bytes());
+            Ok((ending, Counts::Timed { engine: self.engine, counters, code_bytes }))
         })
     }
 

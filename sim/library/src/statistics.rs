@@ -6,7 +6,7 @@ use millsim_host::with_commas;
 use millsim_machine::Counters;
 use serde::Serialize;
 
-use crate::{Ending, Member, Module, VERSION};
+use crate::{Ending, Engine, Member, Module, VERSION};
 
 /// The counts of one run. It prints as a short summary.
 #[derive(Clone, Debug)]
@@ -17,16 +17,18 @@ pub struct Statistics {
 }
 
 #[derive(Clone, Debug, Serialize)]
-#[serde(tag = "engine")]
+#[serde(untagged)]
 pub(crate) enum Counts {
-    #[serde(rename = "step")]
     Timed {
+        #[serde(skip)]
+        engine: Engine,
         #[serde(flatten)]
         counters: Box<Counters>,
         code_bytes: u64,
     },
-    #[serde(rename = "abstract")]
-    Abstract { ops: u64 },
+    Abstract {
+        ops: u64,
+    },
 }
 
 /// What is needed to repeat the run.
@@ -46,6 +48,7 @@ pub(crate) struct Conditions {
 #[derive(Serialize)]
 struct Report<'a> {
     member: &'a str,
+    engine: &'static str,
     #[serde(flatten)]
     counts: &'a Counts,
     ending: &'static str,
@@ -108,6 +111,12 @@ impl Statistics {
             &self.conditions;
         let report = Report {
             member: member.name(),
+            engine: match self.counts {
+                Counts::Timed { engine: Engine::Compiled, .. } => "compiled",
+                Counts::Timed { engine: Engine::Step, .. } => "step",
+                Counts::Timed { engine: Engine::Eager, .. } => "eager",
+                Counts::Abstract { .. } => "abstract",
+            },
             counts: &self.counts,
             ending: match self.ending {
                 Ending::Exit(_) => "exit",
@@ -131,7 +140,7 @@ impl Statistics {
 
 impl fmt::Display for Statistics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Counts::Timed { counters, code_bytes } = &self.counts else {
+        let Counts::Timed { counters, code_bytes, .. } = &self.counts else {
             return write!(f, "abstract: {} operations", with_commas(self.ops()));
         };
         let rate = counters.ops as f64 / counters.cycles.max(1) as f64;

@@ -92,14 +92,14 @@ impl Job {
     /// Asserts that the engines print and count the same.
     pub fn simulate(&self, image: &Image) -> Simulated {
         let stepped = self.simulate_with(image, Engine::Step);
-        let report = stepped.statistics.to_json();
+        let report = without_engine(&stepped.statistics);
         for engine in [Engine::Compiled].into_iter().chain(self.is_eager.then_some(Engine::Eager)) {
             let Simulated { printed, statistics } = self.simulate_with(image, engine);
             if printed.output != stepped.printed.output {
                 printed.assert_is(&stepped.printed.output);
             }
             let subject = format!("the statistics of {}", printed.subject);
-            Printed { subject, output: statistics.to_json().into() }.assert_is(report.as_bytes());
+            Printed { subject, output: without_engine(&statistics).into() }.assert_is(report.as_bytes());
         }
         stepped
     }
@@ -165,4 +165,9 @@ impl Simulated {
     pub fn assert_prints(&self, expected: &Printed) {
         self.printed.assert_is(&expected.output);
     }
+}
+
+/// The statistics as JSON, but for the one line in which the engines may differ.
+pub fn without_engine(statistics: &Statistics) -> String {
+    statistics.to_json().split_inclusive('\n').filter(|line| !line.starts_with("  \"engine\"")).collect()
 }

@@ -10,7 +10,7 @@ use std::process::Command;
 use std::{env, fs};
 
 pub use crates::{lua, lua_folder, sqlite, zlib};
-pub use job::{Job, Printed, Simulated, checked_image};
+pub use job::{Job, Printed, Simulated, checked_image, without_engine};
 pub use sources::{HOST_FLAGS, Native, Sources};
 
 /// The clang that the C library is built with.

@@ -33,8 +33,14 @@ fn compile(file: &str, flags: &[&str]) -> Module {
 /// Asserts that the engines tell the same story, and count the same.
 fn simulate(run: &Run, image: &Image, is_eager: bool) -> Outcome {
     let with = |engine| run.clone().engine(engine).simulate(image).unwrap();
-    let shown =
-        |it: &Outcome| (it.ending.clone(), it.output.clone(), it.error.clone(), it.statistics.to_json());
+    let shown = |it: &Outcome| {
+        (
+            it.ending.clone(),
+            it.output.clone(),
+            it.error.clone(),
+            millsim_tests::programs::without_engine(&it.statistics),
+        )
+    };
     let stepped = with(Engine::Step);
     for engine in [Engine::Compiled].into_iter().chain(is_eager.then_some(Engine::Eager)) {
         assert_eq!(shown(&with(engine)), shown(&stepped), "{engine:?} on {}", image.member().name());

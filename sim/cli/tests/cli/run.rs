@@ -2,7 +2,7 @@ use std::process::Stdio;
 
 use crate::{Folder, GREETER, finish};
 
-const ENGINES: [&str; 2] = ["step", "abstract"];
+const ENGINES: [&str; 3] = ["compiled", "step", "abstract"];
 
 #[test]
 fn a_built_in_program_needs_no_clang() {

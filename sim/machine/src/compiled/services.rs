@@ -189,7 +189,10 @@ impl Core {
                         if is_in_time { port.in_host(address) } else { !ready },
                     );
                     frames.set_field(frame, load.slot, slot::ASKED, all_lanes(load.shape));
-                    port.open_shortcut(address, &stepper.host, timing);
+                    // The next use of a line that is still on its way asks again anyhow.
+                    if ready <= timing.clock.now() + u64::from(self.member.latency.l2) {
+                        port.open_shortcut(address, &stepper.host, timing);
+                    }
                 }
             }
             Service::Retire(load) => timing.retire(bytes_of(load), 0),

@@ -8,7 +8,6 @@ use std::hint::select_unpredictable;
 pub type LineNumber = u64;
 
 const EMPTY: Key = Key { line: LineNumber::MAX, used: 0 };
-const HINTS: usize = 1 << 11;
 
 /// Apart from the states, so that a search of a set reads few of the host's own lines.
 #[derive(Clone, Copy)]
@@ -18,7 +17,7 @@ pub(super) struct Key {
     pub used: u64,
 }
 
-pub struct Cache<T> {
+pub struct Cache<T, const HINTS: usize> {
     /// Where each set starts among the ways. Sets that were never filled share the empty one at 0, so that
     /// making or copying a large cache costs only what a program has used of it.
     starts: Vec<u32>,
@@ -35,7 +34,7 @@ pub struct Cache<T> {
 }
 
 /// A copy keeps the room that [`Cache::pinned`] set aside.
-impl<T: Copy> Clone for Cache<T> {
+impl<T: Copy, const HINTS: usize> Clone for Cache<T, HINTS> {
     fn clone(&self) -> Self {
         fn with_room<T: Copy>(items: &[T], room: usize) -> Vec<T> {
             let mut copy = Vec::with_capacity(room);
@@ -48,7 +47,7 @@ impl<T: Copy> Clone for Cache<T> {
     }
 }
 
-impl<T: Copy + Default> Cache<T> {
+impl<T: Copy + Default, const HINTS: usize> Cache<T, HINTS> {
     /// In a valid member, the number of sets is a power of two.
     pub fn new(kib: u32, associativity: u32, line: u32) -> Self {
         let sets = kib * 1024 / (associativity * line);

@@ -25,6 +25,8 @@ pub enum Stream {
 /// A bit for each byte of a line.
 type ByteMask = u128;
 
+const D1_HINTS: usize = 1 << 11;
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct DataLine {
     /// The bytes that came from the level below, or will have by `ready`.
@@ -56,9 +58,10 @@ pub struct Fetched {
 pub struct Hierarchy {
     /// By [`Stream`]. They order their lines by the count of uses that `d1` keeps.
     pub(super) i1: [CodeCache; 2],
-    pub(super) d1: Cache<DataLine>,
+    pub(super) d1: Cache<DataLine, D1_HINTS>,
     pub(super) shortcuts: Shortcuts,
-    l2: Cache<DataLine>,
+    /// What it is asked for has not been used lately, so a hint would be wrong.
+    l2: Cache<DataLine, 1>,
     /// The lines that have been written to DRAM.
     backed: LineSet,
     /// The lines of stacks and windows that were written since they were allocated. Under implicit zero, the
@@ -155,11 +158,16 @@ impl Hierarchy {
         let (line, hit) = (bytes.start >> self.line_bits, now + self.d1_latency);
         let wanted = u64::MAX >> (u64::from(u64::BITS) - (bytes.end - bytes.start));
         let offset = (bytes.start - (line << self.line_bits)) as u32;
-        if self.d1.touch(line).is_some_and(|held| held.plain.unbounded_shr(offset) & wanted == wanted) {
-            self.counts.d1.hits += 1;
-            return hit;
+        match self.d1.touch(line) {
+            Some(held) if held.plain.unbounded_shr(offset) & wanted == wanted => {
+                self.counts.d1.hits += 1;
+                hit
+            }
+            None if (bytes.end - 1) >> self.line_bits == line => {
+                hit.max(self.load_absent(line, ByteMask::from(wanted) << offset, now))
+            }
+            _ => self.load_pieces(bytes, now),
         }
-        self.load_pieces(bytes, now)
     }
 
     #[inline(never)]
@@ -185,7 +193,7 @@ impl Hierarchy {
         ready
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn load_absent(&mut self, line: LineNumber, wanted: ByteMask, now: Cycle) -> Cycle {
         if self.is_implicit_zero(line) {
             self.counts.d1.hits += 1;
@@ -348,7 +356,11 @@ impl Hierarchy {
 
 /// Adds bytes to a line of a cache, and gives the line, if any, that had to leave.
 #[inline(always)]
-fn merge(cache: &mut Cache<DataLine>, line: LineNumber, state: DataLine) -> Option<(LineNumber, DataLine)> {
+fn merge<const HINTS: usize>(
+    cache: &mut Cache<DataLine, HINTS>,
+    line: LineNumber,
+    state: DataLine,
+) -> Option<(LineNumber, DataLine)> {
     let Some(held) = cache.touch(line) else {
         return cache.insert(line, state);
     };

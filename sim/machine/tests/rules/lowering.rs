@@ -141,10 +141,14 @@ impl Trial {
         let routines: Vec<String> =
             ops.chunks(OPS_PER_ROUTINE).map(|ops| routine(shapes, prologue, ops)).collect();
         let named = routines.iter().enumerate().map(|(number, text)| format!("routine @r{number}{text}\n"));
-        let image = image(&self.member, &format!("retn(); --- {}", named.collect::<String>()));
+        let named: String = named.collect();
+        let image =
+            image(&self.member, &format!("retn(); --- routine @grow {{ stackf(64); retn(); }} {named}"));
         let mut machines = [Engine::Step, Engine::Eager].map(|engine| {
             let mut machine = Machine::new(&image, &self.member, Host::default());
             machine.set_engine(engine);
+            // Only the stepper makes a stack grow past what it has held before.
+            machine.call("grow", &[]).unwrap();
             machine
         });
         for (number, text) in routines.iter().enumerate() {
