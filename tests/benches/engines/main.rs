@@ -23,7 +23,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Each time is the shortest of so many. The sides take turns, so that they meet the same noise.
 const LONG_ROUNDS: usize = 2;
-const SHORT_ROUNDS: usize = 5;
+const SHORT_ROUNDS: usize = 9;
 /// The arguments that choose one table.
 const TABLES: [&str; 2] = ["long", "short"];
 

@@ -34,11 +34,11 @@ pub const WORKLOADS: &[Workload] = &[
     workload("sha512", Kind::Integer, 66_000, [6, 64, 640]),
     workload("sieve", Kind::Integer, 120_000_000, [30_000, 300_000, 3_000_000]),
     workload("sort", Kind::Integer, 850_000, [500, 5000, 50_000]),
-    workload("tree", Kind::Integer, 650_000, [800, 8000, 80_000]),
+    workload("tree", Kind::Integer, 750_000, [800, 8000, 80_000]),
     workload("vm", Kind::Integer, 23_000, [20, 200, 2000]),
     workload("lua", Kind::Application, 300, [1, 10, 100]),
     workload("sqlite", Kind::Application, 20_000, [20, 200, 2000]),
-    workload("fft", Kind::Float, 1300, [1, 4, 40]),
+    workload("fft", Kind::Float, 1450, [1, 4, 40]),
     workload("matmul", Kind::Float, 260, [22, 48, 104]),
     workload("nbody", Kind::Float, 130_000, [30, 300, 3000]),
 ];

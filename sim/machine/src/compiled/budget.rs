@@ -30,8 +30,9 @@ const STEP: Cost = 40;
 const SAVING: Cost = 35;
 /// To hand a run to translated code and take it back.
 const VISIT: Cost = 600;
-/// To set Cranelift up, to translate anything, and for each of Cranelift's instructions.
-const SETTING_UP: Cost = 500_000;
+/// To set Cranelift up, to translate anything, and for each of Cranelift's instructions. The first is mostly the host's
+/// faults on fresh pages.
+const SETTING_UP: Cost = 4_500_000;
 const TRANSLATION: Cost = 100_000;
 const TRANSLATED_INSTRUCTION: Cost = 1_300;
 /// The share of the stepping time that may go to translation.
