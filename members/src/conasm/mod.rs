@@ -14,7 +14,7 @@ mod slots;
 mod track;
 
 pub use part::Part;
-pub use print::{print, print_routine};
+pub use print::{Disassembler, ListedEbb, ListedInstruction, ListedOp, Name, print, print_routine};
 
 use crate::{Diagnostic, Member, Program};
 

@@ -1,6 +1,7 @@
 //! The commands and their own options. `cc`'s flags are in [`crate::cc_flags`].
 
 use std::ffi::OsString;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
@@ -31,6 +32,14 @@ Examples:
   millsim run -m gold main.c util.c -- input.txt
   millsim run --set belt=32 --stats sort.json sort 1000"))]
     Run(Run),
+    /// Step through a program, forwards and backwards; with no input, take a guided tour
+    #[command(after_help = format!("{CC_FLAGS}
+
+Examples:
+  millsim debug
+  millsim debug -Og main.c -- input.txt
+  millsim debug -m gold --script commands.txt sort"))]
+    Debug(Debug),
     /// Make a load module, as cc makes an executable
     #[command(after_help = format!("{CC_FLAGS}
 
@@ -121,6 +130,55 @@ pub enum Engine {
     Eager,
 }
 
+impl Engine {
+    pub fn cycle_accurate(self) -> Option<millsim::Engine> {
+        match self {
+            Self::Compiled => Some(millsim::Engine::Compiled),
+            Self::Step => Some(millsim::Engine::Step),
+            Self::Eager => Some(millsim::Engine::Eager),
+            Self::Abstract => None,
+        }
+    }
+}
+
+/// What a program can reach.
+#[derive(Args)]
+pub struct World {
+    /// Let the program use files below DIR, as it may below the current directory
+    #[arg(long = "dir", value_name = "DIR")]
+    pub directories: Vec<PathBuf>,
+    /// Give the program a variable; NAME alone passes on millsim's own
+    #[arg(long = "env", value_name = "NAME[=VALUE]")]
+    pub environment: Vec<String>,
+    /// Cycles in a second of the program's clock
+    #[arg(long, value_name = "HZ", default_value = "1000000000", value_parser = value_parser!(u64).range(1..))]
+    pub clock_hz: u64,
+}
+
+#[derive(Args)]
+#[command(args_override_self = true)]
+pub struct Debug {
+    #[arg(value_name = "INPUT", help = INPUTS)]
+    pub inputs: Vec<PathBuf>,
+    /// The program's arguments. After a module or a built-in program they need no `--`
+    #[arg(value_name = "ARG", last = true)]
+    pub arguments: Vec<OsString>,
+    /// Run the commands in FILE, with no screen; `-` is standard input
+    #[arg(long, value_name = "FILE")]
+    pub script: Option<PathBuf>,
+    /// Look for source files in DIR too
+    #[arg(long = "source-dir", value_name = "DIR")]
+    pub source_folders: Vec<PathBuf>,
+    #[command(flatten)]
+    pub target: Target,
+    #[arg(long, default_value = "compiled", help = "What runs the long moves")]
+    pub engine: Engine,
+    #[command(flatten)]
+    pub world: World,
+    #[command(flatten)]
+    pub tools: Tools,
+}
+
 #[derive(Args)]
 #[command(args_override_self = true)]
 pub struct Run {
@@ -142,15 +200,14 @@ pub struct Run {
     /// Write the statistics as JSON
     #[arg(long, value_name = "FILE")]
     pub stats: Option<PathBuf>,
-    /// Let the program use files below DIR, as it may below the current directory
-    #[arg(long = "dir", value_name = "DIR")]
-    pub directories: Vec<PathBuf>,
-    /// Give the program a variable; NAME alone passes on millsim's own
-    #[arg(long = "env", value_name = "NAME[=VALUE]")]
-    pub environment: Vec<String>,
-    /// Cycles in a second of the program's clock
-    #[arg(long, value_name = "HZ", default_value = "1000000000", value_parser = value_parser!(u64).range(1..))]
-    pub clock_hz: u64,
+    /// Write a line of JSON for each instruction; `-` is standard output
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+    /// Trace only what issues in these cycles, both included; either may be left out [default: all]
+    #[arg(long, value_name = "FIRST..LAST", requires = "trace", value_parser = cycle_range)]
+    pub trace_cycles: Option<Range<u64>>,
+    #[command(flatten)]
+    pub world: World,
     #[command(flatten)]
     pub tools: Tools,
 }
@@ -267,4 +324,16 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 fn setting(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').ok_or("a setting is KEY=VALUE, such as belt=32")?;
     Ok((key.to_owned(), value.to_owned()))
+}
+
+fn cycle_range(text: &str) -> Result<Range<u64>, &'static str> {
+    let bound = |text: &str, open| {
+        if text.is_empty() { Some(open) } else { text.replace([',', '_'], "").parse().ok() }
+    };
+    let bounds =
+        text.split_once("..").and_then(|(first, last)| Some((bound(first, 0)?, bound(last, u64::MAX)?)));
+    let range = bounds
+        .filter(|(first, last)| first <= last)
+        .map(|(first, last): (u64, u64)| first..last.saturating_add(1));
+    range.ok_or("it is two cycles in order, such as 1000..2000")
 }

@@ -140,8 +140,15 @@ impl CcFlags {
 
     /// Whether the last `-O` asks for small code.
     pub fn is_for_size(&self) -> bool {
-        let level = self.for_clang.iter().rfind(|flag| flag.as_encoded_bytes().starts_with(b"-O"));
-        level.is_some_and(|level| level == "-Os" || level == "-Oz")
+        self.level().is_some_and(|level| level == "-Os" || level == "-Oz")
+    }
+
+    pub fn is_for_stepping(&self) -> bool {
+        self.level().is_some_and(|level| level == "-Og")
+    }
+
+    fn level(&self) -> Option<&OsString> {
+        self.for_clang.iter().rfind(|flag| flag.as_encoded_bytes().starts_with(b"-O"))
     }
 
     /// `-M` and `-MM` print a rule for make, in place of compiling.

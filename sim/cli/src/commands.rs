@@ -1,38 +1,65 @@
 //! Each command, as calls of the library.
 
+use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs, slice};
 
-use millsim::{Compiler, Ending, Example, Member, Module, Specializer};
+use millsim::{Compiler, Ending, Example, Member, Module, OutputFile, Specializer};
 
-use crate::arguments::{Cc, Engine, Examples, Members, Run, Settings, Specialize, Target, Tools, Tuning};
+use crate::arguments::{Cc, Examples, Members, Run, Settings, Specialize, Target, Tools, Tuning, World};
 use crate::cc_flags::CcFlags;
 use crate::no_effect;
 use crate::outputs::{Kind, STANDARD_OUTPUT, is_input, protect, write};
 use crate::print::{self, Failure};
 
+/// The transformations that move an op far from its line, or out of its function. `-Og` turns them off.
+const REORDERING: &[&str] = &[
+    "inline",
+    "hoist",
+    "counters",
+    "if-convert",
+    "duplicate",
+    "anticipate",
+    "sink",
+    "speculate",
+    "pipeline",
+];
+
 pub fn run(arguments: Run, flags: &CcFlags) -> Result<ExitCode, Failure> {
     let Run { inputs, target, tools, .. } = &arguments;
-    if let Some(path) = &arguments.stats {
+    for path in arguments.stats.iter().chain(&arguments.trace) {
         protect(inputs.iter().chain(&target.members), path, Kind::Report)?;
     }
     let (compiler, member) = (compiler(tools, flags)?, only_member(target)?);
     no_effect::compiler_flags(inputs, tools, flags);
     no_effect::check(&arguments);
-    let run = conditions(&arguments);
-    let engine = match arguments.engine {
-        Engine::Compiled => Some(millsim::Engine::Compiled),
-        Engine::Step => Some(millsim::Engine::Step),
-        Engine::Eager => Some(millsim::Engine::Eager),
-        Engine::Abstract => None,
-    };
-    let outcome = match engine {
-        Some(engine) => run
-            .engine(engine)
-            .simulate(&compiler.image(inputs, &specializer(member, &target.tuning, flags)?)?)?,
-        None => run.interpret(&compiler.link(inputs)?, &member)?,
+    let mut run = conditions(&inputs[0], &arguments.arguments, &arguments.world);
+    if let Some(cycles) = arguments.max_cycles {
+        run = run.max_cycles(cycles);
+    }
+    let outcome = match (arguments.engine.cycle_accurate(), &arguments.trace) {
+        (Some(engine), trace) => {
+            let (run, image) =
+                (run.engine(engine), compiler.image(inputs, &specializer(member, &target.tuning, flags)?)?);
+            let cycles = arguments.trace_cycles.clone().unwrap_or(0..u64::MAX);
+            match trace {
+                None => run.simulate(&image)?,
+                Some(path) if path == Path::new(STANDARD_OUTPUT) => {
+                    run.trace(&image, cycles, io::stdout())?
+                }
+                Some(path) => {
+                    let mut file = OutputFile::create(path)?;
+                    let outcome = run.trace(&image, cycles, &mut file)?;
+                    file.finish().map(|()| outcome)?
+                }
+            }
+        }
+        (None, None) => run.interpret(&compiler.link(inputs)?, &member)?,
+        (None, Some(_)) => {
+            return Err(Failure::Usage("the abstract engine has no instructions to trace".into()));
+        }
     };
     match &outcome.ending {
         Ending::Abort(story) | Ending::Fault(story) => print::remark(format_args!("fault: {story}")),
@@ -48,19 +75,16 @@ pub fn run(arguments: Run, flags: &CcFlags) -> Result<ExitCode, Failure> {
     Ok(outcome.ending.status().into())
 }
 
-fn conditions(arguments: &Run) -> millsim::Run {
+pub fn conditions(first_input: &Path, arguments: &[OsString], world: &World) -> millsim::Run {
     // The stem, so that cycles do not depend on where the program lies, or on whether it is source.
-    let mut run = millsim::Run::new(arguments.inputs[0].file_stem().unwrap_or_default())
-        .arguments(&arguments.arguments)
+    let run = millsim::Run::new(first_input.file_stem().unwrap_or_default())
+        .arguments(arguments)
         .process_streams()
         .current_directory(".")
-        .directories(&arguments.directories)
-        .clock_hz(arguments.clock_hz)
+        .directories(&world.directories)
+        .clock_hz(world.clock_hz)
         .on_note(|note| print::remark(format_args!("note: {note}")));
-    if let Some(cycles) = arguments.max_cycles {
-        run = run.max_cycles(cycles);
-    }
-    arguments.environment.iter().fold(run, |run, entry| match (entry.split_once('='), env::var_os(entry)) {
+    world.environment.iter().fold(run, |run, entry| match (entry.split_once('='), env::var_os(entry)) {
         (Some((name, value)), _) => run.variable(name, value),
         (None, Some(value)) => run.variable(entry, value),
         (None, None) => run,
@@ -217,10 +241,12 @@ pub fn specializer(member: Member, tuning: &Tuning, flags: &CcFlags) -> Result<S
     if let Some(name) = &tuning.scheduler {
         specializer = specializer.scheduler(name)?;
     }
-    Ok(tuning.off.iter().try_fold(specializer, |specializer, name| specializer.without(name))?)
+    let for_stepping = if flags.is_for_stepping() { REORDERING } else { &[] };
+    let mut off = tuning.off.iter().map(String::as_str).chain(for_stepping.iter().copied());
+    Ok(off.try_fold(specializer, |specializer, name| specializer.without(name))?)
 }
 
-fn only_member(Target { members, settings, .. }: &Target) -> Result<Member, Failure> {
+pub fn only_member(Target { members, settings, .. }: &Target) -> Result<Member, Failure> {
     match members.iter().find(|name| **name != members[0]) {
         None => member(&members[0], settings),
         Some(other) => Err(Failure::Usage(format!(

@@ -4,6 +4,7 @@ mod arguments;
 mod bench;
 mod cc_flags;
 mod commands;
+mod debug;
 mod no_effect;
 mod outputs;
 mod print;
@@ -41,6 +42,7 @@ fn main() -> ExitCode {
         Command::Run(run) => {
             return commands::run(run, &words.cc).unwrap_or_else(|failure| fail(&failure, CANNOT_RUN));
         }
+        Command::Debug(debug) => debug::debug(&debug, &words.cc),
         Command::Cc(cc) => commands::cc(&cc, &words.cc),
         Command::Specialize(specialize) => commands::specialize(&specialize, &words.cc),
         Command::Bench(bench) => bench::bench(&bench, &words.cc),

@@ -7,6 +7,7 @@ pub enum Failure {
     Usage(String),
     Library(millsim::Error),
     Lab(millsim_lab::Error),
+    Debugger(String),
     /// So many of a bench's runs failed or got slower.
     Bench {
         bad: usize,
@@ -30,7 +31,7 @@ impl From<millsim_lab::Error> for Failure {
 impl Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Usage(message) => message.fmt(f),
+            Self::Usage(message) | Self::Debugger(message) => message.fmt(f),
             Self::Library(error) => error.fmt(f),
             Self::Lab(error) => error.fmt(f),
             Self::Bench { bad, runs } => write!(f, "{bad} of {runs} runs failed or regressed"),

@@ -50,7 +50,7 @@ pub fn sort(grammar: &Command, words: Vec<OsString>) -> Result<Words, Failure> {
     let Some(command) = words.get(1).and_then(|name| grammar.find_subcommand(name)).filter(compiles) else {
         return Ok(Words { own: words, cc: CcFlags::default() });
     };
-    let guessing = command.get_name() == "run" && !words.iter().any(|word| word == "--");
+    let guessing = ["run", "debug"].contains(&command.get_name()) && !words.iter().any(|word| word == "--");
     let mut rest = words.into_iter();
     let mut own: Vec<OsString> = rest.by_ref().take(2).collect();
     let mut cc = CcFlags::default();

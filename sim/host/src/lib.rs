@@ -12,6 +12,7 @@ mod memory;
 mod options;
 mod outcalls;
 mod protection;
+mod snapshot;
 mod turfs;
 pub mod world;
 
@@ -26,6 +27,7 @@ pub use options::{Capture, NoteSink, Options, Streams};
 pub use outcalls::Reply;
 pub use protection::{Reach, RegionId};
 use rustc_hash::FxHashMap;
+pub use snapshot::HostSnapshot;
 pub use turfs::Portal;
 pub use world::DirectoryError;
 

@@ -1,9 +1,13 @@
 //! The bytes of the address space, one vector for each segment.
 
+mod saved;
+
 use std::ops::Range;
 
 use millsim_members::space::{CONSTANTS, SEGMENT_BITS, Segment, Turf};
 
+use self::saved::Base;
+pub(crate) use self::saved::SavedMemory;
 use crate::OpenRange;
 
 /// The unit in which writes are tracked.
@@ -83,6 +87,7 @@ impl Area {
 #[derive(Clone, Default)]
 pub(crate) struct Memory {
     areas: Vec<Area>,
+    base: Base,
 }
 
 #[inline]
@@ -92,7 +97,7 @@ fn area_of(address: u64) -> usize {
 
 impl Memory {
     pub fn new(constants: &[u8]) -> Self {
-        let mut memory = Self { areas: vec![Area::new(CONSTANTS)] };
+        let mut memory = Self { areas: vec![Area::new(CONSTANTS)], base: Base::default() };
         let end = CONSTANTS + constants.len() as u64;
         memory.areas[0].set_end(end);
         memory.write(CONSTANTS, constants);

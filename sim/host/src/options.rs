@@ -44,6 +44,9 @@ impl Default for Options {
 pub enum Streams {
     Process,
     Captured(Capture),
+    /// For a debugger that has the terminal, and shows the output from its tape. The program takes its output to be a
+    /// terminal, and reads the process's input unless that is one.
+    Screen,
 }
 
 /// Standard streams in memory. Clones share them, so keep one to read what the program wrote.

@@ -27,6 +27,9 @@ pub enum Error {
         /// What the system said.
         source: io::Error,
     },
+    /// The writer that a trace goes to has failed.
+    #[error("cannot write the trace: {0}")]
+    Trace(#[source] io::Error),
     /// An input is unknown, damaged, or of a kind that cannot be used here.
     #[error("{0}")]
     Input(Message),

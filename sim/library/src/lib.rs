@@ -25,17 +25,20 @@ mod error;
 mod examples;
 mod files;
 mod inputs;
+#[doc(hidden)]
+pub mod internal;
 mod member;
 mod module;
 mod run;
 mod specializer;
 mod statistics;
+mod trace;
 mod tuning;
 
 pub use compiler::{Compiler, Warning};
 pub use error::{Error, Message};
 pub use examples::Example;
-pub use files::write_file;
+pub use files::{OutputFile, write_file};
 pub use member::{Member, MemberKey};
 pub use module::Module;
 pub use run::{Ending, Engine, Fault, Outcome, Run};

@@ -2,6 +2,8 @@
 
 use std::ffi::OsStr;
 use std::fmt;
+use std::io::Write;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -10,13 +12,13 @@ use millsim_interpreter::Interpreter;
 use millsim_machine::Machine;
 
 use crate::statistics::{Conditions, Counts};
-use crate::{Error, Image, Member, Message, Module, Statistics};
+use crate::{Error, Image, Member, Message, Module, Statistics, internal, trace};
 
 /// What a program is given. Runs with the same settings, input and files take the same cycles.
 #[derive(Clone)]
 pub struct Run {
     /// Its streams are made afresh for each run.
-    options: Options,
+    pub(crate) options: Options,
     /// `None` for the process's own streams.
     input: Option<Vec<u8>>,
     max_cycles: Option<u64>,
@@ -151,15 +153,29 @@ impl Run {
 
     /// Runs an image on its member, cycle by cycle.
     pub fn simulate(&self, image: &Image) -> Result<Outcome, Error> {
+        self.on_machine(image, |machine, limit| {
+            machine.set_max_cycles(limit);
+            Ok(machine.start())
+        })
+    }
+
+    /// Like [`Self::simulate`], and writes a line of JSON for each instruction that issues in these cycles. The
+    /// first cycle is 1. `docs/command-line.md` lists the fields.
+    pub fn trace(&self, image: &Image, cycles: Range<u64>, mut output: impl Write) -> Result<Outcome, Error> {
+        self.on_machine(image, |machine, limit| {
+            trace::run(machine, internal::image(image), (cycles, limit), &mut output).map_err(Error::Trace)
+        })
+    }
+
+    fn on_machine(
+        &self,
+        image: &Image,
+        run: impl FnOnce(&mut Machine, u64) -> Result<millsim_host::Ending, Error>,
+    ) -> Result<Outcome, Error> {
         self.on_host(&image.member, image.module.as_ref(), &image.flags, |host, limit| {
             let mut machine = Machine::new(&image.content, &image.member.0, host);
-            machine.set_max_cycles(limit);
-            machine.set_engine(match self.engine {
-                Engine::Compiled => millsim_machine::Engine::Compiled,
-                Engine::Step => millsim_machine::Engine::Step,
-                Engine::Eager => millsim_machine::Engine::Eager,
-            });
-            let ending = machine.start();
+            machine.set_engine(internal::engine(self.engine));
+            let ending = run(&mut machine, limit)?;
             let (counters, code_bytes) = (Box::new(machine.counters()), image.code_bytes());
             Ok((ending, Counts::Timed { engine: self.engine, counters, code_bytes }))
         })

@@ -8,12 +8,14 @@ mod code;
 #[cfg(feature = "jit")]
 mod compiled;
 mod counters;
+mod observe;
 mod state;
 mod stepper;
 #[cfg(not(feature = "jit"))]
 mod stepper_only;
 mod story;
 mod timing;
+pub mod view;
 
 pub use counters::{CacheCounts, Counters, KeepAlive, Lookups, Predictions, SpillerCounts, Stalls, Traffic};
 use millsim_host::{Cause, Ending, Host, Stop};
@@ -23,10 +25,11 @@ use millsim_members::{Image, Member, Operand};
 
 use crate::code::Code;
 #[cfg(feature = "jit")]
-use crate::compiled::Core;
+use crate::compiled::{Core, TranslatedCounts};
+pub use crate::observe::Snapshot;
 use crate::stepper::Stepper;
 #[cfg(not(feature = "jit"))]
-use crate::stepper_only::Core;
+use crate::stepper_only::{Core, TranslatedCounts};
 
 /// What runs the code. All give the same results, faults and counters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,6 +41,18 @@ pub enum Engine {
     Step,
     /// Every EBB is translated as soon as control arrives. It is slow, and is for testing the translator.
     Eager,
+}
+
+/// The cycles at which a run is to stop. No instruction begins from `exactly` on, and only a few from `roughly` on.
+#[derive(Clone, Copy)]
+struct Limits {
+    roughly: u64,
+    exactly: u64,
+}
+
+/// The ending of a program whose start routine has returned.
+fn exit(results: &[Operand]) -> Ending {
+    Ending::Exit(results.first().map_or(0, |status| status.bits() as i32))
 }
 
 /// One core of a member, running one image.
@@ -77,27 +92,33 @@ impl<'image> Machine<'image> {
     /// Runs the image as a program, with the host's arguments and environment. If its start routine returns, the
     /// first result is the status.
     pub fn start(&mut self) -> Ending {
+        self.begin().and_then(|()| self.run()).map_or_else(|ending| ending, |results| exit(&results))
+    }
+
+    /// Sets the program up, and stops before its first instruction.
+    pub fn begin(&mut self) -> Result<(), Ending> {
         self.core.stepper.abandon();
         let data_end = |host: &Host| host.segment_end(Turf::FIRST, Segment::Data);
         let before = data_end(&self.core.stepper.host);
         let arguments = self.core.stepper.host.place_arguments();
         self.core.stepper.timing.host_wrote(before..data_end(&self.core.stepper.host));
-        match self.call(START, &arguments) {
-            Ok(results) => Ending::Exit(results.first().map_or(0, |status| status.bits() as i32)),
-            Err(ending) => ending,
-        }
+        self.begin_call(START, &arguments)
     }
 
     /// Calls a routine with `arguments` on its belt, and gives its results; both have `b0` first.
     /// Memory, caches and predictions are as earlier calls left them, however those ended.
     pub fn call(&mut self, routine: &str, arguments: &[Operand]) -> Result<Vec<Operand>, Ending> {
+        self.begin_call(routine, arguments)?;
+        self.run()
+    }
+
+    fn begin_call(&mut self, routine: &str, arguments: &[Operand]) -> Result<(), Ending> {
         self.can_resume = false;
         self.core.stepper.abandon();
         let Some(address) = self.code.image().routine(routine).and_then(RoutineInfo::address) else {
             return Err(self.refuse(Cause::new(format!("found no function `{routine}` to call"))));
         };
-        self.core.stepper.begin(&self.code, address, arguments).map_err(|cause| self.refuse(cause))?;
-        self.run()
+        self.core.stepper.begin(&self.code, address, arguments).map_err(|cause| self.refuse(cause))
     }
 
     /// Goes on with the call, or the program, that stopped at the limit of cycles.
@@ -127,13 +148,15 @@ impl<'image> Machine<'image> {
     }
 
     fn run(&mut self) -> Result<Vec<Operand>, Ending> {
-        let outcome = self.core.run(&self.code, self.max_cycles);
+        let outcome = self.core.run(&self.code, Limits { roughly: u64::MAX, exactly: self.max_cycles });
         self.can_resume = outcome == Err(Stop::Limit);
-        outcome.map_err(|stop| {
-            let stack = self.core.stepper.stack(&self.code).flat_map(|op| story::locations(&self.code, op));
-            let cycle = self.core.stepper.timing.clock.now();
-            self.host().ending(stop, Some(cycle), stack, |origin| story::maker(&self.code, origin))
-        })
+        outcome.map_err(|stop| self.ending(stop))
+    }
+
+    fn ending(&self, stop: Stop) -> Ending {
+        let stack = self.core.stepper.stack(&self.code).flat_map(|op| story::locations(&self.code, op));
+        let cycle = self.core.stepper.timing.clock.now();
+        self.host().ending(stop, Some(cycle), stack, |origin| story::maker(&self.code, origin))
     }
 
     /// A fault before any instruction has run.

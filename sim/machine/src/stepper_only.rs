@@ -1,11 +1,16 @@
 //! What stands for the compiled engine in a build without it.
 
+use std::ops::Range;
+
 use millsim_host::Stop;
 use millsim_members::Operand;
 
 use crate::code::Code;
 use crate::stepper::{Pause, Stepper};
-use crate::{Counters, Engine};
+use crate::{Counters, Engine, Limits};
+
+#[derive(Clone, Copy)]
+pub struct TranslatedCounts;
 
 pub struct Core {
     pub stepper: Stepper,
@@ -28,9 +33,29 @@ impl Core {
         0
     }
 
-    pub fn run(&mut self, code: &Code, max_cycles: u64) -> Result<Vec<Operand>, Stop> {
+    pub fn gather_counts(&mut self) -> TranslatedCounts {
+        TranslatedCounts
+    }
+
+    pub fn set_counts(&mut self, _: TranslatedCounts) {}
+
+    pub fn gathered_instructions(&self) -> u64 {
+        self.stepper.instructions
+    }
+
+    pub fn watch_bytes(&mut self, _: &[Range<u64>]) {}
+
+    pub fn forget_translations(&mut self, _: &Code) {}
+
+    pub fn run(&mut self, code: &Code, Limits { roughly, exactly }: Limits) -> Result<Vec<Operand>, Stop> {
+        let (stepper, max_cycles) = (&mut self.stepper, roughly.min(exactly));
         loop {
-            if let Pause::Returned(results) = self.stepper.run_on(code, max_cycles)? {
+            let pause = if stepper.watch.is_set {
+                stepper.run_watched(code, max_cycles, &mut |_, _| false)?
+            } else {
+                stepper.run_on(code, max_cycles)?
+            };
+            if let Pause::Returned(results) = pause {
                 return Ok(results);
             }
         }

@@ -1,11 +1,13 @@
 //! Writes programs as conAsm.
 
 mod data;
+mod disassemble;
 mod names;
 mod op;
 
 use std::fmt::Write;
 
+pub use self::disassemble::{Disassembler, ListedEbb, ListedInstruction, ListedOp, Name};
 use self::names::{Locals, Symbols};
 use self::op::OpPrinter;
 use super::listing::{Block, Declared, Instruction, Listing, Read, Statement};
@@ -53,7 +55,7 @@ fn routine(text: &mut String, program: &Program, symbols: &Symbols, id: RoutineI
         listing.blocks.push(Block { entry, instructions, ..Block::default() });
     }
     let findings = if listing.blocks.is_empty() { Vec::new() } else { track::track(&listing, member) };
-    let locals = Locals::new(routine, &listing);
+    let locals = Locals::new(&routine.names, &routine.scopes, &listing);
     let printer = OpPrinter { symbols, locals: &locals, listing: &listing, findings: &findings };
 
     _ = writeln!(text, "routine {} {{", symbols.routine(id));

@@ -9,7 +9,7 @@ use crate::Program;
 use crate::conasm::listing::Listing;
 use crate::conasm::position_named;
 use crate::data::DatumId;
-use crate::program::{EbbId, Label, Routine, RoutineId, Scope, ValueName};
+use crate::program::{EbbId, Label, RoutineId, Scope, ValueName};
 use crate::text::lex::{quote, spell, spell_label};
 
 /// What a label that the program lacks is printed as.
@@ -44,18 +44,25 @@ pub(super) struct Symbols {
 
 impl Symbols {
     pub fn new(program: &Program) -> Self {
+        let routines = program.routines.values();
+        let routines = routines.map(|routine| (&*routine.name, routine.ebbs.values().map(|ebb| &*ebb.name)));
+        Self::of_names(routines, program.data.values().map(|datum| &*datum.name))
+    }
+
+    /// Each routine comes with the names of its EBBs.
+    pub fn of_names<'a>(
+        routines: impl Iterator<Item = (&'a str, impl Iterator<Item = &'a str>)>,
+        data: impl Iterator<Item = &'a str>,
+    ) -> Self {
         let mut globals = Unique::default();
         let mut global = |name: &str| format!("@{}", spell(&globals.claim(name)));
-        let routines = program.routines.values().map(|routine| {
+        let routines = routines.map(|(routine, ebbs)| {
             let mut labels = Unique::default();
             let label =
                 |name: String| if position_named(&name).is_some() { quote(name) } else { spell_label(&name) };
-            (global(&routine.name), routine.ebbs.values().map(|ebb| label(labels.claim(&ebb.name))).collect())
+            (global(routine), ebbs.map(|ebb| label(labels.claim(ebb))).collect())
         });
-        Self {
-            routines: routines.collect(),
-            data: program.data.values().map(|datum| global(&datum.name)).collect(),
-        }
+        Self { routines: routines.collect(), data: data.map(global).collect() }
     }
 
     pub fn routine(&self, id: RoutineId) -> &str {
@@ -84,7 +91,7 @@ pub(super) struct Locals {
 }
 
 impl Locals {
-    pub fn new(routine: &Routine, listing: &Listing) -> Self {
+    pub fn new(names: &[Box<str>], scopes: &[Scope], listing: &Listing) -> Self {
         let entries = listing.blocks.values().flat_map(|block| &block.entry);
         let declared = entries.chain(listing.statements().flat_map(|statement| &statement.results));
         let used: BTreeSet<ValueName> = declared
@@ -93,7 +100,7 @@ impl Locals {
             .collect();
         let (mut values, mut sources) = (Unique::default(), Unique::default());
         let value = |value: ValueName| {
-            let name = routine.names.get(value.as_u32() as usize).filter(|name| !name.is_empty());
+            let name = names.get(value.as_u32() as usize).filter(|name| !name.is_empty());
             let name = name.map_or_else(|| value.as_u32().to_string(), |name| name.to_string());
             (value, format!("%{}", spell(&values.claim(&name))))
         };
@@ -103,10 +110,7 @@ impl Locals {
             let by_function = sources.taken.contains(&file) && function.len() <= LONGEST_SOURCE_NAME;
             sources.claim(if by_function { &function } else { &file })
         };
-        Self {
-            values: used.into_iter().map(value).collect(),
-            sources: routine.scopes.iter().map(source).collect(),
-        }
+        Self { values: used.into_iter().map(value).collect(), sources: scopes.iter().map(source).collect() }
     }
 
     pub fn value(&self, name: ValueName) -> &str {

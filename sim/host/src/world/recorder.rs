@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::{Answer, Errno, Request, World};
+use super::{Answer, Descriptor, Errno, Request, World};
 
 /// The outcalls of a run so far, and a position among them. Clones share both.
 #[derive(Clone, Default)]
@@ -31,6 +31,18 @@ impl Tape {
     /// Whether a replay has asked for something other than what was recorded. It got `EIO`.
     pub fn diverged(&self) -> bool {
         self.reel().diverged
+    }
+
+    /// The last `most` bytes that went to standard output and error, up to the present position.
+    pub fn output(&self, most: usize) -> Vec<u8> {
+        let reel = self.reel();
+        let writes = reel.entries[..reel.position].iter().rev().filter_map(|entry| match entry {
+            (Request::Write { file: Descriptor(1 | 2), bytes }, Ok(_)) => Some(bytes),
+            _ => None,
+        });
+        let mut output: Vec<u8> = writes.flat_map(|bytes| bytes.iter().rev().copied()).take(most).collect();
+        output.reverse();
+        output
     }
 
     fn reel(&self) -> MutexGuard<'_, Reel> {

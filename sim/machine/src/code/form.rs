@@ -1,6 +1,8 @@
 //! The prepared form of an EBB: its ops sorted into phases, with all that does not change from one
 //! execution to the next worked out.
 
+use std::cell::Cell;
+
 use millsim_members::bundle::{Address, Deferral, Guard, List, Register, Rights, Tag};
 use millsim_members::ops::{Computation, ScalarForm};
 use millsim_members::{BeltPosition, Opcode, Operand, Origin, Service, Shape, Width};
@@ -8,6 +10,7 @@ use smallvec::SmallVec;
 
 use super::EbbIndex;
 use crate::timing::{Arrival, Lines};
+use crate::view::OpIndex;
 
 pub struct Ebb {
     pub index: EbbIndex,
@@ -16,6 +19,8 @@ pub struct Ebb {
     pub instructions: Box<[Instruction]>,
     /// Of every op, in the order of their numbers.
     pub opcodes: Box<[Opcode]>,
+    /// Whether any of its instructions is marked.
+    pub is_marked: Cell<bool>,
 }
 
 /// An op with its number, which a NaR that it makes remembers.
@@ -29,7 +34,10 @@ pub struct Instruction {
     pub fetches: bool,
     /// Whether there are ops after the op phase.
     pub has_later_phases: bool,
+    /// Whether a debugger wants to stop here.
+    pub is_marked: Cell<bool>,
     pub ops: u32,
+    pub first_op: Origin,
     pub readers: Box<[Numbered<Reader>]>,
     pub computes: Box<[Compute]>,
     pub flow: Box<[Numbered<Flow>]>,
@@ -42,6 +50,10 @@ pub struct Instruction {
 }
 
 impl Instruction {
+    pub fn index_of(&self, op: Origin) -> OpIndex {
+        OpIndex((op.0 - self.first_op.0) as u16)
+    }
+
     #[inline]
     pub fn goes_on_after_calls(&self) -> bool {
         !(self.picks.is_empty() && self.writers.is_empty() && self.transfers.is_empty())

@@ -13,6 +13,8 @@ use millsim_members::ops::Computation;
 use millsim_members::{Image, Member, Origin};
 use rustc_hash::FxHashMap;
 
+use crate::view::Point;
+
 /// An EBB of the whole image.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct EbbIndex(u32);
@@ -31,6 +33,8 @@ pub struct Code<'image> {
     /// The EBBs that have been prepared, in the order of their ops' numbers.
     prepared: RefCell<Vec<(Origin, EbbIndex)>>,
     units: RefCell<FxHashMap<Computation, Unit>>,
+    marks: Vec<Point>,
+    pub heeds_marks: bool,
 }
 
 impl<'image> Code<'image> {
@@ -45,6 +49,8 @@ impl<'image> Code<'image> {
             ebbs,
             prepared: RefCell::default(),
             units: RefCell::default(),
+            marks: Vec::new(),
+            heeds_marks: true,
         }
     }
 
@@ -98,6 +104,22 @@ impl<'image> Code<'image> {
         let ebb = prepare::ebb(self, index, *address, &decoded, first)?;
         self.prepared.borrow_mut().push((first, index));
         Ok(cell.get_or_init(|| Box::new(ebb)))
+    }
+
+    /// Marks these instructions and no others, and says whether that changes anything.
+    pub fn set_marks(&mut self, points: impl IntoIterator<Item = Point>) -> bool {
+        let old = std::mem::replace(&mut self.marks, points.into_iter().collect());
+        let find = |point: &Point| {
+            let ebb = self.ebb_at(point.ebb, "").ok()?;
+            Some((ebb, ebb.instructions.get(point.instruction as usize)?))
+        };
+        for (points, is_marked) in [(&old, false), (&self.marks, true)] {
+            for (ebb, instruction) in points.iter().filter_map(find) {
+                ebb.is_marked.set(is_marked);
+                instruction.is_marked.set(is_marked);
+            }
+        }
+        old != self.marks
     }
 
     /// The EBB that holds an op, and the op's place in it.

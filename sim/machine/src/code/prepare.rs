@@ -48,6 +48,7 @@ pub fn ebb(
         built.fetches = !built.lines.is_empty();
         built.has_later_phases = bundle.ops().iter().any(|placed| placed.op.phase() > Phase::Op);
         built.ops = bundle.ops().len() as u32;
+        built.first_op = Origin(first.0 + opcodes.len() as u32 - built.ops);
         instructions.push(built);
     }
     if !decoded
@@ -57,7 +58,13 @@ pub fn ebb(
     {
         return Err(Cause::new(format!("went to an EBB that has no end, at {address:#x}")));
     }
-    Ok(Ebb { index, address, instructions: instructions.into(), opcodes: opcodes.into() })
+    Ok(Ebb {
+        index,
+        address,
+        instructions: instructions.into(),
+        opcodes: opcodes.into(),
+        is_marked: false.into(),
+    })
 }
 
 /// Keeps shapes that the member lacks off the belt. A computation's results are checked when it runs.

@@ -243,6 +243,11 @@ impl Catalog {
     pub fn add_counts(&self, totals: &mut Tally<i64>) {
         self.tallies.iter().for_each(|(link, tally)| totals.add(tally, self.links[*link].count));
     }
+
+    pub fn take_counts(&mut self, totals: &mut Tally<i64>) {
+        self.add_counts(totals);
+        self.tallies.iter().for_each(|&(link, _)| self.links[link].count = 0);
+    }
 }
 
 impl ContextId {

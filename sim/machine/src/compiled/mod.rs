@@ -35,6 +35,8 @@ mod services;
 mod tally;
 mod translate;
 
+use std::ops::Range;
+
 use cranelift_entity::EntityRef;
 use millsim_host::Stop;
 use millsim_members::space::CODE;
@@ -47,11 +49,15 @@ use self::frames::{FrameAt, Frames, header};
 use self::native::Native;
 use self::port::Port;
 use self::services::Known;
-use self::tally::Tally;
-use crate::code::{Code, EbbIndex};
+use self::tally::{Count, Tally};
+use crate::code::{Code, Ebb, EbbIndex};
+use crate::state::Belt;
 use crate::stepper::{Pause, Stage, Stepper};
 use crate::timing::Cycle;
-use crate::{Counters, Engine};
+use crate::{Counters, Engine, Limits};
+
+/// What translated code has counted.
+pub type TranslatedCounts = Tally<i64>;
 
 /// Past this many translations of one EBB's entry, the stepper runs it in any other context.
 const MOST_VERSIONS: u32 = 32;
@@ -115,9 +121,34 @@ impl Core {
         self.counters().instructions - self.stepper.instructions
     }
 
+    /// Takes the links' counts into the totals, and gives those.
+    pub fn gather_counts(&mut self) -> TranslatedCounts {
+        self.catalog.take_counts(&mut self.totals);
+        self.totals
+    }
+
+    pub fn set_counts(&mut self, counts: TranslatedCounts) {
+        self.gather_counts();
+        self.totals = counts;
+    }
+
+    /// All instructions so far, if no translated code has run since the counts were gathered.
+    pub fn gathered_instructions(&self) -> u64 {
+        self.stepper.instructions.strict_add_signed(self.totals[Count::Instructions])
+    }
+
+    /// Makes translated code ask a service for every store near these bytes.
+    pub fn watch_bytes(&mut self, bytes: &[Range<u64>]) {
+        if self.port.watched != bytes {
+            self.port.watched = bytes.into();
+            self.stepper.timing.clear_shortcuts();
+        }
+    }
+
     /// Runs until the call from outside returns, and gives its results.
-    pub fn run(&mut self, code: &Code, max_cycles: Cycle) -> Result<Vec<Operand>, Stop> {
-        let limit = max_cycles.saturating_sub(translate::most_cycles_unchecked(&self.member));
+    pub fn run(&mut self, code: &Code, Limits { roughly, exactly }: Limits) -> Result<Vec<Operand>, Stop> {
+        let max_cycles = roughly.min(exactly);
+        let limit = roughly.min(exactly.saturating_sub(translate::most_cycles_unchecked(&self.member)));
         if self.budget.is_eager()
             && self.stepper.stage == Stage::Issue
             && self.stepper.stopped_at.instruction == 0
@@ -125,12 +156,15 @@ impl Core {
             self.enter(code, limit);
         }
         loop {
-            let budget = &mut self.budget;
-            let pause = match budget.is_off() {
-                true => self.stepper.run_on(code, max_cycles)?,
-                false => {
-                    self.stepper.run(code, max_cycles, |ebb, belt| budget.warm(ebb.index, belt.is_short()))?
-                }
+            let (budget, stepper) = (&mut self.budget, &mut self.stepper);
+            let steps_all = budget.is_off() || stepper.watch.wants_nars;
+            let mut offers = |ebb: &Ebb, belt: &Belt| budget.warm(ebb.index, belt.is_short());
+            let pause = if stepper.watch.is_set {
+                stepper.run_watched(code, max_cycles, &mut |ebb, belt| !steps_all && offers(ebb, belt))?
+            } else if steps_all {
+                stepper.run_on(code, max_cycles)?
+            } else {
+                stepper.run::<false>(code, max_cycles, offers)?
             };
             match pause {
                 Pause::Returned(results) => return Ok(results),
@@ -141,12 +175,15 @@ impl Core {
 
     /// Runs translated code from the EBB's entry at which the stepper has stopped, if that is worth it.
     fn enter(&mut self, code: &Code, limit: Cycle) {
+        if self.stepper.watch.is_set && !self.stepper.may_hand_over() {
+            return;
+        }
         let (ebb, timing) = (self.stepper.stopped_at.ebb, &self.stepper.timing);
         if timing.clock.now().max(timing.stores_settled()) >= limit {
             return self.budget.rest(ebb);
         }
         if self.catalog.is_full() || self.native.as_ref().is_some_and(Native::is_full) {
-            self.start_afresh(code);
+            self.forget_translations(code);
         }
         self.open_to_indirect_transfers(code, ebb);
         if !self.budget.is_worth_a_look(ebb, self.stepper.instructions) {
@@ -285,9 +322,10 @@ impl Core {
         }
     }
 
-    /// Throws every translation away, so that memory does not grow with the length of a run.
-    fn start_afresh(&mut self, code: &Code) {
-        self.catalog.add_counts(&mut self.totals);
+    /// Throws every translation away: so that memory does not grow with the length of a run, or because something
+    /// that they took for granted has changed.
+    pub fn forget_translations(&mut self, code: &Code) {
+        self.gather_counts();
         let wary = std::mem::take(&mut self.catalog.wary);
         self.catalog = Catalog::new(code.image().code.len());
         self.catalog.wary = wary;

@@ -59,6 +59,8 @@ pub struct Port {
     pub refused: u64,
     /// The address of the newest frame, when translated code has stopped.
     pub frame: usize,
+    /// Bytes that no shortcut may let a store reach.
+    pub watched: Vec<std::ops::Range<u64>>,
 }
 
 impl Default for Port {
@@ -88,6 +90,7 @@ impl Default for Port {
             has_asked_for_code: 0,
             refused: 0,
             frame: 0,
+            watched: Vec::new(),
         }
     }
 }
@@ -136,12 +139,11 @@ impl Port {
     #[inline]
     pub fn open_shortcut(&self, address: u64, host: &Host, timing: &mut Timing) {
         let Range { readable, writable, end, to_host } = self.ranges[index(address)];
-        timing.open_shortcut(
-            address,
-            readable..end,
-            if host.is_dirty(address) { writable..end } else { 0..0 },
-            to_host,
-        );
+        let line = u64::from(u64::BITS);
+        let is_watched =
+            self.watched.iter().any(|bytes| bytes.start < address + line && address < bytes.end + line);
+        let writable = if host.is_dirty(address) && !is_watched { writable..end } else { 0..0 };
+        timing.open_shortcut(address, readable..end, writable, to_host);
     }
 
     #[inline]

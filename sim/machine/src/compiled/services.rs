@@ -131,6 +131,10 @@ impl Core {
         self.stepper.timing.recall_arrival(arrival);
         self.serve_timing::<ENTRY>(id, frame);
         self.stepper.timing.advance(-cycles, -uses);
+        let may_alarm = matches!(ENTRY, entry::ANY | entry::PREDICT | entry::STORE);
+        if may_alarm && self.stepper.watch.is_set && self.stepper.check_watch() {
+            self.port.limit = 0;
+        }
     }
 
     #[inline(always)]

@@ -216,3 +216,27 @@ impl Belt {
         self.settle(0);
     }
 }
+
+/// For a debugger.
+impl Belt {
+    /// Rises by one with each drop. Only a transfer or a call lowers it.
+    pub fn top(&self) -> usize {
+        self.top
+    }
+
+    /// The last so many drops since a transfer, oldest first, even those that have fallen off.
+    pub fn newest(&self, count: usize) -> &[Operand] {
+        &self.stack[self.top - count..self.top]
+    }
+
+    /// A waiting belt, or the newest, `b0` first.
+    pub fn contents(&self, mark: Option<BeltMark>) -> Vec<Operand> {
+        let (floor, top) =
+            mark.map_or((self.floor, self.front), |mark| (mark.floor as usize, mark.top as usize));
+        self.stack[floor..top].iter().rev().take(self.length).cloned().collect()
+    }
+
+    pub fn footprint(&self) -> usize {
+        size_of_val(self.stack.as_slice())
+    }
+}

@@ -5,6 +5,7 @@ use millsim_members::bundle::Tag;
 use millsim_members::{Nar, Operand, Origin, Shape};
 
 use crate::timing::Cycle;
+use crate::view::{Coming, Due, InFlight};
 
 /// A load that waits for its retire.
 #[derive(Clone, Copy)]
@@ -265,5 +266,38 @@ impl Flight {
 
     pub fn set_spare(&mut self, spare: i64) {
         self.evicted = (spare + i64::from(self.newest.waiting_loads) - i64::from(self.stations)) as u32;
+    }
+}
+
+/// For a debugger.
+impl Flight {
+    /// Names each of the newest belt's results for as long as it is in flight, in the order of drops.
+    pub fn places(&self) -> impl Iterator<Item = usize> {
+        self.entries[self.newest.entries as usize..self.used].iter().rev().map(|entry| entry.pending)
+    }
+
+    /// What the newest belt has in flight, or a waiting one, which comes with the next belt unless that is the newest.
+    pub fn contents(&self, waiting: Option<(FlightMark, Option<FlightMark>)>, now: Cycle) -> Vec<InFlight> {
+        let all = FlightMark { entries: self.used as u32, tagged: self.tagged.len() as u32, ..self.newest };
+        let (own, next) =
+            waiting.map_or((self.newest, all), |(own, next)| (own, next.unwrap_or(self.newest)));
+        let load = |station: &Station| Coming::Load {
+            shape: station.shape,
+            address: station.nar.map_or(Ok(station.address), Err),
+            ready: Some(station.ready).filter(|&ready| ready > now),
+        };
+        let timed = self.entries[own.entries as usize..next.entries as usize].iter().rev().map(|entry| {
+            let Pending { kind, operand, station } = &self.pending[entry.pending];
+            let coming = match kind {
+                Kind::Result => Coming::Result(operand.clone()),
+                Kind::Exfill => Coming::Exfill(operand.clone()),
+                Kind::Load => load(station),
+            };
+            InFlight { coming, due: Due::In(((entry.rank >> LATENCY_BITS) - own.now) as u32) }
+        });
+        let tagged = self.tagged[own.tagged as usize..next.tagged as usize].iter();
+        timed
+            .chain(tagged.map(|(tag, station)| InFlight { coming: load(station), due: Due::Pickup(*tag) }))
+            .collect()
     }
 }

@@ -2,6 +2,8 @@
 
 use millsim_members::{Nar, NarKind, Operand, Origin, Shape, Width};
 
+use crate::view::Spilled;
+
 /// What a byte is. Any other mark is on an operand's first byte, and gives its shape.
 const UNWRITTEN: u8 = 0;
 const FOLLOWER: u8 = 0x7f;
@@ -188,5 +190,40 @@ impl Pad {
             self.bytes.as_mut_ptr().expose_provenance(),
             self.marks.len(),
         )
+    }
+}
+
+/// For a debugger.
+impl Pad {
+    /// A copy of a waiting frame's bytes, or of the newest's.
+    pub fn part(&self, mark: Option<PadMark>) -> Self {
+        let PadMark { start, size } = mark.unwrap_or(self.newest);
+        let bytes = if size == 0 { 0..0 } else { start..start + size };
+        Self {
+            marks: self.marks[bytes.clone()].into(),
+            bytes: self.bytes[bytes.clone()].into(),
+            nars: self.nars[bytes].into(),
+            newest: PadMark { start: 0, size },
+        }
+    }
+
+    /// The operands that are whole.
+    pub fn contents(&self) -> Vec<Spilled> {
+        let marks = &self.marks[self.newest.start..][..self.newest.size];
+        let whole = marks.iter().enumerate().filter(|(_, mark)| ![UNWRITTEN, FOLLOWER].contains(mark));
+        let whole = whole.filter_map(|(offset, mark)| {
+            let shape = Shape::all().find(|&shape| first_mark(shape) == mark & !HAS_NAR)?;
+            marks.get(offset + 1..offset + shape.bytes() as usize)?.iter().all(|&mark| mark == FOLLOWER).then(
+                || {
+                    let operand = self.read_any(offset as u32, shape, Origin::default());
+                    Spilled { offset: offset as u32, operand, is_on_the_way: false }
+                },
+            )
+        });
+        whole.collect()
+    }
+
+    pub fn footprint(&self) -> usize {
+        self.marks.len() + self.bytes.len() + size_of_val(self.nars.as_slice())
     }
 }

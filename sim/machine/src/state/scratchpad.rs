@@ -6,6 +6,7 @@ use millsim_host::Cause;
 use millsim_members::{Member, Operand, Origin, Shape};
 
 use super::{Belt, Pad, PadMark};
+use crate::view::Spilled;
 
 #[derive(Clone)]
 struct Spill {
@@ -163,5 +164,35 @@ impl Scratchpad {
 
     pub fn put_back(&mut self, wait: u64, offset: u32, operand: &Operand) {
         self.send(self.now + wait, offset, operand);
+    }
+}
+
+/// For a debugger.
+impl Scratchpad {
+    /// The size and the operands of the newest frame's, or of a waiting frame's, which comes with its callee's unless
+    /// that is the newest.
+    pub fn contents(&self, waiting: Option<(ScratchpadMark, Option<ScratchpadMark>)>) -> (u32, Vec<Spilled>) {
+        let (mut pad, now) =
+            (self.pad.part(waiting.map(|(own, _)| own.pad)), waiting.map_or(self.now, |(own, _)| own.now));
+        let mut spills: Vec<&Spill> = match waiting {
+            Some((own, next)) => self.waiting
+                [own.waiting..next.map_or(self.waiting.len(), |next| next.waiting)]
+                .iter()
+                .collect(),
+            None => {
+                self.on_the_way.clone().map(|number| &self.spills[number & (self.spills.len() - 1)]).collect()
+            }
+        };
+        spills.retain(|spill| pad.holds(spill.offset, spill.operand.shape()));
+        let (landed, late) = spills.split_at(spills.partition_point(|spill| spill.seen_from <= now + 1));
+        landed.iter().for_each(|spill| pad.write(spill.offset, &spill.operand));
+        let late = late.iter().map(|spill| Spilled {
+            offset: spill.offset,
+            operand: spill.operand.clone(),
+            is_on_the_way: true,
+        });
+        let mut contents: Vec<_> = pad.contents().into_iter().chain(late).collect();
+        contents.sort_by_key(|spilled| spilled.offset);
+        (pad.size() as u32, contents)
     }
 }

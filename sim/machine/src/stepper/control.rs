@@ -19,22 +19,38 @@ impl Stepper {
         at: Position,
         calls_done: u32,
     ) -> Result<Option<&'code Ebb>, Stop> {
-        for (index, (origin, call)) in instruction.calls.iter().enumerate().skip(calls_done as usize) {
-            self.op = *origin;
-            if let Some((guard, shapes)) = &call.guard
-                && !self.allows(Some(*guard), "predicated a call on")?
-            {
-                shapes.iter().rev().for_each(|&shape| self.belt.drop(Operand::none(shape, *origin)));
-            } else {
-                match call.callee {
-                    Callee::Host(service) => self.outcall(service, &call.arguments)?,
-                    Callee::Code(target) => {
-                        return Ok(Some(self.call(code, instruction, at, index as u32, call, target)?));
-                    }
+        for index in calls_done..instruction.calls.len() as u32 {
+            if let Some(callee) = self.run_call(code, instruction, at, index)? {
+                return Ok(Some(callee));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Gives the callee, if the call enters one.
+    #[inline(always)]
+    pub(super) fn run_call<'code>(
+        &mut self,
+        code: &'code Code,
+        instruction: &Instruction,
+        at: Position,
+        index: u32,
+    ) -> Result<Option<&'code Ebb>, Stop> {
+        let (origin, call) = &instruction.calls[index as usize];
+        self.op = *origin;
+        if let Some((guard, shapes)) = &call.guard
+            && !self.allows(Some(*guard), "predicated a call on")?
+        {
+            shapes.iter().rev().for_each(|&shape| self.belt.drop(Operand::none(shape, *origin)));
+        } else {
+            match call.callee {
+                Callee::Host(service) => self.outcall(service, &call.arguments)?,
+                Callee::Code(target) => {
+                    return Ok(Some(self.call(code, instruction, at, index, call, target)?));
                 }
             }
-            self.belt.end_phase();
         }
+        self.belt.end_phase();
         Ok(None)
     }
 

@@ -11,23 +11,23 @@ use crate::timing::{Saved, size};
 /// A belt that waits, with what it has in flight.
 #[derive(Clone, Copy)]
 pub struct Outer {
-    belt: BeltMark,
-    flight: FlightMark,
+    pub(super) belt: BeltMark,
+    pub(super) flight: FlightMark,
     saved: Saved,
 }
 
 /// A frame that waits for a return.
 #[derive(Clone, Copy)]
 pub struct Caller {
-    outer: Outer,
-    frame: Frame,
-    scratchpad: ScratchpadMark,
-    extended: PadMark,
+    pub(super) outer: Outer,
+    pub(super) frame: Frame,
+    pub(super) scratchpad: ScratchpadMark,
+    pub(super) extended: PadMark,
     /// How many loops were open, in all frames.
-    loops: u32,
-    site: Position,
+    pub(super) loops: u32,
+    pub(super) site: Position,
     /// Which of that instruction's calls it waits in.
-    call: u32,
+    pub(super) call: u32,
 }
 
 impl Stepper {

@@ -3,8 +3,12 @@
 mod compute;
 mod control;
 mod frames;
+mod inspect;
 mod memory;
+mod observed;
 mod phases;
+mod snapshot;
+mod watch;
 
 use millsim_host::{Cause, Frame, Host, Stop};
 use millsim_members::bundle::BaseRegister;
@@ -13,6 +17,8 @@ use millsim_members::{Image, Member, Operand, Origin};
 use self::frames::{Caller, Outer};
 #[cfg(feature = "jit")]
 pub use self::memory::{admit_lanes, request, runs};
+pub use self::observed::Part;
+pub use self::watch::{Watch, contents};
 use crate::code::{Code, Ebb, EbbIndex, Instruction, NO_OP};
 use crate::counters::{Counters, KeepAlive};
 use crate::state::{Belt, Flight, Pad, Scratchpad};
@@ -54,8 +60,10 @@ enum Next<'code> {
     Finish,
 }
 
-pub struct Stepper {
-    pub host: Host,
+/// In a snapshot, `H` is the host's own.
+pub struct Stepper<H = Host> {
+    pub host: H,
+    pub watch: Watch,
     pub timing: Timing,
     pub belt: Belt,
     pub flight: Flight,
@@ -71,10 +79,12 @@ pub struct Stepper {
     /// The next instruction. While the engine runs, it keeps this in locals.
     pub stopped_at: Position,
     pub stage: Stage,
+    /// What is next of an instruction that single steps have begun.
+    pub midway: Option<Part>,
     /// The first lines that were fetched after the last arrival.
     pub arrived_in: Lines,
     /// The op that is running, or the last that could have faulted.
-    op: Origin,
+    pub op: Origin,
     pub instructions: u64,
     ops: u64,
     keep_alive: KeepAlive,
@@ -85,6 +95,7 @@ impl Stepper {
         Self {
             frame: host.first_frame(),
             host,
+            watch: Watch::default(),
             timing: Timing::new(member, image),
             belt: Belt::new(member.belt),
             flight: Flight::new(member.retire_stations),
@@ -95,6 +106,7 @@ impl Stepper {
             loops: Vec::new(),
             stopped_at: Position::default(),
             stage: Stage::Issue,
+            midway: None,
             arrived_in: Lines::default(),
             op: NO_OP,
             instructions: 0,
@@ -135,18 +147,30 @@ impl Stepper {
         self.timing.begin(Arrival::entry(address));
         self.arrived_in = ebb.instructions[0].lines.clone();
         (self.stopped_at, self.stage) = (Position { ebb: ebb.index, instruction: 0 }, Stage::Issue);
+        self.midway = None;
         Ok(())
     }
 
     /// Runs until the call from outside returns.
     #[inline(never)]
     pub fn run_on(&mut self, code: &Code, max_cycles: u64) -> Result<Pause, Stop> {
-        self.run(code, max_cycles, |_, _| false)
+        self.run::<false>(code, max_cycles, |_, _| false)
+    }
+
+    /// [`Self::run`], with the watch.
+    #[inline(never)]
+    pub fn run_watched(
+        &mut self,
+        code: &Code,
+        max_cycles: u64,
+        pauses: &mut dyn FnMut(&Ebb, &Belt) -> bool,
+    ) -> Result<Pause, Stop> {
+        self.run::<true>(code, max_cycles, pauses)
     }
 
     /// Runs until the call from outside returns, or `pauses` wants an EBB that control has just entered.
     #[inline(always)]
-    pub fn run(
+    pub fn run<const IS_WATCHED: bool>(
         &mut self,
         code: &Code,
         max_cycles: u64,
@@ -158,14 +182,23 @@ impl Stepper {
         loop {
             let (instruction, at) =
                 (&ebb.instructions[number as usize], Position { ebb: ebb.index, instruction: number });
+            let is_marked = IS_WATCHED && instruction.is_marked.get() && code.heeds_marks;
+            if IS_WATCHED {
+                self.watch.is_raised |=
+                    self.depth() < self.watch.depth || (is_marked && stage != Stage::Issue);
+            }
             if stage == Stage::Issue {
-                if self.timing.clock.now() >= max_cycles {
+                if self.timing.clock.now() >= max_cycles || is_marked || (IS_WATCHED && self.check_watch()) {
                     self.stopped_at = at;
                     return Err(Stop::Limit);
                 }
                 self.issue(instruction);
+                let top = self.belt.top();
                 self.reader_phase(instruction)?;
-                self.op_phase(code, instruction)?;
+                self.op_phase(code, instruction, |_, _| {})?;
+                if IS_WATCHED {
+                    self.check_drops(self.belt.top() - top);
+                }
                 if !instruction.has_later_phases {
                     number += 1;
                     continue;

@@ -36,13 +36,20 @@ impl Stepper {
         }
     }
 
+    /// `observe` is called after each op has issued.
     #[inline(always)]
-    pub(super) fn op_phase(&mut self, code: &Code, instruction: &Instruction) -> Result<(), Cause> {
+    pub(super) fn op_phase(
+        &mut self,
+        code: &Code,
+        instruction: &Instruction,
+        mut observe: impl FnMut(&Self, Origin),
+    ) -> Result<(), Cause> {
         for op in &instruction.computes {
             self.compute(code, op)?;
+            observe(self, op.origin);
         }
         if !instruction.flow.is_empty() {
-            self.flow_ops(code, instruction)?;
+            self.flow_ops(code, instruction, observe)?;
         }
         while let Some(pending) = self.flight.take_due() {
             let result = self.belt.next_drop();
@@ -70,7 +77,12 @@ impl Stepper {
     }
 
     #[inline(always)]
-    fn flow_ops(&mut self, code: &Code, instruction: &Instruction) -> Result<(), Cause> {
+    fn flow_ops(
+        &mut self,
+        code: &Code,
+        instruction: &Instruction,
+        mut observe: impl FnMut(&Self, Origin),
+    ) -> Result<(), Cause> {
         let mut registers_moved = false;
         for &(origin, ref op) in &instruction.flow {
             self.op = origin;
@@ -85,6 +97,7 @@ impl Stepper {
                     self.other_flow_op(code, op)?;
                 }
             }
+            observe(self, origin);
         }
         if registers_moved {
             self.read_registers();

@@ -90,13 +90,11 @@ impl Timing {
         };
     }
 
-    pub fn clear_shortcuts(&mut self) {
-        self.hierarchy.shortcuts.clear();
-    }
-
     /// Whether no fetch of these lines can ever do more than count its hits.
     pub fn are_settled(&self, lines: &Lines) -> bool {
-        lines.iter().all(|(stream, line)| self.hierarchy.i1[stream as usize].is_settled(line))
+        lines
+            .iter()
+            .all(|(stream, line)| !self.may_rewind && self.hierarchy.i1[stream as usize].is_settled(line))
     }
 
     /// A line of code's place in the tables, and its set.

@@ -10,7 +10,7 @@ use millsim_members::space::{SEGMENT_BITS, Segment, Turf};
 use millsim_members::{Image, Member};
 
 use super::Cycle;
-use super::cache::{Cache, LineNumber};
+use super::cache::{Cache, Key, LineNumber};
 use super::code_cache::CodeCache;
 use super::line_set::LineSet;
 use super::shortcuts::Shortcuts;
@@ -102,6 +102,11 @@ impl Hierarchy {
             counts: CacheCounts::default(),
             dram: Traffic::default(),
         }
+    }
+
+    pub fn footprint(&self) -> usize {
+        let code: usize = self.i1.iter().map(|cache| 2 * size_of_val(cache.used.as_slice())).sum();
+        code + (self.d1.keys.len() + self.l2.keys.len()) * size_of::<(Key, DataLine)>()
     }
 
     #[inline(always)]

@@ -43,6 +43,8 @@ pub struct Timing {
     plb: Plb,
     mispredict_penalty: u64,
     run_ahead: u32,
+    /// Whether the run may go back to an earlier cycle, when code that is in I$1 for good was not there yet.
+    may_rewind: bool,
 }
 
 impl Timing {
@@ -56,6 +58,7 @@ impl Timing {
             plb: Plb::new(&member.plb),
             mispredict_penalty: member.latency.mispredict.into(),
             run_ahead: member.prediction.run_ahead,
+            may_rewind: false,
         }
     }
 
@@ -71,6 +74,24 @@ impl Timing {
             plb: self.plb.counts,
             ..Counters::default()
         }
+    }
+
+    /// Gives whether that is new.
+    pub fn allow_rewinding(&mut self) -> bool {
+        !std::mem::replace(&mut self.may_rewind, true)
+    }
+
+    pub fn mispredicts(&self) -> u64 {
+        self.predictor.counts.wrong + self.predictor.counts.missing
+    }
+
+    pub fn clear_shortcuts(&mut self) {
+        self.hierarchy.shortcuts.clear();
+    }
+
+    /// Roughly, the bytes of its tables.
+    pub fn footprint(&self) -> usize {
+        self.hierarchy.footprint() + size_of_val(self.predictor.entries.as_slice())
     }
 
     /// Starts a call from outside. Caches and predictions stay warm.

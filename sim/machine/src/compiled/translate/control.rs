@@ -213,6 +213,7 @@ impl<'a> Translator<'a> {
     fn can_chain(&self, next: &Ebb) -> bool {
         let first = self.path.behind.first().copied().unwrap_or(self.path.ebb.index);
         !self.has_been_in(next)
+            && !next.is_marked.get()
             && self.out.size() < LONGEST_CHAIN
             && self.budget.is_worth_chaining(first, next.index)
     }

@@ -119,7 +119,8 @@ pub fn version(id: VersionId, code: &Code, core: &mut Core) -> Option<Function> 
     let (start, mut context) =
         (catalog.versions[id].start, Context::clone(&catalog.contexts[catalog.versions[id].context]));
     let (Start::Entry(index) | Start::Return(CallAt { at: Position { ebb: index, .. }, .. }, _)) = start;
-    let (ebb, stubs, mut function) = (code.visited(index)?, native.services(), Function::new());
+    let (ebb, stubs, mut function) =
+        (code.visited(index).filter(|ebb| !ebb.is_marked.get())?, native.services(), Function::new());
     let (mut out, parameters) =
         Emitter::new(&mut function, translation_signature(), native.compiler.features());
     let head = out.block(Odds::Fair);

@@ -1,0 +1,34 @@
+//! Runs commands with no screen.
+
+use std::io::{self, Write};
+
+use crate::{Session, Trouble, Wish};
+
+#[derive(Debug)]
+pub enum ScriptError {
+    /// The command on this line, counted from 1, was not carried out.
+    Command(usize, Trouble),
+    Output(io::Error),
+}
+
+/// Goes to `main`, and then writes each command and its reply. `#` starts a line of comment.
+pub fn run_script(session: &mut Session, script: &str, mut output: impl Write) -> Result<(), ScriptError> {
+    let lines = script.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..);
+    let commands = lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
+    for (line, number) in [("start", 0)].into_iter().chain(commands) {
+        // The program may write to the same stream.
+        let mut say = |line: &str| {
+            writeln!(output, "{line}").and_then(|()| output.flush()).map_err(ScriptError::Output)
+        };
+        if number > 0 {
+            say(&format!("(millsim) {}", crate::format::printable(line.as_bytes())))?;
+        }
+        let reply = session.execute(line).map_err(|trouble| ScriptError::Command(number, trouble))?;
+        let place = reply.has_moved.then(|| session.whereabouts());
+        reply.lines.iter().chain(place.iter().flatten()).try_for_each(|line| say(line))?;
+        if reply.wish == Some(Wish::Quit) {
+            break;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,174 @@
+//! One program in the debugger: where it is, what the user has set, and all that a screen shows.
+
+use std::ops::ControlFlow;
+use std::rc::Rc;
+
+use millsim_host::world::{Recorder, System, Tape};
+use millsim_host::{Ending, Host, Location, Options};
+use millsim_machine::view::{Cursor, FrameState, Point};
+use millsim_machine::{Counters, Engine, Machine};
+use millsim_members::{Image, Member};
+
+use crate::format::Format;
+use crate::lineage::FrameLineage;
+use crate::lines::Activation;
+use crate::listing::{Listing, OpAt};
+use crate::sites::Site;
+use crate::stops::Stops;
+use crate::travel::{Beat, Moment, Traveller};
+use crate::{Done, Sources, Trouble, refuse};
+
+/// What is to be debugged.
+pub struct Subject<'a> {
+    pub image: &'a Image,
+    pub member: &'a Member,
+    pub options: Options,
+    pub engine: Engine,
+    pub sources: Sources,
+}
+
+/// What the user is looking at. A move starts it afresh.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Focus {
+    /// The op that the last move was about.
+    pub op: Option<OpAt>,
+    /// How many inlined calls that are about to begin are left out, so that the line that makes them shows.
+    pub hidden: usize,
+    /// An index into [`Session::activations`].
+    pub selected: usize,
+}
+
+pub struct Session<'a> {
+    pub(crate) traveller: Traveller<'a>,
+    pub(crate) stops: Stops,
+    pub(crate) focus: Focus,
+    pub sources: Sources,
+    pub format: Format,
+}
+
+impl<'a> Session<'a> {
+    /// It stands before the program's first instruction. The command `start` goes on to `main`.
+    pub fn new(Subject { image, member, options, engine, sources }: Subject<'a>) -> Done<Self> {
+        let system = System::new(&options).map_err(|error| Trouble::Refused(error.to_string()))?;
+        let tape = Tape::default();
+        let mut machine = Machine::new(
+            image,
+            member,
+            Host::with_world(options, Box::new(Recorder::new(system, tape.clone()))),
+        );
+        machine.set_engine(engine);
+        if let Err(Ending::Fault(fault)) = machine.begin() {
+            return refuse(format!("the program cannot start: {fault}"));
+        }
+        let traveller = Traveller::new(machine, Rc::new(Listing::new(image, member)), tape);
+        Ok(Self {
+            traveller,
+            stops: Stops::default(),
+            focus: Focus::default(),
+            sources,
+            format: Format::Signed,
+        })
+    }
+
+    /// During a long move, `progress` is told every few hundredths of a second which cycle has been reached.
+    pub fn on_progress(&mut self, progress: impl FnMut(u64) -> ControlFlow<()> + 'static) {
+        self.traveller.progress = Some(Box::new(progress));
+    }
+
+    pub fn listing(&self) -> &Listing<'a> {
+        &self.traveller.listing
+    }
+
+    pub fn member(&self) -> &Member {
+        &self.listing().member
+    }
+
+    pub fn host(&self) -> &Host {
+        self.traveller.machine.host()
+    }
+
+    pub fn now(&self) -> Moment {
+        self.traveller.now
+    }
+
+    /// The cycles that have passed.
+    pub fn cycle(&self) -> u64 {
+        self.traveller.machine.cycle()
+    }
+
+    pub fn counters(&self) -> Counters {
+        self.traveller.machine.counters()
+    }
+
+    /// How the program ended, if the present is its end.
+    pub fn ending(&self) -> Option<&Ending> {
+        self.traveller.ending.as_ref()
+    }
+
+    /// The beginning of "this step", whose reads, drops and losses are marked: the last phase, or between two
+    /// instructions all of the last.
+    pub fn step_began(&self) -> Moment {
+        match self.now() {
+            Moment { instruction, step: 0 } => Moment::after(instruction.saturating_sub(1)),
+            Moment { instruction, step } => Moment { instruction, step: step - 1 },
+        }
+    }
+
+    /// How many frames are live. A *level* counts them from the newest, which is 0.
+    pub fn depth(&self) -> usize {
+        self.traveller.machine.depth()
+    }
+
+    pub fn cursor(&self, level: usize) -> Cursor {
+        self.traveller.machine.cursor(level)
+    }
+
+    pub fn frame(&self, level: usize) -> FrameState {
+        self.traveller.machine.frame(level)
+    }
+
+    /// Its belt and its timed flights are in the order of [`Self::frame`]'s.
+    pub fn lineage(&self, level: usize) -> FrameLineage {
+        self.traveller.lineage_at(level)
+    }
+
+    /// The op whose line a frame is said to be at.
+    pub fn shown_op(&self, level: usize) -> Option<OpAt> {
+        self.focus.op.filter(|_| level == 0).or_else(|| self.listing().nearest_op(self.cursor(level)))
+    }
+
+    /// The call stack, innermost first.
+    pub fn activations(&self) -> impl Iterator<Item = Activation> {
+        self.traveller.activations(self.shown_op(0)).skip(self.focus.hidden)
+    }
+
+    /// The activation that the user has chosen, and its number.
+    pub fn selected(&self) -> (usize, Activation) {
+        let number = self.focus.selected;
+        (number, self.activations().nth(number).expect("a move chooses the first activation again"))
+    }
+
+    /// The last cycles, oldest first.
+    pub fn timeline(&self) -> impl DoubleEndedIterator<Item = &Beat> {
+        self.traveller.timeline.beats.iter()
+    }
+
+    /// The end of what the program has written to its standard output and error by now.
+    pub fn output(&self, most_bytes: usize) -> Vec<u8> {
+        self.traveller.tape.output(most_bytes)
+    }
+
+    /// Each instruction that has an enabled breakpoint, with the breakpoint's number and its source lines.
+    pub fn breakpoints(&self) -> impl Iterator<Item = (u32, Point, Vec<Location>)> {
+        self.stops.sites().map(|(id, Site { at, op })| {
+            let first = || self.listing().first_op(at);
+            let op = op.map(|op| OpAt { at, op }).or_else(first);
+            (id.0, at, self.listing().locations(op.map_or(at, |op| op.at), op.map(|op| op.op)))
+        })
+    }
+
+    /// The memory that the snapshots take.
+    pub fn snapshot_bytes(&self) -> usize {
+        self.traveller.snapshot_bytes()
+    }
+}
