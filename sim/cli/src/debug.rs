@@ -74,7 +74,9 @@ fn sources(Debug { inputs, source_folders, .. }: &Debug) -> Sources {
     let folders: Vec<PathBuf> = source_folders.iter().cloned().chain(beside).collect();
     Sources::new(move |file| {
         let (path, name) = (Path::new(file), Path::new(Path::new(file).file_name()?));
-        if let Some(example) = built_in.iter().find(|example| name == example.file_name()) {
+        if let Some(example) =
+            built_in.iter().find(|example| name == example.file_name() || name == example.name())
+        {
             return Some(example.source().into());
         }
         // The C library's `libc/string.c` is not the user's `string.c`.

@@ -124,11 +124,8 @@ impl Session<'_> {
             return None;
         };
         let belt = self.frame(0).belt;
-        let results: Vec<_> = belt
-            .iter()
-            .take(list.len())
-            .map(|it| format!("{} {}", it.shape(), self.format.operand(it)))
-            .collect();
+        let results: Vec<_> =
+            belt.iter().take(list.len()).map(|it| format!("{} {}", it.shape(), self.value(it))).collect();
         (!results.is_empty()).then(|| format!("it returned {}", results.join(", ")))
     }
 }

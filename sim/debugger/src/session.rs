@@ -7,7 +7,7 @@ use millsim_host::world::{Recorder, System, Tape};
 use millsim_host::{Ending, Host, Location, Options};
 use millsim_machine::view::{Cursor, FrameState, Point};
 use millsim_machine::{Counters, Engine, Machine};
-use millsim_members::{Image, Member};
+use millsim_members::{Image, Member, Operand, Shape};
 
 use crate::format::Format;
 use crate::lineage::FrameLineage;
@@ -165,6 +165,13 @@ impl<'a> Session<'a> {
             let op = op.map(|op| OpAt { at, op }).or_else(first);
             (id.0, at, self.listing().locations(op.map_or(at, |op| op.at), op.map(|op| op.op)))
         })
+    }
+
+    /// An operand's lanes in the chosen format, except that an address in use is shown in hex, and not as a signed number.
+    pub fn value(&self, operand: &Operand) -> String {
+        let is_address =
+            operand.shape() == Shape::POINTER && self.host().peek(operand.bits() as u64, 1).is_some();
+        if is_address && self.format == Format::Signed { Format::Hex } else { self.format }.operand(operand)
     }
 
     /// The memory that the snapshots take.

@@ -126,16 +126,19 @@ impl Listing<'_> {
     }
 
     /// One site in each EBB that has the line. Ops that only compute may have been moved to where the line does not
-    /// run, so ops with effects are preferred, and no site is before an exit that another line takes ahead of them.
+    /// run, so ops with effects are preferred, and no site is before another line's exit or effect that comes ahead of them.
     fn sites_of(&self, routine: RoutineId, place: Place) -> Vec<Site> {
         let is_ours = |&(id, op): &(OpAt, &ListedOp)| does_work(op) && self.nest(id).contains(&place);
-        let has_effect = |op: &(OpAt, &ListedOp)| is_ours(op) && !op.1.op.opcode().row().speculable;
+        let acts = |op: &ListedOp| !op.op.opcode().row().speculable;
+        let has_effect = |op: &(OpAt, &ListedOp)| is_ours(op) && acts(op.1);
         let ebbs: Vec<Vec<_>> = self.ebbs(routine).iter().map(|ebb| self.all_ops(ebb).collect()).collect();
         let any_has_effect = ebbs.iter().flatten().any(has_effect);
         let site = |ops: &Vec<(OpAt, &ListedOp)>| {
             let anchor =
                 ops.iter().position(|op| if any_has_effect { has_effect(op) } else { is_ours(op) })?;
-            let exit = ops[..anchor].iter().rposition(|(_, op)| op.op.phase() == Phase::Transfer);
+            let exit = ops[..anchor]
+                .iter()
+                .rposition(|(_, op)| does_work(op) && acts(op) || op.op.phase() == Phase::Transfer);
             let (OpAt { at, op }, _) =
                 *ops[exit.map_or(0, |exit| exit + 1)..].iter().find(|op| is_ours(op))?;
             Some(Site { at, op: Some(op) })

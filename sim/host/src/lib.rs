@@ -118,6 +118,11 @@ impl Host {
         self.memory.end(turf, segment)
     }
 
+    /// Hands the user a remark.
+    pub fn note(&self, remark: &str) {
+        self.options.notes.iter().for_each(|sink| sink(remark));
+    }
+
     /// Reads memory whoever has the right to it, as a debugger does.
     pub fn peek(&self, address: u64, bytes: u64) -> Option<&[u8]> {
         self.memory.peek(address, bytes)

@@ -1,5 +1,6 @@
 //! The compiled engine's speed on Silver, beside qemu's, the host's and the stepper's. See `docs/testing.md`.
 
+mod backwards;
 mod peers;
 mod simulation;
 mod workloads;
@@ -25,7 +26,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const LONG_ROUNDS: usize = 2;
 const SHORT_ROUNDS: usize = 9;
 /// The arguments that choose one table.
-const TABLES: [&str; 2] = ["long", "short"];
+const TABLES: [&str; 3] = ["long", "short", "debugger"];
 
 struct Program {
     workload: &'static Workload,
@@ -151,6 +152,11 @@ fn main() {
     {
         return simulation::main(Path::new(module), engine, rest);
     }
+    if let [flag, module] = &arguments[..]
+        && flag == backwards::FLAG
+    {
+        return backwards::main(Path::new(module));
+    }
     // Cargo passes `--bench` unless it is only testing.
     if !arguments.iter().any(|argument| argument == "--bench") {
         return;
@@ -162,17 +168,22 @@ fn main() {
         eprintln!("error: `{name}` is no program or table; choose among {}", known.join(", "));
         exit(2);
     }
-    let [long, short] = TABLES.map(|table| tables.is_empty() || tables.contains(&table));
+    let [long, short, debugger] = TABLES.map(|table| tables.is_empty() || tables.contains(&table));
     if long {
         peers::require_tools();
     }
     fs::create_dir_all(folder()).or_fail(folder().display());
     let chosen = WORKLOADS.iter().filter(|workload| names.is_empty() || names.contains(&workload.name));
+    let chosen = chosen.filter(|workload| long || short || workload.name == "lua");
     let programs: Vec<_> = chosen.map(Program::build).collect();
     if long {
         long_runs(&programs);
     }
     if short {
         short_runs(&programs);
+    }
+    if let Some(lua) = programs.iter().find(|program| debugger && program.workload.name == "lua") {
+        let mut command = Command::new(env::current_exe().or_fail("the benchmark's own path"));
+        assert!(command.arg(backwards::FLAG).arg(&lua.module).status().or_fail("the debugger").success());
     }
 }

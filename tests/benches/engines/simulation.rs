@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::Instant;
 use std::{env, fs};
 
-use millsim::{Ending, Engine, Member, Module, Run, Specializer};
+use millsim::{Ending, Engine, Image, Member, Module, Run, Specializer};
 use millsim_tests::programs::{OrFail, Sources, stem};
 
 /// The first argument of a process that is to simulate.
@@ -14,7 +14,6 @@ pub const FLAG: &str = "--simulate";
 pub struct Measured {
     pub seconds: f64,
     pub cycles: u64,
-    /// Only Linux tells.
     pub peak_kib: Option<u64>,
 }
 
@@ -38,16 +37,25 @@ pub fn command(module: &Path, engine: Engine) -> Command {
 /// What [`command`] runs. It writes what [`Measured::read`] takes to standard error.
 pub fn main(module: &Path, engine: &str, arguments: &[String]) {
     let name = stem(module);
-    let image = specializer().image(&Module::open(module).or_fail(&name)).or_fail(&name);
+    let image = image(module);
     let engine = if engine == format!("{:?}", Engine::Step) { Engine::Step } else { Engine::Compiled };
     let run = Run::new(&name).arguments(arguments).process_streams().engine(engine);
     let start = Instant::now();
     let outcome = run.simulate(&image).or_fail(&name);
     let seconds = start.elapsed().as_secs_f64();
     assert_eq!(outcome.ending, Ending::Exit(0), "{name}");
-    let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap_or_default();
+    let peak = peak_kib().map_or(String::new(), |kib| kib.to_string());
     eprintln!("{seconds} {} {peak}", outcome.statistics.cycles().unwrap_or_default());
+}
+
+pub fn image(module: &Path) -> Image {
+    specializer().image(&Module::open(module).or_fail(module.display())).or_fail(module.display())
+}
+
+/// Of this process. Only Linux tells.
+pub fn peak_kib() -> Option<u64> {
+    let status = fs::read_to_string("/proc/self/status").ok()?;
+    status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok())
 }
 
 impl Measured {

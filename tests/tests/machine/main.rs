@@ -1,6 +1,7 @@
 //! What makes the Mill different, end to end: vector string routines, `<mill.h>`, portals and conAsm.
 
 mod conasm;
+mod debugger;
 mod engines;
 mod header;
 mod protection;

@@ -3,6 +3,7 @@
 mod bench;
 mod cargo_recipe;
 mod cc;
+mod debug;
 mod listing;
 mod run;
 mod specialize;

@@ -65,7 +65,7 @@ impl Session<'_> {
     }
 
     fn operand_line(&self, head: String, operand: &Operand, tag: Option<&Tag>) -> String {
-        let (shape, value) = (operand.shape().to_string(), self.format.operand(operand));
+        let (shape, value) = (operand.shape().to_string(), self.value(operand));
         format!("{head} {shape:3} {value:20} {}", self.pedigree(tag)).trim_end().to_owned()
     }
 
@@ -127,9 +127,7 @@ impl Session<'_> {
             .into_iter()
             .filter(|(name, _)| !name[1..].starts_with(|it: char| it.is_ascii_digit()));
         named
-            .map(|(name, tag)| {
-                format!("{name} = {} {}", tag.operand.shape(), self.format.operand(&tag.operand))
-            })
+            .map(|(name, tag)| format!("{name} = {} {}", tag.operand.shape(), self.value(&tag.operand)))
             .collect()
     }
 

@@ -114,9 +114,9 @@ impl Session<'_> {
             .line
             .as_ref()
             .and_then(|(file, line)| Some(format!("{line:5}  {}", self.sources.line(file, *line)?)));
-        let ops: Vec<_> = self.listing().next_ops(cursor).map(|(_, op)| &*op.text).collect();
+        let ops: Vec<_> = self.listing().ops_left(cursor).map(|(_, op)| &*op.text).collect();
         let ops = if ops.is_empty() { "nop".to_owned() } else { ops.join(", ") };
-        let next = format!("       {}, {} phase: {ops}", self.listing().label(at), cursor.phase);
+        let next = format!("       {}, from its {} phase: {ops}", self.listing().label(at), cursor.phase);
         let lines = [format!("cycle {}, {frame}in {location}", with_commas(self.cycle()))]
             .into_iter()
             .chain(source)

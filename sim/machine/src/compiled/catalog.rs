@@ -14,7 +14,7 @@ use crate::code::{Ebb, EbbIndex};
 use crate::stepper::{Position, Stage};
 use crate::timing::{Arrival, Lines};
 
-/// Links never move, so their room is set aside at the start. The host backs it as it is used.
+/// Links never move, so their room is set aside before anything is translated. The host backs it as it is used.
 const MOST_LINKS: usize = 1 << 19;
 /// More links than one translation makes.
 const SPARE_LINKS: usize = 1 << 13;
@@ -157,7 +157,7 @@ impl Catalog {
     pub const OUTSIDE: LinkId = LinkId(0);
 
     pub fn new(code_bytes: usize) -> Self {
-        let mut links = PrimaryMap::with_capacity(MOST_LINKS);
+        let mut links = PrimaryMap::new();
         links.push(Link { results: u64::MAX, ..Link::default() });
         Self {
             contexts: PrimaryMap::new(),
@@ -172,6 +172,10 @@ impl Catalog {
             entries: vec![0; code_bytes + 1],
             wary: FxHashSet::default(),
         }
+    }
+
+    pub fn pin_links(&mut self) {
+        self.links.reserve_exact(MOST_LINKS - self.links.len());
     }
 
     pub fn is_full(&self) -> bool {

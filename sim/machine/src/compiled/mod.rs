@@ -77,8 +77,8 @@ pub struct Core {
     budget: Budget,
     /// It is set up when something first becomes hot.
     native: Option<Native>,
-    /// Whether the host has refused to make more code executable, which may have undone that for earlier code.
-    has_lost_memory: bool,
+    /// Whether the host has no back end, or has refused to make code executable. That may have undone it for earlier code.
+    has_fallen_back: bool,
     member: Member,
 }
 
@@ -95,13 +95,13 @@ impl Core {
             totals: Tally::default(),
             budget: Budget::new(Engine::Compiled, code),
             native: None,
-            has_lost_memory: false,
+            has_fallen_back: false,
             member,
         }
     }
 
     pub fn set_engine(&mut self, engine: Engine, code: &Code) {
-        self.budget = Budget::new(if self.has_lost_memory { Engine::Step } else { engine }, code);
+        self.budget = Budget::new(if self.has_fallen_back { Engine::Step } else { engine }, code);
     }
 
     /// Someone may take the host's dirty pages, or replace its memory.
@@ -271,6 +271,7 @@ impl Core {
         if self.native.is_none() {
             self.set_up(code);
         }
+        self.catalog.pin_links();
         let (Some(function), Some(Native { compiler, .. })) =
             (translate::version(id, code, self), &mut self.native)
         else {
@@ -289,7 +290,7 @@ impl Core {
 
     fn set_up(&mut self, code: &Code) {
         self.native = Native::new();
-        let Some(native) = &mut self.native else { return self.set_engine(Engine::Step, code) };
+        let Some(native) = &mut self.native else { return self.fall_back(code) };
         self.frames.enlarge();
         if !self.budget.is_eager() {
             native.compiler.start_worker();
@@ -300,9 +301,16 @@ impl Core {
         let address = compiled.zip(self.native.as_mut()).map(|(bytes, native)| native.install(&bytes));
         self.catalog.set_code(id, address.flatten());
         if address == Some(None) {
-            self.has_lost_memory = true;
-            self.set_engine(Engine::Step, code);
+            self.fall_back(code);
         }
+    }
+
+    fn fall_back(&mut self, code: &Code) {
+        self.stepper
+            .host
+            .note("this host cannot run translated code, so the program is stepped; its cycles are the same");
+        self.has_fallen_back = true;
+        self.set_engine(Engine::Step, code);
     }
 
     /// Lets indirect transfers in translated code go to the EBB, now that control has been there.
