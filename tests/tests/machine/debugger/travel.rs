@@ -172,3 +172,86 @@ fn an_interrupted_move_forward_stays_and_one_backward_returns() {
         assert_eq!(session.now(), before, "{line}");
     }
 }
+
+#[test]
+fn no_line_of_commands_and_scraps_panics() {
+    const SCRAPS: &[&str] = &[
+        "",
+        " ",
+        "b0",
+        "b1[1]",
+        "%",
+        "@",
+        "total",
+        "table",
+        "depth",
+        "main",
+        "$fp",
+        "$cycle",
+        "*",
+        "&",
+        "(",
+        ")",
+        "[",
+        "]",
+        "-",
+        "+",
+        "/",
+        "<<",
+        "==",
+        "&&",
+        "(int *)",
+        "(double)",
+        "(char *)",
+        "(uint128_t)",
+        "if",
+        " if ",
+        "0",
+        "1",
+        "3",
+        "0x",
+        "0x80000005",
+        "1e999",
+        "'",
+        "'é'",
+        "é",
+        ":",
+        "mixed.c:",
+        "entry",
+        "/x",
+        "/9s",
+        "/3fb",
+        "18446744073709551615",
+        "170141183460469231731687303715884105728",
+        "nar",
+        "belt",
+        "end",
+        "\u{1b}",
+    ];
+    let case = Case::new("gold mixed.c 2");
+    let ((mut session, _), rng) = (case.session(Engine::Compiled), &mut Rng::with_seed(1));
+    let mut carried_out = 0;
+    for round in 0..if long_tests() { 300_000 } else { 6000 } {
+        let command = &millsim_debugger::COMMANDS[rng.usize(..millsim_debugger::COMMANDS.len())];
+        let name = if rng.u8(..3) == 0 {
+            ["print", "x", "break", "watch"][rng.usize(..4)]
+        } else {
+            command.names[0]
+        };
+        let scraps: String = (0..rng.u8(..6)).map(|_| SCRAPS[rng.usize(..SCRAPS.len())]).collect();
+        // A count of moves that is too large only takes long.
+        if command.arguments != "[N]" || name != command.names[0] || scraps.len() < 3 {
+            let reply = session.execute(&format!("{name} {scraps}"));
+            assert!(
+                reply.iter().flat_map(|reply| &reply.lines).all(|line| !line.contains(char::is_control)),
+                "{name} {scraps}"
+            );
+            carried_out += usize::from(reply.is_ok());
+            session.whereabouts();
+        }
+        if round % 50 == 0 {
+            run(&mut session, "delete");
+        }
+    }
+    assert!(carried_out > 500);
+}
