@@ -6,6 +6,8 @@ mod cc;
 mod debug;
 mod listing;
 mod run;
+#[cfg(all(unix, feature = "tui"))]
+mod screen;
 mod specialize;
 
 use std::fs;
