@@ -53,7 +53,7 @@ pub fn header(program: &str, scene: &Scene, room: usize) -> Line<'static> {
 
 pub fn tabs(shown: &[Pane]) -> Spans {
     let tab = |(pane, number): (&Pane, u8)| {
-        let style = if shown.contains(pane) { look::STRONG.patch(look::CURSOR) } else { look::PLAIN };
+        let style = if shown.contains(pane) { look::STRONG } else { look::FAINT };
         [span(format!(" {number} "), look::KEY), span(pane.name().to_lowercase(), style)]
     };
     Pane::TABS.iter().zip(1..).flat_map(tab).chain([span(" ", look::PLAIN)]).collect()

@@ -32,6 +32,7 @@ const MARKS: &[(&str, &str)] = &[
     (">", "the chosen operand"),
     ("None", "a lane with no value: storing it does nothing"),
     ("NaR", "Not a Result: ops pass it on, and storing it is a fault"),
+    ("→", "a spill that a fill would not see yet"),
     ("in 2", "drops two instructions after this one; `now` is in this one"),
 ];
 

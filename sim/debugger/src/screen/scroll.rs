@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-/// Rows that stay in sight round the cursor.
-const MARGIN: usize = 2;
+/// Rows that stay in sight round the cursor: a fifth of a pane, and where they fit at least so many.
+const LEAST_MARGIN: usize = 2;
 
 /// Each pane has a *home* row, such as the current line, which a move brings back.
 #[derive(Clone, Copy, Default)]
@@ -37,7 +37,7 @@ impl Scroll {
         if cursor + height < self.top || cursor >= self.top + 2 * height {
             self.top = cursor.saturating_sub(height / 3);
         }
-        let margin = MARGIN.min(height.saturating_sub(wanted.len()) / 3);
+        let margin = LEAST_MARGIN.max(height / 5).min(height.saturating_sub(wanted.len()) / 3);
         for rows in [wanted.start.saturating_sub(margin)..wanted.end + margin, cursor..cursor + 1] {
             self.top = self.top.max(rows.end.saturating_sub(height)).min(rows.start);
         }

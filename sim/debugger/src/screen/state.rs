@@ -108,9 +108,7 @@ impl<'a> Screen<'a> {
         let notes = self.notes.try_iter().map(|note| line(format!("note: {note}"), look::NEXT));
         self.message.extend(notes);
         if self.message.len() > MOST_MESSAGE_LINES {
-            let lines = self.message.clone();
-            // Of a fault's story, the first line stays when the rest is closed.
-            self.message.truncate((self.session.now() != before).into());
+            let lines = std::mem::take(&mut self.message);
             self.read(command, lines);
         }
     }
@@ -148,6 +146,11 @@ impl<'a> Screen<'a> {
     fn show_reply(&mut self, command: &str, Reply { mut lines, has_moved, wish }: Reply) {
         if has_moved {
             self.places.go_home();
+            // After a move the panes matter most, and the middle of a fault's story is its callers.
+            if lines.len() > MOST_MESSAGE_LINES {
+                let middle = MOST_MESSAGE_LINES - 2..lines.len() - 1;
+                lines.splice(middle, ["  press 2 for the calls that led here".to_owned()]);
+            }
         }
         match wish {
             Some(Wish::Quit) => self.mode = Mode::Quitting,

@@ -10,7 +10,7 @@ use super::look::{self, Colours};
 use super::{Pane, Screen};
 use crate::{Done, Moment, Sources, Subject};
 
-const FILE: &str = "tour.con";
+const SOURCE: &str = include_str!("tour.c");
 const PROGRAM: &str = include_str!("tour.con");
 /// Every lesson has at least so many, so that the panes keep their size.
 const TEXT_ROWS: usize = 3;
@@ -35,8 +35,8 @@ const LESSONS: &[Lesson] = &[
         from: at(0, 0),
         title: "The belt",
         tab: Pane::Flights,
-        text: "A Mill has no general registers. Each result drops onto the front of a belt, which is empty now. Above \
-               are a program and its machine code, conAsm, where ▶ marks what runs next.",
+        text: "A Mill has no general registers. Each result drops onto the front of a belt, which begins with a \
+               program's three arguments. Above it are some C and its machine code, conAsm. ▶ marks what runs next.",
         press: ('i', "to run one instruction."),
     },
     Lesson {
@@ -83,8 +83,8 @@ const LESSONS: &[Lesson] = &[
         from: at(4, 0),
         title: "A deferred load",
         tab: Pane::Flights,
-        text: "Memory is slow, so a load says when its result is to drop: this one, in the third instruction, counting \
-               its own. The compiler fills the wait with other work.",
+        text: "The belt, cut to eight for this tour, was full, so - marks an operand that was pushed off its end. \
+               Next is a load. Memory is slow, so a load says when it is to drop: here, after 3 instructions.",
         press: ('i', "to issue the load."),
     },
     Lesson {
@@ -97,18 +97,18 @@ const LESSONS: &[Lesson] = &[
     },
     Lesson {
         from: at(7, 0),
-        title: "Off the end",
+        title: "A stall",
         tab: Pane::Timeline,
-        text: "The 5 has dropped. This belt is cut to eight positions, so older operands fall off its end, marked -. The \
-               timeline shows what the load cost: it missed the caches, and the machine stalled for it.",
+        text: "The load has retired, and its 5 has dropped. The timeline shows the slots that each cycle used. It \
+               also shows that this load missed the caches, so the whole machine stalled until the data came.",
         press: ('i', "to call @square."),
     },
     Lesson {
         from: at(8, 0),
         title: "A call",
         tab: Pane::Stack,
-        text: "The callee has a belt of its own, which holds only its argument. The caller's belt waits, untouched: :up \
-               and Enter shows it. No code saves or restores anything, because the spiller does that.",
+        text: "The callee has a belt of its own, which holds only its argument. The caller's belt waits, untouched: type \
+               `:up` and Enter to see it. No code saves or restores anything, because the spiller does that.",
         press: ('f', "to finish the call, or i to go through it."),
     },
     Lesson {
@@ -196,7 +196,8 @@ impl Tour {
         let silver = Member::builtin("silver").expect("Silver is built in");
         // A short belt soon overflows, and all of it fits a small screen.
         let member = silver.with_settings(&[("belt", "8")]).unwrap_or_else(|error| panic!("{error}"));
-        let program = conasm::assemble(PROGRAM, FILE, &member).unwrap_or_else(|error| panic!("{error}"));
+        let program =
+            conasm::assemble(PROGRAM, "tour.con", &member).unwrap_or_else(|error| panic!("{error}"));
         let image = encoding::link(&program, &member).unwrap_or_else(|error| panic!("{error}"));
         Self { member, image }
     }
@@ -207,7 +208,7 @@ impl Tour {
             member: &self.member,
             options: Options { arguments: vec![b"tour".into()], ..Options::default() },
             engine: Engine::Step,
-            sources: Sources::new(|file| (file == FILE).then(|| PROGRAM.into())),
+            sources: Sources::new(|_| Some(SOURCE.into())),
         };
         let mut screen = Screen::new(subject, colours)?;
         screen.lesson = Some(&LESSONS[0]);

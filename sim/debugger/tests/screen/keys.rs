@@ -36,7 +36,7 @@ fn the_chosen_operand_leads_to_its_maker_and_to_its_memory() {
     let program = Program::copy();
     let mut user = program.open(80, 24);
     user.types("ii").sees("copy, copy.c:9").types("\t\t↓x").sees("Memory 0x").sees("text").sees(".Belts,");
-    user.types("m").sees("it is made by con(d, @text)").sees("main, copy.c");
+    user.types("m").sees("it is made by con(d, @text)").sees("19·    copy(buffer");
 }
 
 #[test]

@@ -86,7 +86,7 @@ fn picture(buffer: &Buffer) -> String {
 #[test]
 fn the_readme_has_the_present_screen() {
     let program = Program::copy();
-    let mut user = program.open(120, 40);
+    let mut user = program.open(136, 38);
     user.types(TO_LAST_STORE);
     expect_file("../../docs/debugger.svg", &picture(user.buffer()));
 }

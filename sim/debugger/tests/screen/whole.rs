@@ -101,3 +101,15 @@ fn control_characters_are_shown_as_text() {
     user.sees("da^[ta").types(":\x1b").sees(":^[");
     assert!(!user.text().contains(|character: char| character.is_control() && character != '\n'));
 }
+
+#[test]
+fn a_deep_fault_leaves_the_panes_in_sight() {
+    let program = Program::new(
+        "routine @__mill_start { call(@outer); retn(); }
+         routine @outer { call(@middle); retn(); }
+         routine @middle { call(@inner); retn(); }
+         routine @inner { rd(d, 0) %null, load(w, [%null]) %bad; nop; nop; store([%null], %bad); retn(); }",
+    );
+    let mut user = program.open(80, 24);
+    user.types("c").matches("fault").types("w").sees("the NaR is born in load").misses("FAULTED");
+}

@@ -10,8 +10,8 @@ use crate::{Moment, Tag};
 
 /// The operand at the cursor, and its position.
 pub fn chosen(scene: &Scene, places: &mut Places) -> Option<(usize, Operand)> {
-    let position = places[Pane::Belt].cursor(0, scene.state.belt.len());
-    Some((position, scene.state.belt.get(position)?.clone()))
+    let position = places[Pane::Belt].cursor(0, scene.lineage.belt().len());
+    Some((position, scene.lineage.belt().nth(position)?.operand.clone()))
 }
 
 pub(super) fn sheet(scene: &Scene, places: &mut Places, room: Room) -> Sheet {
@@ -20,7 +20,7 @@ pub(super) fn sheet(scene: &Scene, places: &mut Places, room: Room) -> Sheet {
     let is_recent = |moment: Option<Moment>| moment >= Some(began);
     let read_mark = |tag: &Tag| span(if is_recent(tag.read) { "*" } else { " " }, look::READ);
     let cursor = chosen(scene, places).map_or(0, |(position, _)| position);
-    let held = scene.lineage.belt().zip(&scene.state.belt).enumerate().map(|(position, (tag, operand))| {
+    let held = scene.lineage.belt().enumerate().map(|(position, tag)| {
         let (sign, style) = match (is_recent(tag.dropped), is_recent(tag.read)) {
             (true, _) => ("+", look::DROPPED),
             (false, true) => (" ", look::READ),
@@ -33,7 +33,7 @@ pub(super) fn sheet(scene: &Scene, places: &mut Places, room: Room) -> Sheet {
             span(if position == cursor { ">" } else { " " }, look::KEY),
             span(format!("b{position:<2}"), if has_cursor { style.patch(look::CURSOR) } else { style }),
         ];
-        Entry::new(scene, head, operand, style, Some(tag))
+        Entry::new(scene, head, &tag.operand, style, Some(tag))
     });
     let gone = scene.lineage.pushed_off(began).map(|tag| {
         let head = vec![span("-", look::PUSHED_OFF), read_mark(tag), span(" off", look::PUSHED_OFF)];

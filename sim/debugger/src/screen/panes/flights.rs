@@ -1,13 +1,20 @@
 //! The results in flight, and the retire stations that loads hold.
 
 use millsim_host::with_commas;
-use millsim_machine::view::{Coming, InFlight};
+use millsim_machine::view::{Coming, Due, InFlight};
 
 use super::operands::{Entry, Table};
 use super::{Pane, Places, Room, Scene, Sheet};
 use crate::format::{countdown, nar};
 use crate::screen::canvas::{line, span};
 use crate::screen::look;
+
+/// The cycle in which a load's data comes, if the load could be due before then.
+fn late_data(scene: &Scene, flight: &InFlight) -> Option<u64> {
+    let Coming::Load { ready, .. } = flight.coming else { return None };
+    let instructions = if let Due::In(count) = flight.due { count } else { 0 };
+    ready.filter(|&ready| ready > scene.session.cycle() + u64::from(instructions) + 1)
+}
 
 pub(super) fn sheet(scene: &Scene, places: &mut Places, room: Room) -> Sheet {
     let flights = &scene.state.flights;
@@ -40,8 +47,8 @@ pub(super) fn sheet(scene: &Scene, places: &mut Places, room: Room) -> Sheet {
     for (flight, entry) in flights.iter().zip(&entries) {
         lines.push(table.line(scene, entry));
         lines.extend(table.overflow(entry));
-        if let Coming::Load { ready: Some(cycle), .. } = flight.coming {
-            lines.push(line(format!("     data comes in cycle {}", with_commas(cycle)), look::FAINT));
+        if let Some(cycle) = late_data(scene, flight) {
+            lines.push(line(format!("     its data comes in cycle {}", with_commas(cycle)), look::STALL));
         }
     }
     let rows = places[Pane::Flights].rows_from_start(lines.len(), room.height);

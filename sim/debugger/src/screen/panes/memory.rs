@@ -27,7 +27,7 @@ fn usual_address(scene: &Scene) -> u64 {
 pub(super) fn sheet(scene: &Scene, places: &mut Places, room: Room) -> Sheet {
     let (marked, home) = (places.address, places.address.unwrap_or_else(|| usual_address(scene)));
     let digits = format!("{home:x}").len();
-    let fits = |&(bytes, group): &(u64, u64)| digits + (3 * bytes + bytes / group) as usize + 1 <= room.width;
+    let fits = |&(bytes, group): &(u64, u64)| digits + ((3 * bytes + bytes / group) as usize) < room.width;
     let (bytes, group) = FORMS.into_iter().find(fits).unwrap_or(FORMS[FORMS.len() - 1]);
     let scroll = &mut places[Pane::Memory];
     let first = (home / bytes).saturating_add_signed(scroll.moved as i64).min(u64::MAX / bytes);

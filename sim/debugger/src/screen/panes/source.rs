@@ -18,7 +18,11 @@ struct Page {
 }
 
 fn page(scene: &Scene, places: &mut Places) -> Option<Page> {
-    let (file, home) = places.listed.clone().or_else(|| scene.activation.location.line.clone())?;
+    // `made` can stop at an op that has no line, such as a constant.
+    let listing = scene.session.listing();
+    let near = || listing.location(listing.nearest_op(scene.cursor)?).line;
+    let (file, home) =
+        places.listed.clone().or_else(|| scene.activation.location.line.clone()).or_else(near)?;
     let lines = scene.session.sources.lines(&file)?;
     let cursor = places[Pane::Source].cursor((home as usize).saturating_sub(1), lines.len());
     Some(Page { file, lines, cursor })
@@ -52,14 +56,17 @@ pub(super) fn sheet(scene: &Scene, places: &mut Places, room: Room) -> Sheet {
     let location = &scene.activation.location;
     let Some(Page { file, lines, cursor }) = page(scene, places) else {
         let lack = match &location.line {
+            Some((file, _)) if file.starts_with("libc/") => {
+                format!("`{}` is in the C library.", location.function)
+            }
             Some((file, _)) => format!("`{file}` was not found; --source-dir says where to look."),
             None => format!("`{}` has no source line here.", location.function),
         };
-        return Sheet::saying(
-            String::new(),
-            &format!("{lack} f finishes this call, and F goes back to it."),
-            room,
-        );
+        let advice = match scene.session.ending() {
+            Some(_) => "The program has ended; S goes back to its last line.",
+            None => "f finishes this call, and F goes back to where it was made.",
+        };
+        return Sheet::saying(String::new(), &format!("{lack} {advice}"), room);
     };
     let in_file = |line: Option<(Arc<str>, u32)>| line.filter(|(own, _)| *own == file).map(|(_, line)| line);
     let (listing, current) = (scene.session.listing(), in_file(location.line.clone()));

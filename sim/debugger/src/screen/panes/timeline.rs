@@ -6,7 +6,7 @@ use millsim_members::ops::SlotKind;
 use ratatui::text::Line;
 
 use super::{Pane, Places, Room, Scene, Sheet};
-use crate::screen::canvas::{Spans, line, span};
+use crate::screen::canvas::{Spans, columns, line, span, width};
 use crate::screen::look;
 use crate::{Activity, Beat};
 
@@ -52,8 +52,8 @@ pub(super) fn sheet(scene: &Scene, places: &mut Places, room: Room) -> Sheet {
         Detail::CountOfEachKind
     };
     let names = kinds.clone().map(|kind| {
-        let columns = if let Detail::EachSlot = detail { member.slot_count(kind) as usize } else { 1 };
-        format!("{:columns$} ", if kind.name().len() <= columns { kind.name() } else { &kind.name()[..1] })
+        let cells = if let Detail::EachSlot = detail { member.slot_count(kind) as usize } else { 1 };
+        format!("{:cells$} ", if kind.name().len() <= cells { kind.name() } else { &kind.name()[..1] })
     });
     let legend = line(format!("{:>digits$} {}", "cycle", names.collect::<String>()), look::NAME);
     let row = |&&Beat { first_cycle, cycles, activity }: &&Beat| {
@@ -61,7 +61,11 @@ pub(super) fn sheet(scene: &Scene, places: &mut Places, room: Room) -> Sheet {
         match activity {
             Activity::Issue(at) => {
                 spans.extend(kinds.clone().flat_map(|kind| slots(scene, at, kind, detail)));
-                spans.push(span(session.listing().label(at), look::PLAIN));
+                // The end of a label tells the rows apart.
+                let label = session.listing().label(at);
+                let is_long = width(&spans) + columns(&label) > room.width;
+                let short = label.rfind(':').filter(|_| is_long).map_or(&*label, |colon| &label[colon..]);
+                spans.push(span(short, look::PLAIN));
             }
             Activity::Stall(cause) => {
                 spans.push(span(format!("stall of {}: {cause}", with_commas(cycles)), look::STALL))
