@@ -171,7 +171,12 @@ pub struct Debug {
     pub source_folders: Vec<PathBuf>,
     #[command(flatten)]
     pub target: Target,
-    #[arg(long, default_value = "compiled", help = "What runs the long moves")]
+    #[arg(
+        long,
+        default_value = "compiled",
+        help = "What runs the long moves: compiled or step",
+        hide_possible_values = true
+    )]
     pub engine: Engine,
     #[command(flatten)]
     pub world: World,

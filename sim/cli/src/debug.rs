@@ -12,7 +12,7 @@ use crate::cc_flags::CcFlags;
 use crate::commands::{compiler, conditions, only_member, specializer};
 use crate::no_effect;
 use crate::outputs::STANDARD_OUTPUT;
-use crate::print::Failure;
+use crate::print::{self, Failure};
 
 /// Larger files are not shown as source.
 const LARGEST_SOURCE: u64 = 256 << 20;
@@ -33,6 +33,11 @@ pub fn debug(arguments: &Debug, flags: &CcFlags) -> Result<(), Failure> {
         };
     }
     no_effect::compiler_flags(inputs, tools, flags);
+    if flags.has(&["-O0"]) {
+        print::remark(
+            "warning: at -O0 variables live in the data frame, where `print` cannot find them by name; try -Og",
+        );
+    }
     let image =
         compiler(tools, flags)?.image(inputs, &specializer(only_member(target)?, &target.tuning, flags)?)?;
     let (image, member) = internal::image(&image);

@@ -71,6 +71,14 @@ impl Session<'_> {
                 self.listing().nest(op).iter().rev().position(|place| place.line.to_string() == line);
             self.focus.hidden = at_line.unwrap_or(0);
         }
+        if let Trigger::Code(_) = stop.trigger
+            && !stop.subject.contains(['+', '.'])
+        {
+            let named = self
+                .activations()
+                .position(|it| it.level == 0 && stop.subject.ends_with(&*it.location.function));
+            self.focus.hidden = named.unwrap_or(0);
+        }
         if is_temporary {
             self.change_stops(|stops| stops.remove(&id));
         }

@@ -242,7 +242,8 @@ impl Session<'_> {
             return Ok(Arrival::Goal);
         }
         let start = Line { serial: traveller.machine.serial(0), nest: shown.into() };
-        let wants_source = shown.last().is_some_and(has_source) || traveller.ending.is_some();
+        let mut all_scopes = traveller.listing.image.routines.iter().flat_map(|info| &info.scopes);
+        let wants_source = shown.iter().any(has_source) || all_scopes.any(|scope| sources.has(&scope.file));
         // At the end of the program, every frame is of interest.
         let calls = if traveller.ending.is_some() && !shown.last().is_some_and(has_source) {
             Calls::Into

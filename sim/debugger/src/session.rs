@@ -174,6 +174,24 @@ impl<'a> Session<'a> {
         if is_address && self.format == Format::Signed { Format::Hex } else { self.format }.operand(operand)
     }
 
+    /// The sites of a function. If several have its name, as Rust's `main` and the shim that calls it do, those whose
+    /// source is at hand are meant.
+    pub(crate) fn function_sites(&self, name: &str) -> Done<Vec<Site>> {
+        let listing = self.listing();
+        let all = listing.function_sites(name).or_else(|trouble| {
+            name.rsplit_once("::").and_then(|(_, last)| listing.function_sites(last).ok()).ok_or(trouble)
+        })?;
+        let has_source = |&Site { at, op }: &Site| {
+            let op = op.map(|op| OpAt { at, op }).or_else(|| listing.first_op(at));
+            let mut locations = op.into_iter().flat_map(|op| listing.locations(op.at, Some(op.op)));
+            locations.any(|it| {
+                name.ends_with(&*it.function) && it.line.is_some_and(|(file, _)| self.sources.has(&file))
+            })
+        };
+        let own: Vec<_> = all.iter().copied().filter(has_source).collect();
+        Ok(if own.is_empty() { all } else { own })
+    }
+
     /// The memory that the snapshots take.
     pub fn snapshot_bytes(&self) -> usize {
         self.traveller.snapshot_bytes()

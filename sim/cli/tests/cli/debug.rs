@@ -93,6 +93,14 @@ fn a_wrong_command_ends_a_script_and_says_where() {
 }
 
 #[test]
+fn a_rust_program_opens_at_its_own_main_and_steps_over_std() {
+    let folder = Folder::with(&[("s", "step\nstep\nstep\nbreak wordfreq::main\nrun\n")]);
+    let printed = folder.ok("debug --script s wordfreq");
+    let places: Vec<_> = printed.lines().filter(|line| line.starts_with("cycle ")).collect();
+    assert!(places.len() == 5 && places.iter().all(|line| line.contains("wordfreq.rs:")), "{printed}");
+}
+
+#[test]
 fn going_back_repeats_neither_input_nor_output() {
     let echo =
         "#include <stdio.h>\nint main(void) { char line[9]; printf(\"got %s\", fgets(line, 9, stdin)); }";

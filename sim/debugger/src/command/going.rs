@@ -39,7 +39,7 @@ impl Session<'_> {
     pub(super) fn start(&mut self, text: &str) -> Done<Reply> {
         no_arguments(text)?;
         let mut stops = Stops::default();
-        let sites = self.listing().function_sites("main").ok();
+        let sites = self.function_sites("main").ok();
         let has_main = sites.map(|sites| stops.add(Stop::new(Trigger::Code(sites), String::new()))).is_some();
         self.traveller.machine.set_marks(stops.marks());
         let outcome = self.travel(Direction::Backward, |Session { traveller, .. }| {

@@ -144,7 +144,7 @@ impl Session<'_> {
         let lines = beats.into_iter().rev().map(|beat| {
             let what = match beat.activity {
                 Activity::Issue(at) => {
-                    format!("{}, {} ops", self.listing().label(at), self.listing().instruction(at).ops.len())
+                    format!("{}, ops: {}", self.listing().label(at), self.listing().instruction(at).ops.len())
                 }
                 Activity::Stall(cause) => format!("  stalled for {}: {cause}", beat.cycles),
             };

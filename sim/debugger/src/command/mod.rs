@@ -92,7 +92,7 @@ pub const COMMANDS: &[Command] = &[
     command(&["frame", "f"], "[N]", "choose a frame by its number there", |it, text| it.choose_frame(text, |now, n| Some(n.unwrap_or(now)))),
     command(&["up"], "[N]", "choose the caller", |it, text| it.choose_frame(text, |now, n| now.checked_add(n.unwrap_or(1)))),
     command(&["down"], "[N]", "choose the callee", |it, text| it.choose_frame(text, |now, n| now.checked_sub(n.unwrap_or(1)))),
-    command(&["print", "p"], "[/x|d|u|f|c] EXPRESSION", "show a global, a named value, a belt position, or C's operators on them", |it, text| it.print(text))
+    command(&["print", "p"], "[/x|d|u|f|c] EXPRESSION", "show a global, a named value, a belt position, or arithmetic on them", |it, text| it.print(text))
         .with(&["print total", "print/x %sum", "print b0 + b1", "print b2[3]", "print ((int *)table)[3]", "print (char *)argv", "print *(long *)($fp + 8)", "print $cycle"]),
     command(&["x"], "[/COUNT x|d|u|f|c|s b|h|w|g] ADDRESS", "show memory", |it, text| it.examine(text)).with(&["x/4dw table", "x/s b0", "x/2xg $fp"]),
     command(&["info", "i"], "TOPIC", "show belt, flight, scratchpad, locals, registers, breakpoints, timeline, counters or output", |it, text| it.info(text)),

@@ -95,6 +95,9 @@ impl Scope<'_> {
                 Value::Pointer(address, ..) => self.address(address),
                 number => {
                     let number = self.integer(number)?;
+                    if wanted == Some(Format::Float) {
+                        return Ok(format!("{:?}", number as f64));
+                    }
                     let width = if i64::try_from(number).is_ok() { Width::D } else { Width::Q };
                     let format = wanted.unwrap_or(if usual == Format::Hex { usual } else { Format::Signed });
                     guessed(format.bits(number as u128 & width.mask(), width), number as u128, width)
@@ -132,10 +135,7 @@ impl Session<'_> {
                 let inlined = if activation.inlined > 0 { " (inlined)" } else { "" };
                 match number < most {
                     true => format!("{mark} #{number} {}{inlined}", activation.location),
-                    false => format!(
-                        "  and {} more frames; `bt N` lists N",
-                        with_commas((self.depth() - activation.level) as u64)
-                    ),
+                    false => "  and more; `bt N` lists N".to_owned(),
                 }
             });
         say(lines)
@@ -148,18 +148,25 @@ impl Session<'_> {
             return refuse(format!("`/{letters}` is no format; they are /x, /d, /u, /f and /c"));
         }
         let (expression, usual) = (Expression::parse(text)?, self.format);
-        let shown = self.in_scope(|scope| {
-            let name = if let Expression::Name(name) = &expression {
-                scope.tag(name).and_then(|tag| tag.name.clone())
-            } else {
-                None
-            };
-            let name =
-                name.filter(|name| name.trim_start_matches('%') != text.trim().trim_start_matches('%'));
-            let value = scope.show(expression.evaluate(scope)?, wanted.flatten(), usual)?;
-            Ok(format!("{value}{}", name.map_or(String::new(), |name| format!(" ({name})"))))
+        let lines = self.in_scope(|scope| {
+            let show = |value| scope.show(value, wanted.flatten(), usual);
+            let mut lines = vec![format!("{} = {}", text.trim(), show(expression.evaluate(scope)?)?)];
+            // A source variable is several of the compiler's values, so say which one this is.
+            if let Expression::Name(wanted) = &expression
+                && let Some((tag, name)) = scope.tag(wanted).and_then(|tag| Some((tag, tag.name.as_ref()?)))
+                && **name != **wanted
+            {
+                lines[0] += &format!(" (the value {name})");
+                if let Some((next, operand)) = scope.successor(tag) {
+                    lines.push(format!(
+                        "  {name} is next to be {} (the value {next})",
+                        show(Value::Operand(operand.clone()))?
+                    ));
+                }
+            }
+            Ok(lines)
         })?;
-        say([format!("{} = {shown}", text.trim())])
+        say(lines)
     }
 
     pub(super) fn examine(&mut self, text: &str) -> Done<Reply> {

@@ -73,7 +73,7 @@ impl Session<'_> {
             (None, Some((file, line))) if name.is_empty() => return at_line(self, &file, line),
             (None, None) if name.is_empty() => Site { at: here.at, op: None },
             (None, _) if instruction.is_none() => {
-                return Ok((self.listing().function_sites(name)?, name.to_owned()));
+                return Ok((self.function_sites(name)?, name.to_owned()));
             }
             (None, _) => self.listing().label_site(name, None, instruction.unwrap_or(0))?,
             (Some((routine, label)), _) => {
@@ -107,7 +107,7 @@ impl Session<'_> {
             }
             _ => {
                 return refuse(format!(
-                    "`{subject}` is not in memory, and an operand never changes; to watch where it points, write `*{subject}`"
+                    "`{subject}` is not in memory, and an operand never changes; to watch where it points, write `*({subject})`"
                 ));
             }
         };
@@ -141,8 +141,13 @@ impl Session<'_> {
             }
             _ => {}
         }
+        if let Trigger::Bytes(bytes, _) = &stop.trigger
+            && self.host().peek(bytes.start, bytes.end - bytes.start).is_none()
+        {
+            parts.push("where nothing lies now".into());
+        }
         parts.extend(stop.condition.as_ref().map(|(_, text)| format!("if {text}")));
-        parts.extend((stop.ignored > 0).then(|| format!("to be ignored {} times", stop.ignored)));
+        parts.extend((stop.ignored > 0).then(|| format!("hits to ignore: {}", stop.ignored)));
         parts
             .extend((stop.hits > 0).then(|| {
                 if stop.hits == 1 { "hit once".into() } else { format!("hit {} times", stop.hits) }

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use millsim_members::bundle::BaseRegister;
+use millsim_members::bundle::{BaseRegister, Target};
+use millsim_members::conasm::Name;
 use millsim_members::diagnostic::nearest;
-use millsim_members::{Operand, Width};
+use millsim_members::{Op, Operand, Width};
 
 use super::{Expression, Type};
 use crate::format::{self, Format};
@@ -65,9 +66,34 @@ impl Scope<'_> {
             let named = self.frame.held().filter(|tag| tag.name.as_ref().is_some_and(|own| fits(&own[1..])));
             named.min_by_key(|tag| std::cmp::Reverse(tag.dropped)).or_else(|| self.about_to_be_read(fits))
         };
-        let is_copy =
-            |own: &str| own.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        let is_copy = |own: &str| {
+            own.strip_prefix(name)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('.') && !rest.contains(".next"))
+        };
         is_exact.then(|| newest(&|own| own == name)).flatten().or_else(|| newest(&is_copy))
+    }
+
+    /// A newer operand that some branch of the routine passes on in this one's name. A loop's variable takes its next
+    /// value that way, which the source may say that it has already.
+    pub fn successor(&self, tag: &Tag) -> Option<(&Name, &Operand)> {
+        let listing = &self.traveller.listing;
+        let ebbs = listing.ebbs(listing.routine_of(self.traveller.machine.cursor(self.level).at));
+        let ops = ebbs.iter().flat_map(|ebb| &ebb.instructions).flat_map(|instruction| &instruction.ops);
+        let passed = ops.filter_map(|op| {
+            let Op::Br { target: Target::Direct(target), list: Some(list), .. } = &op.op else { return None };
+            let position = ebbs
+                .iter()
+                .find(|ebb| ebb.address == *target)?
+                .entry
+                .iter()
+                .position(|name| *name == tag.name)?;
+            op.reads.get(op.reads.len() - list.len() + position)?.1.as_ref()
+        });
+        let passed: Vec<_> = passed.collect();
+        let newer = self.frame.held().filter(|other| other.dropped > tag.dropped);
+        let next = newer
+            .filter_map(|other| Some((other.name.as_ref().filter(|name| passed.contains(name))?, other)));
+        next.max_by_key(|(_, other)| other.dropped).map(|(name, other)| (name, &other.operand))
     }
 
     /// An operand that is older than what was watched has no name until an op reads it.
@@ -106,6 +132,8 @@ impl Scope<'_> {
             refuse(format!("{name} is empty: the belt holds {} operands", self.frame.belt().len()))
         } else {
             let values = self.frame.held().filter_map(|tag| Some(&tag.name.as_ref()?[1..]));
+            let values =
+                values.filter(|known| name.len() > 2 && !known.starts_with(|it: char| it.is_ascii_digit()));
             let known = nearest(
                 name.trim_start_matches(['%', '@']),
                 values.chain(listing.image.data.iter().map(|datum| &*datum.name)),

@@ -129,10 +129,15 @@ impl<'t> Parser<'t> {
             }
             [b'0'..=b'9', ..] => {
                 let word = self.word(0);
-                let digits = word.replace('_', "");
-                let integer = digits
-                    .strip_prefix("0x")
-                    .map_or_else(|| digits.parse(), |hex| u128::from_str_radix(hex, 16));
+                let digits = word.trim_end_matches(['u', 'U', 'l', 'L']).replace('_', "");
+                let radix = if digits.starts_with("0x") {
+                    16
+                } else if digits.starts_with('0') {
+                    8
+                } else {
+                    10
+                };
+                let integer = u128::from_str_radix(digits.trim_start_matches("0x"), radix);
                 let number = integer.ok().map(|bits| Expression::Integer(bits as i128));
                 let number = number.or_else(|| digits.parse().ok().map(Expression::Float));
                 number.map_or_else(|| self.expected("a number"), Ok).inspect(|_| _ = self.skip(word.len()))
