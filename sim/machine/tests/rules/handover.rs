@@ -12,23 +12,28 @@ use crate::lockstep::Lockstep;
 
 /// Enough turns of a short loop for the compiled engine to find it worth translating.
 const HOT: u64 = 400_000;
+/// Enough instructions for the compiled engine to afford its first translations.
+const WARM: u64 = 2_500_000;
 
 fn pointers(words: &[u64]) -> Vec<Operand> {
     words.iter().copied().map(Operand::pointer).collect()
 }
 
-/// Calls `@main` twice on every engine, and shows how the second call ended.
+/// Calls `@main` on every engine until they are warm, and shows how one more call ended.
 #[track_caller]
 fn hot(member: &str, text: &str, arguments: &[u64]) -> String {
     let member = harness::member(member);
     let image = harness::image(&member, text);
     let mut machines = Lockstep::new(&image, &member, &[Engine::Compiled, Engine::Eager]);
     machines.set_max_cycles(200_000_000);
-    let [_, second] = [(); 2].map(|()| show(&machines.call("main", &pointers(arguments))));
-    println!("{second}");
+    while machines.counters().instructions < WARM {
+        assert_ne!(machines.call("main", &pointers(arguments)), Err(Ending::Limit));
+    }
+    let last = show(&machines.call("main", &pointers(arguments)));
+    println!("{last}");
     machines.assert_translated(Engine::Eager, 50);
     machines.assert_translated(Engine::Compiled, 25);
-    second
+    last
 }
 
 #[track_caller]
@@ -91,6 +96,9 @@ fn recursion_goes_deeper_than_translated_code_has_frames() {
     let member = harness::member("silver");
     let image = harness::image(&member, SUM);
     let mut machines = Lockstep::new(&image, &member, &[Engine::Compiled, Engine::Eager]);
+    while machines.counters().instructions < 2 * WARM {
+        assert!(sums(&mut machines, 1000));
+    }
     assert!((2040..2056).chain(4090..4100).chain([20_000]).all(|depth| sums(&mut machines, depth)));
     machines.assert_translated(Engine::Eager, 40);
     machines.assert_translated(Engine::Compiled, 20);
