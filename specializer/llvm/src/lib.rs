@@ -3,6 +3,7 @@
 //! This crate reads LLVM's text, legalizes it and selects ops for the abstract Mill. It must not know any one
 //! member.
 
+mod describe;
 pub mod driver;
 mod ir;
 mod legalize;
@@ -35,7 +36,7 @@ pub fn import(text: &str, file_name: &str) -> Result<Module, Diagnostic> {
             output.add_function(&mut context, &function)?;
         }
     }
-    output.finish(&context)
+    output.finish(&mut context)
 }
 
 /// Each pass may emit what a later one removes, but nothing that an earlier one did.

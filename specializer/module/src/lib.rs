@@ -9,6 +9,7 @@ pub mod cfg;
 pub mod file;
 pub mod genasm;
 pub mod graph;
+pub mod interface;
 pub mod link;
 mod mnemonics;
 mod names;

@@ -1,6 +1,7 @@
 //! A module that can be read one definition at a time, so that the linker pays only for what it reaches.
 
 use crate::file::FileError;
+use crate::interface::{Interface, Records};
 use crate::symbols::Hook;
 use crate::{Definition, Linkage, Module, Symbol};
 
@@ -27,6 +28,8 @@ pub trait Source {
     fn heading(&self, symbol: Symbol) -> Heading<'_>;
     /// A copy, which is valid as far as can be told without the other definitions.
     fn definition(&self, symbol: Symbol) -> Result<Definition, FileError>;
+    fn interface(&self, symbol: Symbol) -> Result<Option<&Interface>, FileError>;
+    fn records(&self) -> Result<&Records, FileError>;
     fn constructors(&self) -> &[Hook];
     fn destructors(&self) -> &[Hook];
 }
@@ -50,6 +53,14 @@ impl Source for Module {
 
     fn definition(&self, symbol: Symbol) -> Result<Definition, FileError> {
         Ok(self.symbols[symbol].definition.clone())
+    }
+
+    fn interface(&self, symbol: Symbol) -> Result<Option<&Interface>, FileError> {
+        Ok(self.symbols[symbol].interface.as_ref())
+    }
+
+    fn records(&self) -> Result<&Records, FileError> {
+        Ok(&self.records)
     }
 
     fn constructors(&self) -> &[Hook] {

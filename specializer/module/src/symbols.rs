@@ -3,6 +3,7 @@
 use cranelift_entity::{PrimaryMap, entity_impl};
 use millsim_members::data::Relocation;
 
+use crate::interface::{Interface, Records};
 use crate::{Block, Function};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -17,6 +18,8 @@ pub struct Module {
     pub constructors: Vec<Hook>,
     /// Called at exit, in the opposite order.
     pub destructors: Vec<Hook>,
+    /// The structs and unions that interfaces name.
+    pub records: Records,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +33,14 @@ pub struct SymbolData {
     pub name: String,
     pub linkage: Linkage,
     pub definition: Definition,
+    /// Of a function, or of a declaration of one, if its source said.
+    pub interface: Option<Interface>,
+}
+
+impl SymbolData {
+    pub fn new(name: impl Into<String>, linkage: Linkage, definition: Definition) -> Self {
+        Self { name: name.into(), linkage, definition, interface: None }
+    }
 }
 
 millsim_members::named_enum! {

@@ -40,7 +40,7 @@ impl Shared {
 
 pub fn define(module: &mut Module, name: &str, definition: Definition) -> Symbol {
     let linkage = if name == ENTRY { Linkage::Public } else { Linkage::Private };
-    module.symbols.push(SymbolData { name: name.to_owned(), linkage, definition })
+    module.symbols.push(SymbolData::new(name, linkage, definition))
 }
 
 /// What a caller has to know. A parameter of type pointer takes the start of a writable object.

@@ -87,7 +87,7 @@ impl Case {
         code.terminate(Terminator::Retn(results.iter().copied().collect()));
         function.results = function.types(&results);
         let (mut module, definition) = (Module::default(), Definition::Function(Box::new(function)));
-        module.symbols.push(SymbolData { name: "op".to_owned(), linkage: Linkage::Public, definition });
+        module.symbols.push(SymbolData::new("op", Linkage::Public, definition));
         module
     }
 

@@ -110,7 +110,7 @@ impl<'a> Routines<'a> {
             Definition::Undefined | Definition::Alias { .. } => return Err(MissingRoutine { name }),
         }
         let name = self.unused(name, into);
-        Ok(Some(into.symbols.push(SymbolData { name, linkage: Linkage::Private, definition })))
+        Ok(Some(into.symbols.push(SymbolData::new(name, Linkage::Private, definition))))
     }
 
     fn unused(&mut self, mut name: String, module: &Module) -> String {

@@ -122,7 +122,7 @@ fn all_rewrites<'a>(
 
 fn weighted_copy(module: &Module) -> Module {
     let copy = |symbol: &SymbolData| {
-        let mut copy = symbol.clone();
+        let mut copy = SymbolData::new(&symbol.name, symbol.linkage, symbol.definition.clone());
         if let Definition::Function(function) = &mut copy.definition {
             weights::guess(function);
         }
@@ -133,6 +133,7 @@ fn weighted_copy(module: &Module) -> Module {
         symbols: symbols.into(),
         constructors: module.constructors.clone(),
         destructors: module.destructors.clone(),
+        ..Module::default()
     }
 }
 

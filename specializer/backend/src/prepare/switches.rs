@@ -43,7 +43,7 @@ pub fn expand(module: &mut Module, member: &Member, options: &Options) {
             name.push('_');
         }
         let definition = Definition::Data(table_data(symbol, &entries));
-        module.symbols.push(SymbolData { name, linkage: Linkage::Private, definition });
+        module.symbols.push(SymbolData::new(name, Linkage::Private, definition));
     }
 }
 

@@ -59,7 +59,7 @@ impl Driver {
         // A later `-O` would turn the vectorizers on again, so the level comes before the defaults.
         let level = OsString::from(format!("-O{}", self.level()));
         let mut flags: Vec<OsString> = vec![TARGET.into(), level];
-        let defaults = ["-nostdlibinc", "-D__mill__", "-gline-tables-only", "-fno-discard-value-names"];
+        let defaults = ["-nostdlibinc", "-D__mill__", "-g", "-fno-discard-value-names"];
         flags.extend(
             defaults.into_iter().chain(["-fno-unroll-loops", "-ffp-contract=off"]).map(OsString::from),
         );

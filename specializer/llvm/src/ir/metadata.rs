@@ -1,5 +1,6 @@
-//! The metadata that matters: source lines, branch weights and type-based alias facts.
+//! The metadata that matters: source lines and types, branch weights and type-based alias facts.
 
+use millsim_module::interface::RecordKind;
 use rustc_hash::FxHashMap;
 
 /// The number after the `!`.
@@ -30,7 +31,54 @@ pub enum Node {
         name: String,
         line: u32,
         file: Option<NodeId>,
+        ty: Option<NodeId>,
     },
+    Type(Box<DebugType>),
+}
+
+/// A type, or a part of one. What does not apply to its tag is zero.
+#[derive(Debug, Default)]
+pub struct DebugType {
+    pub tag: Tag,
+    pub name: String,
+    /// What it qualifies, points to or holds.
+    pub base: Option<NodeId>,
+    /// A tuple: of members, of an array's ranges, or of a function's result and parameters.
+    pub elements: Option<NodeId>,
+    pub bits: u64,
+    pub offset_bits: u64,
+    /// Only if the source asks for one.
+    pub align_bits: u64,
+    pub count: u32,
+    pub is_declaration: bool,
+    pub is_bit_field: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tag {
+    Basic(Encoding),
+    Typedef,
+    Const,
+    /// Another qualifier, or an enumeration: it is as good as its base.
+    Transparent,
+    Pointer,
+    Array,
+    Vector,
+    Range,
+    Record(RecordKind),
+    Member,
+    Function,
+    #[default]
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    Signed,
+    Unsigned,
+    Bool,
+    Float,
+    Complex,
 }
 
 pub struct SourceLine<'a> {
@@ -47,6 +95,9 @@ const SCOPE_LIMIT: usize = 1000;
 #[derive(Default)]
 pub struct Metadata {
     pub nodes: FxHashMap<NodeId, Node>,
+    /// The names of each subprogram's parameters, by their numbers from 1.
+    pub parameters: FxHashMap<(NodeId, u32), String>,
+    pub is_rust: bool,
 }
 
 impl Metadata {
@@ -73,7 +124,7 @@ impl Metadata {
                     first_file = first_file.or(*file);
                     id = (*scope)?;
                 }
-                Node::Subprogram { name, line, file } => {
+                Node::Subprogram { name, line, file, .. } => {
                     let Node::File(file) = self.nodes.get(&first_file.or(*file)?)? else { return None };
                     let line = first_line.unwrap_or(*line);
                     return Some(SourceLine { file, line, subprogram: name });

@@ -14,7 +14,7 @@ pub use constant::{Bits, Constant, ConstantId, Constants};
 pub use function::*;
 pub use intrinsic::{Intrinsic, Reduction};
 pub use layout::DataLayout;
-pub use metadata::{Item, Metadata, Node, NodeId};
+pub use metadata::{DebugType, Encoding, Item, Metadata, Node, NodeId, Tag};
 pub use types::{FloatKind, Type, TypeId, Types};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -75,6 +75,15 @@ pub struct Variable {
     pub section: Option<String>,
 }
 
+/// What a function takes and gives, as its text has it.
+pub struct Header {
+    pub global: GlobalId,
+    pub subprogram: Option<NodeId>,
+    pub parameters: Vec<(TypeId, Passing)>,
+    pub result: TypeId,
+    pub variadic: bool,
+}
+
 /// What the functions of a module share.
 #[derive(Default)]
 pub struct Context {
@@ -83,6 +92,8 @@ pub struct Context {
     pub constants: Constants,
     pub globals: PrimaryMap<GlobalId, Global>,
     pub metadata: Metadata,
+    /// Of each definition, and of each declaration that has debug metadata.
+    pub headers: Vec<Header>,
     global_names: FxHashMap<String, GlobalId>,
 }
 

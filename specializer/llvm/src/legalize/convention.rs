@@ -11,7 +11,7 @@ use super::varargs::Flavor;
 use crate::ir::*;
 
 const TUPLE_FIELDS: usize = 6;
-const TUPLE_BYTES: u64 = 64;
+pub const TUPLE_BYTES: u64 = 64;
 const WINDOW_ALIGN: u64 = 16;
 const WINDOW_LIMIT: u64 = 1 << 30;
 
@@ -27,7 +27,7 @@ pub fn apply(context: &mut Context, function: &mut Function) -> bool {
 
 /// The types and offsets that a small struct travels as. They cover every byte, since a union or a bit-field may
 /// live in what LLVM calls padding: a field is widened over the gap after it, and bytes in a row are merged.
-fn tuple(types: &mut Types, ty: TypeId) -> Option<Tuple> {
+pub fn tuple(types: &mut Types, ty: TypeId) -> Option<Tuple> {
     let size = types.size(ty);
     let leaves = types.leaves(ty, TUPLE_BYTES as usize).filter(|_| size <= TUPLE_BYTES)?;
     let ends = leaves.iter().skip(1).map(|&(_, offset)| offset).chain([size]);

@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Kind, Parsed, Parser, Token, error_at, lexer, require};
 use crate::ir::{
-    Block, BlockId, Function, FunctionHints, GlobalId, GlobalKind, Local, LocalData, Passing, TypeId, Value,
+    Block, BlockId, Function, FunctionHints, GlobalId, GlobalKind, Header, Local, LocalData, Passing, TypeId,
+    Value,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -118,6 +119,24 @@ impl<'a> Parser<'a> {
         Ok((global, result))
     }
 
+    /// Its parameters matter only if it has debug metadata.
+    pub(super) fn function_declaration(&mut self) -> Parsed<()> {
+        let has_metadata = (self.token.kind, self.token.text) == (Kind::Metadata, "dbg");
+        let subprogram =
+            has_metadata.then(|| self.skip_one().and_then(|()| self.node_reference())).transpose()?;
+        let (global, result) = self.function_name()?;
+        if let Some(subprogram) = subprogram {
+            self.expect(b'(')?;
+            let listed = self.list(b')', |parser| {
+                let parameter = (!parser.eat_word("...")).then(|| parser.passed_type()).transpose()?;
+                parser.skip_item().map(|()| parameter)
+            })?;
+            let (variadic, parameters) = (listed.contains(&None), listed.into_iter().flatten().collect());
+            self.context.headers.push(Header { global, subprogram, parameters, result, variadic });
+        }
+        self.skip_line()
+    }
+
     pub(super) fn function_definition(&mut self) -> Parsed<()> {
         let start = self.token;
         let (global, result) = self.function_name()?;
@@ -156,7 +175,12 @@ impl<'a> Parser<'a> {
             }
         }
         body.function.blocks[BlockId::ENTRY].params = params.into_iter().flatten().collect();
-        self.functions.push(body.finish()?);
+        let function = body.finish()?;
+        let params = function.blocks[BlockId::ENTRY].params.iter();
+        let parameters = params.map(|&param| (function.locals[param].ty, function.passing[&param])).collect();
+        let Function { location: subprogram, variadic, .. } = function;
+        self.context.headers.push(Header { global, subprogram, parameters, result, variadic });
+        self.functions.push(function);
         Ok(())
     }
 

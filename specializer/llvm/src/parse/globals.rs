@@ -15,10 +15,7 @@ impl<'a> Parser<'a> {
                 (Kind::Global, _) => self.global_definition()?,
                 (Kind::Metadata, _) => self.metadata_definition()?,
                 _ if self.eat_word("define") => self.function_definition()?,
-                _ if self.eat_word("declare") => {
-                    self.function_name()?;
-                    self.skip_line()?;
-                }
+                _ if self.eat_word("declare") => self.function_declaration()?,
                 _ if self.eat_word("attributes") => self.attribute_group()?,
                 _ if self.eat_word("target") => self.target()?,
                 _ if self.eat_word("source_filename") => {

@@ -1,7 +1,6 @@
 //! Metadata definitions, and what is attached to instructions.
 
-use super::globals::NO_CPLUSPLUS;
-use super::{Kind, Parsed, Parser, lexer, require};
+use super::{Kind, Parsed, Parser, debug};
 use crate::ir::{Item, Node, NodeId};
 
 /// What follows an instruction's operands.
@@ -54,8 +53,7 @@ impl Parser<'_> {
                 self.expect(b'{')?;
                 Some(Node::Tuple(self.list(b'}', Self::metadata_item)?))
             }
-            "DILocation" | "DILexicalBlock" | "DILexicalBlockFile" | "DISubprogram" | "DIFile"
-            | "DICompileUnit" => self.debug_node(kind.text)?,
+            kind if debug::KINDS.contains(&kind) => self.debug_node(kind)?,
             _ => self.skip_one().map(|()| None)?,
         };
         if let (Ok(number), Some(node)) = (name.text.parse(), node) {
@@ -81,32 +79,5 @@ impl Parser<'_> {
         };
         self.skip_item()?;
         Ok(item)
-    }
-
-    fn debug_node(&mut self, kind: &str) -> Parsed<Option<Node>> {
-        let (mut line, mut file, mut scope, mut call, mut name) = (0, None, None, None, "");
-        self.expect(b'(')?;
-        self.list(b')', |parser| {
-            let field = parser.take(Kind::Label, "the name of a field")?;
-            let value = parser.token;
-            match field.text {
-                "line" => line = value.text.parse().unwrap_or(0),
-                "file" => file = value.text.parse().ok().map(NodeId),
-                "scope" => scope = value.text.parse().ok().map(NodeId),
-                "inlinedAt" => call = value.text.parse().ok().map(NodeId),
-                "name" | "filename" => name = value.text,
-                "language" | "sourceLanguageName" => {
-                    require(!value.text.contains("C_plus_plus"), value, NO_CPLUSPLUS)?
-                }
-                _ => {}
-            }
-            parser.skip_item()
-        })?;
-        Ok(match kind {
-            "DICompileUnit" => None,
-            "DIFile" => Some(Node::File(lexer::unescape_text(name))),
-            "DISubprogram" => Some(Node::Subprogram { name: lexer::unescape_text(name), line, file }),
-            _ => Some(Node::Place { line, file, scope, call }),
-        })
     }
 }

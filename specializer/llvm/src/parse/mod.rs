@@ -7,6 +7,7 @@ mod attributes;
 mod body;
 mod calls;
 mod constants;
+mod debug;
 mod globals;
 mod instructions;
 mod lexer;

@@ -48,11 +48,7 @@ impl Output {
 
     fn named(&mut self, name: &str, linkage: Linkage) -> Symbol {
         *self.names.entry(name.to_owned()).or_insert_with_key(|name| {
-            self.module.symbols.push(SymbolData {
-                name: name.clone(),
-                linkage,
-                definition: Definition::Undefined,
-            })
+            self.module.symbols.push(SymbolData::new(name, linkage, Definition::Undefined))
         })
     }
 
@@ -86,8 +82,8 @@ impl Output {
         Ok(())
     }
 
-    /// Adds the data, the aliases and the constructors.
-    pub fn finish(mut self, context: &Context) -> Result<Module, Diagnostic> {
+    /// Adds the data, the aliases, the constructors and the source-level signatures.
+    pub fn finish(mut self, context: &mut Context) -> Result<Module, Diagnostic> {
         for (id, global) in &context.globals {
             let problem = |why: &str| Diagnostic::new(format!("cannot define `{}`: {why}", global.name));
             let definition = match &global.kind {
@@ -111,6 +107,7 @@ impl Output {
             };
             self.define(context, id, definition);
         }
+        crate::describe::add(context, &mut self.module, |global| self.symbols[global]);
         Ok(self.module)
     }
 

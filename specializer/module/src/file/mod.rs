@@ -8,20 +8,23 @@ mod decode;
 mod encode;
 mod wire;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
 
 pub use self::container::{Section, VERSION};
 use self::wire::{Reader, Writer};
+use crate::interface::{Interface, Records};
 use crate::source::{Heading, Source};
 use crate::symbols::Hook;
-use crate::{Definition, Module, Symbol, SymbolData, VerifyError, verify};
+use crate::{Definition, Module, Symbol, SymbolData, VerifyError, genasm, verify};
 
 const WORDS: &str = "words";
 const STRINGS: &str = "strings";
 const SYMBOLS: &str = "symbols";
 const HOOKS: &str = "hooks";
+const SIGNATURES: &str = "signatures";
 const IMAGE: &str = "image";
 
 /// The messages read on from a file's name and a colon.
@@ -69,7 +72,9 @@ pub fn write(module: &Module) -> Vec<u8> {
 
 /// Adds sections that this crate does not interpret.
 pub fn write_with(module: &Module, extra: &[Section]) -> Vec<u8> {
-    let own = encode::sections(module);
+    let signatures = Some((SIGNATURES, genasm::print_interfaces(module).into_bytes()));
+    let signatures = signatures.filter(|(_, text)| !text.is_empty());
+    let own: Vec<_> = encode::sections(module).into_iter().chain(signatures).collect();
     container::pack(own.iter().map(|(name, bytes)| Section { name, bytes }).chain(extra.iter().copied()), &[])
 }
 
@@ -86,6 +91,13 @@ pub struct File<'a> {
     constructors: Vec<Hook>,
     destructors: Vec<Hook>,
     images: Vec<StoredImage<'a>>,
+    /// `None` if their section is not valid.
+    signatures: OnceLock<Option<Signatures>>,
+}
+
+struct Signatures {
+    interfaces: FxHashMap<String, Interface>,
+    records: Records,
 }
 
 impl<'a> File<'a> {
@@ -100,20 +112,37 @@ impl<'a> File<'a> {
         let [constructors, destructors] = decode::hooks(required(HOOKS)?, symbols.len())?;
         let images = sections.iter().filter(|section| section.name == IMAGE);
         let images = images.map(|section| StoredImage::decode(section.bytes)).collect::<Result<_, _>>()?;
-        Ok(Self { sections, tables, symbols, constructors, destructors, images })
+        Ok(Self { sections, tables, symbols, constructors, destructors, images, signatures: OnceLock::new() })
     }
 
     pub fn module(&self) -> Result<Module, FileError> {
         let symbols = self.symbols.iter().map(|(symbol, &(Heading { name, linkage, .. }, _))| {
-            Ok(SymbolData { name: name.to_owned(), linkage, definition: self.definition(symbol)? })
+            let interface = self.interface(symbol)?.cloned();
+            Ok(SymbolData { interface, ..SymbolData::new(name, linkage, self.definition(symbol)?) })
         });
         let module = Module {
             symbols: symbols.collect::<Result<_, FileError>>()?,
             constructors: self.constructors.clone(),
             destructors: self.destructors.clone(),
+            records: self.records()?.clone(),
         };
         verify::across_symbols(&module)?;
         Ok(module)
+    }
+
+    fn signatures(&self) -> Result<&Signatures, FileError> {
+        let read = || {
+            let section = self.sections.iter().find(|section| section.name == SIGNATURES);
+            let text = str::from_utf8(section.map_or(&[], |section| section.bytes)).ok()?;
+            let Module { symbols, records, .. } = genasm::parse(text, SIGNATURES).ok()?;
+            let interfaces =
+                symbols.into_iter().filter_map(|(_, it)| Some((it.name, it.interface?))).collect();
+            Some(Signatures { interfaces, records })
+        };
+        self.signatures
+            .get_or_init(read)
+            .as_ref()
+            .ok_or(FileError::Corrupted("its signatures cannot be read"))
     }
 
     /// Every section, in the file's order, whether this version knows it or not.
@@ -155,6 +184,14 @@ impl Source for File<'_> {
         let definition = self.tables.definition(heading.kind, bytes)?;
         verify::definition(symbol, heading.name, &definition, self.symbols.len())?;
         Ok(definition)
+    }
+
+    fn interface(&self, symbol: Symbol) -> Result<Option<&Interface>, FileError> {
+        Ok(self.signatures()?.interfaces.get(self.heading(symbol).name))
+    }
+
+    fn records(&self) -> Result<&Records, FileError> {
+        Ok(&self.signatures()?.records)
     }
 
     fn constructors(&self) -> &[Hook] {

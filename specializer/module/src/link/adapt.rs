@@ -42,7 +42,7 @@ pub(super) fn calls(module: &mut Module) -> Vec<Warning> {
         for (callee, function) in adapter.go_betweens {
             let name = names.claim(&format!("{}.call", module.symbols[callee].name));
             let definition = Definition::Function(Box::new(function));
-            module.symbols.push(SymbolData { name, linkage: Linkage::Private, definition });
+            module.symbols.push(SymbolData::new(name, Linkage::Private, definition));
         }
     }
     adapter.warnings

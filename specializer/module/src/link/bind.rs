@@ -1,9 +1,13 @@
 //! Decides which definition each name stands for.
 
+use std::collections::BTreeMap;
+
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
 use super::{Input, Library, LinkError};
+use crate::file::FileError;
+use crate::interface::{Interface, Records};
 use crate::source::{Heading, Kind, Source};
 use crate::symbols::Hook;
 use crate::{Definition, Linkage, Symbol, SymbolData};
@@ -163,7 +167,7 @@ impl<'a> Binder<'a> {
             (Role::Library, _) => (name.to_owned(), Linkage::Weak),
             _ => (name.to_owned(), linkage),
         };
-        Ok(SymbolData { name, linkage, definition })
+        Ok(SymbolData { name, linkage, definition, interface: self.interface(home)? })
     }
 
     fn shared_name(&self, spot: Spot) -> String {
@@ -171,11 +175,37 @@ impl<'a> Binder<'a> {
     }
 
     pub fn definition(&self, spot: Spot) -> Result<Definition, LinkError> {
-        let input = self.units[spot.unit.0].0;
-        input
-            .module
-            .definition(spot.symbol)
-            .map_err(|error| LinkError::Unreadable { input: input.name.into(), error })
+        self.read(spot.unit, |module| module.definition(spot.symbol))
+    }
+
+    pub fn interface(&self, spot: Spot) -> Result<Option<Interface>, LinkError> {
+        self.read(spot.unit, |module| Ok(module.interface(spot.symbol)?.cloned()))
+    }
+
+    /// The records of all units together: each of the program's own, and those of a library that its kept
+    /// symbols name. Their interfaces follow any change of name.
+    pub fn records(&self, kept: &mut BTreeMap<Spot, SymbolData>) -> Result<Records, LinkError> {
+        let mut records = Records::default();
+        let mut interfaces: Vec<Vec<&mut Interface>> = self.units.iter().map(|_| Vec::new()).collect();
+        kept.iter_mut().for_each(|(home, entry)| interfaces[home.unit.0].extend(&mut entry.interface));
+        for (unit, interfaces) in (0..).map(Unit).zip(interfaces) {
+            let own = || self.read(unit, |module| module.records());
+            match self.role(unit) {
+                Role::Program => records.adopt(own()?, interfaces),
+                _ if interfaces.is_empty() => {}
+                _ => records.adopt(&own()?.reached_by(interfaces.iter().map(|it| &**it)), interfaces),
+            }
+        }
+        Ok(records)
+    }
+
+    fn read<T>(
+        &self,
+        unit: Unit,
+        read: impl FnOnce(&'a dyn Source) -> Result<T, FileError>,
+    ) -> Result<T, LinkError> {
+        let input = self.units[unit.0].0;
+        read(input.module).map_err(|error| LinkError::Unreadable { input: input.name.into(), error })
     }
 
     pub fn heading(&self, spot: Spot) -> Heading<'a> {

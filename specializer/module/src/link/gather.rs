@@ -20,7 +20,7 @@ pub(super) struct Gathering {
 
 impl Gathering {
     /// Also gives the new symbol of each kept definition.
-    pub fn finish(self, binder: &Binder) -> Result<(Module, FxHashMap<Spot, Symbol>), LinkError> {
+    pub fn finish(mut self, binder: &Binder) -> Result<(Module, FxHashMap<Spot, Symbol>), LinkError> {
         let mut redirection =
             Redirection { binder, targets: self.targets, numbers: FxHashMap::default(), blocks: Vec::new() };
         let mut names = Names::default();
@@ -35,7 +35,7 @@ impl Gathering {
                 names.claim(&entry.name);
             }
         }
-        let mut module = Module::default();
+        let mut module = Module { records: binder.records(&mut self.kept)?, ..Module::default() };
         for (home, mut entry) in self.kept {
             if entry.linkage == Linkage::Private {
                 entry.name = names.claim(&entry.name);

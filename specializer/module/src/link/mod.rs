@@ -99,11 +99,7 @@ pub fn merge(inputs: &[Input]) -> Result<Module, LinkError> {
 
 /// A program that holds only what the roots reach. Linking it again changes nothing.
 pub fn program(inputs: &[Input], libraries: &[Library], roots: &Roots) -> Result<Linked, LinkError> {
-    let wanted = |name: &String| SymbolData {
-        name: name.clone(),
-        linkage: Linkage::Public,
-        definition: Definition::Undefined,
-    };
+    let wanted = |name: &String| SymbolData::new(name, Linkage::Public, Definition::Undefined);
     let wishes = Module { symbols: roots.names.iter().map(wanted).collect(), ..Module::default() };
     let inputs = [&[Input::new("the linker", &wishes)], inputs].concat();
     let mut binder = Binder::new(&inputs, libraries)?;

@@ -56,11 +56,7 @@ pub(super) fn from(binder: &mut Binder, starts: &[Spot]) -> Result<Reached, Stop
             continue;
         }
         let mut entry = match heading.kind == Kind::Undefined || is_made {
-            true => SymbolData {
-                name: heading.name.into(),
-                linkage: Linkage::Weak,
-                definition: Definition::Undefined,
-            },
+            true => SymbolData::new(heading.name, Linkage::Weak, Definition::Undefined),
             false => binder.copy(home)?,
         };
         if let Definition::Function(function) = &mut entry.definition {

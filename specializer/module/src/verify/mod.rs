@@ -4,11 +4,13 @@
 
 mod flow;
 mod indices;
+mod interfaces;
 mod shapes;
 mod symbols;
 
 use std::fmt;
 
+pub use self::interfaces::{check_interface, check_records};
 use crate::cfg::Cfg;
 use crate::{Block, Callee, Definition, Function, Linkage, Module, Operation, Symbol, Type, Value};
 

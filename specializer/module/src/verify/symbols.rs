@@ -4,12 +4,14 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
 use super::indices::exists;
-use super::{ALIGNMENT_LIMIT, Check, SIZE_LIMIT, VerifyError, require};
+use super::{ALIGNMENT_LIMIT, Check, SIZE_LIMIT, VerifyError, check_interface, check_records, require};
 use crate::symbols::{Mutability, Reference};
 use crate::{Data, Definition, Linkage, Module, Symbol, SymbolData};
 
 /// Each definition has been checked by itself.
 pub(super) fn check(module: &Module) -> Result<(), VerifyError> {
+    check_records(&module.records)
+        .map_err(|(name, rule)| VerifyError::new(format!("in `{name}`: {rule}")))?;
     let mut names = FxHashSet::default();
     let mut walked_from = SecondaryMap::new();
     for (symbol, entry) in &module.symbols {
@@ -58,6 +60,7 @@ pub(super) fn check_data(data: &Data, symbol_count: usize) -> Check {
 
 fn check_symbol(module: &Module, entry: &SymbolData) -> Check {
     require!(!entry.name.is_empty(), "a symbol needs a name");
+    entry.interface.iter().try_for_each(|it| check_interface(&module.records, it, &entry.definition))?;
     let is_zeroed = |data: &Data| {
         data.mutability == Mutability::Writable
             && data.relocations.is_empty()

@@ -4,6 +4,7 @@ mod body;
 mod cursor;
 mod data;
 mod infer;
+mod interfaces;
 mod ops;
 
 use std::borrow::Cow;
@@ -15,6 +16,7 @@ use rustc_hash::FxHashMap;
 
 use self::body::{Body, Notes};
 use self::cursor::{Cursor, Parsed, parenthesized, separated};
+use crate::interface::RecordKind;
 use crate::symbols::{Hook, Mutability};
 use crate::verify::VerifyError;
 use crate::{Definition, Linkage, Module, Signature, Symbol, SymbolData, Type, verify};
@@ -28,6 +30,7 @@ pub(super) enum Lines {
 
 const DEFINITIONS: [&str; 5] = ["func", "constant", "data", "alias", "declare"];
 const HOOKS: [&str; 2] = ["constructor", "destructor"];
+const INTERFACES: [&str; 3] = ["signature", "struct", "union"];
 
 pub(super) fn module(text: &str, file: &str, lines: Lines) -> Parsed<Module> {
     let text = text.strip_prefix('\u{feff}').unwrap_or(text);
@@ -43,6 +46,8 @@ pub(super) fn module(text: &str, file: &str, lines: Lines) -> Parsed<Module> {
         line_starts: (lines == Lines::OfThisFile)
             .then(|| text.match_indices('\n').map(|(at, _)| at + 1).collect()),
         block_references: Vec::new(),
+        interface_spans: FxHashMap::default(),
+        record_spans: FxHashMap::default(),
     };
     parser.number_symbols()?;
     while parser.cursor.peek().kind != Kind::End {
@@ -63,6 +68,8 @@ struct Parser<'a> {
     /// Where the second and later lines start, if ops are to get their lines in this file.
     line_starts: Option<Vec<usize>>,
     block_references: Vec<data::BlockReference<'a>>,
+    interface_spans: FxHashMap<Symbol, Span>,
+    record_spans: FxHashMap<String, Span>,
 }
 
 impl<'a> Parser<'a> {
@@ -91,11 +98,7 @@ impl<'a> Parser<'a> {
     /// A name that the file never declares is one that the linker has to find.
     fn intern(&mut self, token: Token<'a>) -> Parsed<Symbol> {
         Ok(*self.symbols.entry(self.cursor.name(token)?).or_insert_with_key(|name| {
-            let entry = SymbolData {
-                name: name.to_string(),
-                linkage: Linkage::Public,
-                definition: Definition::Undefined,
-            };
+            let entry = SymbolData::new(&**name, Linkage::Public, Definition::Undefined);
             let symbol = self.module.symbols.push(entry);
             self.spans[symbol] = token.span();
             symbol
@@ -108,14 +111,17 @@ impl<'a> Parser<'a> {
     }
 
     fn item(&mut self) -> Parsed<()> {
-        if HOOKS.contains(&self.cursor.peek().text) {
-            return self.hook();
+        match (self.cursor.peek().text, RecordKind::from_name(self.cursor.peek().text)) {
+            (_, Some(kind)) => return self.record(kind),
+            ("signature", _) => return self.signature(),
+            (word, _) if HOOKS.contains(&word) => return self.hook(),
+            _ => {}
         }
         let linkage = Linkage::from_name(self.cursor.peek().text).inspect(|_| _ = self.cursor.next());
         let keyword = self.cursor.peek().text;
         if !DEFINITIONS.contains(&keyword) {
-            let known =
-                DEFINITIONS.into_iter().chain(HOOKS).chain(Linkage::ALL.iter().map(|linkage| linkage.name()));
+            let known = DEFINITIONS.into_iter().chain(HOOKS).chain(INTERFACES);
+            let known = known.chain(Linkage::ALL.iter().map(|linkage| linkage.name()));
             return Err(self
                 .cursor
                 .expected("`func`, `constant`, `data`, `alias` or `declare`")
@@ -167,6 +173,17 @@ impl<'a> Parser<'a> {
 
     fn finish(mut self) -> Parsed<Module> {
         self.resolve_block_references()?;
+        let records = &self.module.records;
+        verify::check_records(records)
+            .map_err(|(name, rule)| self.cursor.error(self.record_spans[name].clone(), rule))?;
+        for (symbol, entry) in &self.module.symbols {
+            let Some(interface) = &entry.interface else { continue };
+            verify::check_interface(records, interface, &entry.definition)
+                .map_err(|rule| self.cursor.error(self.interface_spans[&symbol].clone(), rule))?;
+            if self.signatures[symbol].is_none() && interface.packed_for.is_none() {
+                self.signatures[symbol] = interface.plan(records).ok().map(|plan| plan.signature());
+            }
+        }
         for (symbol, entry) in &mut self.module.symbols {
             if let (Definition::Function(function), Some(notes)) =
                 (&mut entry.definition, self.notes.get_mut(&symbol))

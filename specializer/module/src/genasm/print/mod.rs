@@ -2,6 +2,7 @@
 
 mod body;
 mod data;
+mod interfaces;
 mod names;
 
 use cranelift_entity::SecondaryMap;
@@ -24,7 +25,7 @@ pub fn print(module: &Module) -> String {
     for (symbol, function) in module.functions() {
         labels[symbol] = Labels::new(function, &pointed_to[symbol]);
     }
-    let mut items = Vec::new();
+    let mut items: Vec<String> = interfaces::records(module).collect();
     for (symbol, entry) in &module.symbols {
         let name = symbol_name(module, symbol);
         let linkage =
@@ -37,7 +38,7 @@ pub fn print(module: &Module) -> String {
                 format!("alias {name} = {}{}\n", symbol_name(module, *target), displacement(*offset))
             }
         };
-        items.push(linkage + &item);
+        items.push(interfaces::signature(module, symbol) + &linkage + &item);
     }
     for (keyword, hooks) in [("constructor", &module.constructors), ("destructor", &module.destructors)] {
         items.extend(hooks.iter().map(|hook| match (symbol_name(module, hook.function), hook.priority) {
@@ -46,6 +47,12 @@ pub fn print(module: &Module) -> String {
         }));
     }
     join(&items)
+}
+
+/// Only the records and the source-level signatures.
+pub(crate) fn print_interfaces(module: &Module) -> String {
+    let signatures = module.symbols.keys().map(|symbol| interfaces::signature(module, symbol));
+    interfaces::records(module).chain(signatures).collect()
 }
 
 /// Writes `function` under the name of `symbol`, which need not hold it, to show the work of a pass.
