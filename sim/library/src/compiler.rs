@@ -179,7 +179,7 @@ impl Compiler {
     pub fn image(&self, inputs: &[impl AsRef<Path>], specializer: &Specializer) -> Result<Image, Error> {
         let found = self.find(inputs)?;
         match &found[..] {
-            [(path, Input::ConAsm(text))] => specializer.assemble(text, &path.to_string_lossy()),
+            [(_, Input::ConAsm { text, file_name })] => specializer.assemble(text, file_name),
             _ => specializer.image(&self.link_parts(self.load(found)?, &Roots::default())?),
         }
     }
@@ -211,7 +211,7 @@ impl Compiler {
                     parts.archives.push((name, bytes));
                     continue;
                 }
-                Input::ConAsm(_) => {
+                Input::ConAsm { .. } => {
                     let reason = "conAsm is one member's code, so it can only be run alone, on a cycle-accurate engine";
                     return Err(unreadable(&name, reason));
                 }

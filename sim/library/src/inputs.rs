@@ -17,7 +17,10 @@ pub(crate) enum Input {
     Module(Vec<u8>),
     Archive(Vec<u8>),
     GenAsm(&'static Program),
-    ConAsm(String),
+    ConAsm {
+        text: String,
+        file_name: String,
+    },
 }
 
 impl Input {
@@ -28,7 +31,8 @@ impl Input {
             return Ok(Self::Source(language));
         }
         if path.extension().is_some_and(|extension| extension == "con") {
-            return files::read_text(path).map(Self::ConAsm);
+            let file_name = given.to_string_lossy().into_owned();
+            return files::read_text(path).map(|text| Self::ConAsm { text, file_name });
         }
         let name = given.to_string_lossy();
         if path.is_file() || name.contains(|letter| letter == '.' || std::path::is_separator(letter)) {
@@ -42,7 +46,9 @@ impl Input {
                 Self::Module(program.module.into())
             }
             millsim_programs::Language::GenAsm => Self::GenAsm(program),
-            millsim_programs::Language::ConAsm => Self::ConAsm(program.source.to_owned()),
+            millsim_programs::Language::ConAsm => {
+                Self::ConAsm { text: program.source.into(), file_name: program.file_name.into() }
+            }
         })
     }
 }
