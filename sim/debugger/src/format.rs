@@ -110,3 +110,9 @@ pub fn printable(bytes: &[u8]) -> String {
     }
     text
 }
+
+/// When a load's data comes, given the first cycle in which an op could use it. That is at the end of the cycle
+/// before, which is the one that the debugger shows once the load has retired.
+pub fn data_arrival(ready: u64) -> String {
+    format!("its data comes in cycle {}", millsim_host::with_commas(ready.saturating_sub(1)))
+}

@@ -1,6 +1,7 @@
 //! The image's code as text, read back one routine at a time, and its symbols.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use millsim_host::Location;
@@ -8,9 +9,12 @@ use millsim_machine::view::{Cursor, OpIndex, Point};
 use millsim_members::conasm::{Disassembler, ListedEbb, ListedInstruction, ListedOp};
 use millsim_members::image::{DatumInfo, RoutineInfo};
 use millsim_members::ops::Phase;
-use millsim_members::program::RoutineId;
+use millsim_members::program::{Place, RoutineId};
 use millsim_members::{Image, Member};
 use rustc_hash::FxHashMap;
+
+use crate::Sources;
+use crate::lines::Schedule;
 
 /// An op of the image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +26,9 @@ pub struct OpAt {
 pub struct Listing<'a> {
     pub image: &'a Image,
     pub member: Member,
+    pub(crate) sources: Rc<Sources>,
+    /// Of the routines whose source is not conAsm.
+    pub(crate) schedule: Schedule,
     disassembler: Disassembler<'a>,
     routines: PrimaryMap<RoutineId, OnceCell<Vec<ListedEbb>>>,
     /// By its address, each EBB's routine and its place there.
@@ -29,7 +36,7 @@ pub struct Listing<'a> {
 }
 
 impl<'a> Listing<'a> {
-    pub fn new(image: &'a Image, member: &Member) -> Self {
+    pub(crate) fn new(image: &'a Image, member: &Member, sources: Rc<Sources>, schedule: Schedule) -> Self {
         let ebbs = image.routines.iter().enumerate().flat_map(|(routine, info)| {
             info.ebbs
                 .iter()
@@ -39,6 +46,8 @@ impl<'a> Listing<'a> {
         Self {
             image,
             member: member.clone(),
+            sources,
+            schedule,
             disassembler: Disassembler::new(image, member),
             routines: image.routines.iter().map(|_| OnceCell::new()).collect(),
             ebbs: ebbs.collect(),
@@ -93,8 +102,11 @@ impl<'a> Listing<'a> {
 
     /// Where an op came from, then each call that it was inlined at. With no op, just the routine.
     pub fn locations(&self, at: Point, op: Option<OpIndex>) -> Vec<Location> {
+        self.locations_of(at, op.and_then(|op| self.op(OpAt { at, op }).place))
+    }
+
+    pub(crate) fn locations_of(&self, at: Point, place: Option<Place>) -> Vec<Location> {
         let info = self.info(self.routine_of(at));
-        let place = op.and_then(|op| self.op(OpAt { at, op }).place);
         Location::with_calls(&info.name, &info.scopes, place).collect()
     }
 

@@ -64,7 +64,7 @@ impl LineReader<'_> {
         if self.calls == Calls::Over && depth > self.depth {
             return Err(Verdict::NotDeeperThan(self.depth));
         }
-        let mut nest = listing.line_op(cursor).map_or(Vec::new(), |op| listing.nest(op));
+        let mut nest = listing.nest_at(cursor.at, listing.line_op(cursor));
         let all = nest.len();
         while nest.pop_if(|place| !has_source(&scopes[place.scope.as_u32() as usize].file)).is_some() {}
         if nest.is_empty() {
@@ -187,7 +187,7 @@ impl Session<'_> {
 
     fn go_once(&mut self, kind: Move, direction: Direction) -> Done<Arrival> {
         let ((_, selected), nest) =
-            (self.selected(), self.shown_op(0).map_or(Vec::new(), |op| self.listing().nest(op)));
+            (self.selected(), self.listing().nest_at(self.cursor(0).at, self.shown_op(0)));
         let hidden = std::mem::take(&mut self.focus).hidden;
         let depth = self.depth();
         let Self { traveller, stops, .. } = self;
@@ -251,7 +251,7 @@ impl Session<'_> {
             calls
         };
         let reader = LineReader {
-            sources: wants_source.then_some(sources),
+            sources: wants_source.then_some(&**sources),
             calls,
             depth: traveller.machine.depth(),
             start,

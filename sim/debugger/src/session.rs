@@ -11,7 +11,7 @@ use millsim_members::{Image, Member, Operand, Shape};
 
 use crate::format::Format;
 use crate::lineage::FrameLineage;
-use crate::lines::Activation;
+use crate::lines::{Activation, Schedule};
 use crate::listing::{Listing, OpAt};
 use crate::sites::Site;
 use crate::stops::Stops;
@@ -42,13 +42,18 @@ pub struct Session<'a> {
     pub(crate) traveller: Traveller<'a>,
     pub(crate) stops: Stops,
     pub(crate) focus: Focus,
-    pub sources: Sources,
+    pub sources: Rc<Sources>,
     pub format: Format,
 }
 
 impl<'a> Session<'a> {
     /// It stands before the program's first instruction. The command `start` goes on to `main`.
-    pub fn new(Subject { image, member, options, engine, sources }: Subject<'a>) -> Done<Self> {
+    pub fn new(subject: Subject<'a>) -> Done<Self> {
+        Self::with_schedule(subject, Schedule::BySpecializer)
+    }
+
+    pub(crate) fn with_schedule(subject: Subject<'a>, schedule: Schedule) -> Done<Self> {
+        let Subject { image, member, options, engine, sources } = subject;
         let system = System::new(&options).map_err(|error| Trouble::Refused(error.to_string()))?;
         let tape = Tape::default();
         let mut machine = Machine::new(
@@ -60,7 +65,9 @@ impl<'a> Session<'a> {
         if let Err(Ending::Fault(fault)) = machine.begin() {
             return refuse(format!("the program cannot start: {fault}"));
         }
-        let traveller = Traveller::new(machine, Rc::new(Listing::new(image, member)), tape);
+        let sources = Rc::new(sources);
+        let listing = Listing::new(image, member, Rc::clone(&sources), schedule);
+        let traveller = Traveller::new(machine, Rc::new(listing), tape);
         Ok(Self {
             traveller,
             stops: Stops::default(),
@@ -132,9 +139,11 @@ impl<'a> Session<'a> {
         self.traveller.lineage_at(level)
     }
 
-    /// The op whose line a frame is said to be at.
+    /// The op whose line a frame is said to be at. A `nop` with a line of its own needs none.
     pub fn shown_op(&self, level: usize) -> Option<OpAt> {
-        self.focus.op.filter(|_| level == 0).or_else(|| self.listing().nearest_op(self.cursor(level)))
+        let (listing, cursor) = (self.listing(), self.cursor(level));
+        let nearest = || listing.nearest_op(cursor).filter(|_| listing.nop_place(cursor.at).is_none());
+        self.focus.op.filter(|_| level == 0).or_else(nearest)
     }
 
     /// The call stack, innermost first.

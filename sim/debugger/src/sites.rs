@@ -7,7 +7,6 @@ use millsim_members::image::RoutineInfo;
 use millsim_members::ops::Phase;
 use millsim_members::program::{Place, RoutineId, Scope};
 
-use crate::lines::does_work;
 use crate::listing::{Listing, OpAt};
 use crate::{Done, refuse};
 
@@ -53,8 +52,11 @@ impl Listing<'_> {
                 .zip(0..)
                 .filter(|(scope, _)| scope.call.is_some() && &*scope.function == name);
             for (_, copy) in copies {
-                let ops =
-                    self.ebbs(id).iter().flat_map(|ebb| self.all_ops(ebb)).filter(|(_, op)| does_work(op));
+                let ops = self
+                    .ebbs(id)
+                    .iter()
+                    .flat_map(|ebb| self.all_ops(ebb))
+                    .filter(|&(op, _)| self.does_work(op));
                 let within = |op: OpAt| self.nest(op).into_iter().find(|place| place.scope.as_u32() == copy);
                 let first = ops.filter_map(|(op, _)| within(op)).min_by_key(|place| place.line);
                 sites.extend(first.into_iter().flat_map(|place| self.sites_of(id, place)));
@@ -128,7 +130,7 @@ impl Listing<'_> {
     /// One site in each EBB that has the line. Ops that only compute may have been moved to where the line does not
     /// run, so ops with effects are preferred, and no site is before another line's exit or effect that comes ahead of them.
     fn sites_of(&self, routine: RoutineId, place: Place) -> Vec<Site> {
-        let is_ours = |&(id, op): &(OpAt, &ListedOp)| does_work(op) && self.nest(id).contains(&place);
+        let is_ours = |&(id, _): &(OpAt, &ListedOp)| self.does_work(id) && self.nest(id).contains(&place);
         let acts = |op: &ListedOp| !op.op.opcode().row().speculable;
         let has_effect = |op: &(OpAt, &ListedOp)| is_ours(op) && acts(op.1);
         let ebbs: Vec<Vec<_>> = self.ebbs(routine).iter().map(|ebb| self.all_ops(ebb).collect()).collect();
@@ -138,7 +140,7 @@ impl Listing<'_> {
                 ops.iter().position(|op| if any_has_effect { has_effect(op) } else { is_ours(op) })?;
             let exit = ops[..anchor]
                 .iter()
-                .rposition(|(_, op)| does_work(op) && acts(op) || op.op.phase() == Phase::Transfer);
+                .rposition(|&(id, op)| self.does_work(id) && acts(op) || op.op.phase() == Phase::Transfer);
             let (OpAt { at, op }, _) =
                 *ops[exit.map_or(0, |exit| exit + 1)..].iter().find(|op| is_ours(op))?;
             Some(Site { at, op: Some(op) })

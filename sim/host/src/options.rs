@@ -45,8 +45,8 @@ pub enum Streams {
     Process,
     Captured(Capture),
     /// For a debugger that has the terminal, and shows the output from its tape. The program takes its output to be a
-    /// terminal, and reads the process's input unless that is one.
-    Screen,
+    /// terminal, and reads what the capture holds. With none, it meets the end of its input, and a note says why.
+    Screen(Option<Capture>),
 }
 
 /// Standard streams in memory. Clones share them, so keep one to read what the program wrote.

@@ -20,8 +20,9 @@ forever:
 
 /// Runs the debugger, and then says how it ended and whether the terminal's modes are as they were.
 const WRAPPER: &str = r#"echo "what was there before"
+trap : INT
 modes=$(stty -g)
-sh -c 'echo $$ > pid; exec "$MILLSIM" debug "$@" < counter.con' sh "$@"
+sh -c 'echo $$ > pid; exec "$MILLSIM" debug "$@" < ${INPUT-counter.con}' sh "$@"
 status=$?
 [ "$modes" = "$(stty -g)" ] && echo "status $status, same modes"
 read -r line
@@ -32,8 +33,12 @@ struct Tmux(Folder);
 
 impl Tmux {
     fn debug(arguments: &str) -> Self {
+        Self::shell(&format!("sh wrapper {arguments}"))
+    }
+
+    fn shell(command: &str) -> Self {
         let tmux = Self(Folder::with(&[("counter.con", COUNTER), ("wrapper", WRAPPER)]));
-        tmux.run(&["new-session", "-d", "-x", "80", "-y", "24", &format!("sh wrapper {arguments}")]);
+        tmux.run(&["new-session", "-d", "-x", "80", "-y", "24", command]);
         tmux
     }
 
@@ -106,6 +111,15 @@ fn with_no_input_the_tour_opens_and_a_signal_restores_the_terminal() {
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
         tmux.is_restored_after(128 + number);
     }
+}
+
+#[test]
+fn an_open_pipe_is_waited_for_in_plain_sight() {
+    // Opened for reading and writing, the pipe never ends.
+    let tmux = Tmux::shell("mkfifo pipe; exec 3<> pipe; INPUT=pipe exec sh wrapper counter.con");
+    tmux.shows("waiting for the end of the standard input").press(&["C-c"]).is_restored_after(130);
+    let tmux = Tmux::shell(r#"cat | "$MILLSIM" debug counter.con"#);
+    tmux.shows("waiting for the end").press(&["typed", "Enter", "C-d"]).shows("main, counter.con:2");
 }
 
 #[test]

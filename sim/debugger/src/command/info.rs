@@ -8,7 +8,7 @@ use millsim_members::Operand;
 use millsim_members::bundle::BaseRegister;
 
 use super::{Reply, say};
-use crate::format::countdown;
+use crate::format::{countdown, data_arrival};
 use crate::lineage::Tag;
 use crate::travel::Activity;
 use crate::{Done, Session, refuse};
@@ -90,9 +90,7 @@ impl Session<'_> {
         let mut tags = frame.flights();
         let flights = self.frame(level).flights.into_iter().map(|flight| {
             let data = match flight.coming {
-                Coming::Load { ready: Some(cycle), .. } => {
-                    format!("; its data comes in cycle {}", with_commas(cycle))
-                }
+                Coming::Load { ready: Some(cycle), .. } => format!("; {}", data_arrival(cycle)),
                 _ => String::new(),
             };
             let line = format!(

@@ -58,7 +58,7 @@ impl Screen<'_> {
             if let Some(lesson) = self.lesson {
                 let text = lesson.lines(room);
                 let lesson_area = take_bottom(&mut area, text.len() + 1);
-                let inside = heading(buffer, lesson_area, lesson.heading());
+                let inside = heading(buffer, lesson_area, lesson.heading(&self.stalls));
                 paint_all(buffer, inside, &text, Shift::default());
             }
             self.draw_panes(buffer, area, rows);
@@ -103,7 +103,9 @@ impl Screen<'_> {
             heading(buffer, take_bottom(&mut area, 1), tabs);
         }
         let scene = Scene::new(&self.session, self.focus);
-        for (pane, place) in layout::place(&rows, area) {
+        // The tour shows all of its belt, below a title and above an operand that was pushed off.
+        let belt_height = self.lesson.map_or(0, |_| self.session.member().belt as usize + 2);
+        for (pane, place) in layout::place(&rows, area, belt_height) {
             pane.draw(&scene, &mut self.places, buffer, place);
             for (y, sign) in (place.y..place.bottom()).zip(["┬"].into_iter().chain(std::iter::repeat("│")))
             {

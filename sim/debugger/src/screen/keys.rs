@@ -64,7 +64,7 @@ impl Screen<'_> {
                 _ => {}
             },
             Mode::Panes if is_control => match key.code {
-                KeyCode::Char('c') => self.complain("nothing is running; q quits"),
+                KeyCode::Char('c') => self.message = vec!["nothing is running; q quits".into()],
                 KeyCode::Char('d') => self.mode = Mode::Quitting,
                 _ => {}
             },

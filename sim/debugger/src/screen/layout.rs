@@ -9,6 +9,8 @@ const WIDE: u16 = 150;
 /// From this height, there are two rows of panes below those.
 const TALL: u16 = 32;
 const NARROWEST_PANE: u16 = 39;
+/// A row of panes gives up no more of its height to the belt than leaves it this.
+const LOWEST_ROW: usize = 4;
 
 /// Takes up to so many rows off the top of an area.
 pub fn take_top(area: &mut Rect, rows: usize) -> Rect {
@@ -51,8 +53,9 @@ pub fn rows(area: Rect, tab: Pane) -> Vec<Vec<Pane>> {
     [top, below, last].into_iter().filter(|row| !row.is_empty()).collect()
 }
 
-/// A column is left free between panes, for a rule.
-pub fn place(rows: &[Vec<Pane>], mut area: Rect) -> Vec<(Pane, Rect)> {
+/// A column is left free between panes, for a rule. The belt's row is at least `belt_height` high if the others can
+/// spare that.
+pub fn place(rows: &[Vec<Pane>], mut area: Rect, belt_height: usize) -> Vec<(Pane, Rect)> {
     let height = usize::from(area.height);
     let is_belt_below = rows.get(1).is_some_and(|row| row.contains(&Pane::Belt));
     let percentages: &[usize] = match (rows.len(), is_belt_below) {
@@ -62,9 +65,17 @@ pub fn place(rows: &[Vec<Pane>], mut area: Rect) -> Vec<(Pane, Rect)> {
         (3, false) => &[52, 26],
         _ => &[],
     };
+    let mut heights: Vec<_> = percentages.iter().map(|share| height * share / 100).collect();
+    heights.push(height - heights.iter().sum::<usize>());
+    let (belt, other) = if is_belt_below { (1, 0) } else { (0, 1) };
+    if heights.len() > 1 {
+        let given = belt_height.saturating_sub(heights[belt]).min(heights[other].saturating_sub(LOWEST_ROW));
+        heights[belt] += given;
+        heights[other] -= given;
+    }
     let mut placed = Vec::new();
-    for (index, panes) in rows.iter().enumerate() {
-        let row = take_top(&mut area, percentages.get(index).map_or(height, |share| height * share / 100));
+    for (panes, height) in rows.iter().zip(heights) {
+        let row = take_top(&mut area, height);
         let total: usize = panes.iter().map(|&pane| weight(pane)).sum();
         let edge = |weight| row.x + ((usize::from(row.width) + 1) * weight / total) as u16;
         let mut before = 0;

@@ -1,12 +1,13 @@
 //! The debugger's screen.
 //!
 //! A [`Screen`] turns keys into a [`Session`](crate::Session)'s commands, and draws what the session then shows. It
-//! does no I/O, so tests drive it as the terminal does. Only `terminal` touches the real one.
+//! does no I/O, so tests drive it as the terminal does. Only `terminal` and `input` touch the real one.
 
 mod bars;
 mod canvas;
 mod draw;
 mod help;
+mod input;
 mod keys;
 mod layout;
 mod look;
@@ -27,7 +28,7 @@ use crate::{Subject, Trouble};
 
 /// Shows a program until the user quits.
 pub fn debug(subject: Subject) -> Result<(), Trouble> {
-    terminal::show(Screen::new(subject, Colours::from_environment())?)
+    terminal::show(Screen::new(subject, input::read_all()?, Colours::from_environment())?)
 }
 
 /// Shows the guided tour until the user quits.

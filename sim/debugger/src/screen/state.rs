@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, mpsc};
 
-use millsim_host::{Ending, Streams, with_commas};
+use millsim_host::{Capture, Ending, Streams, with_commas};
 use ratatui::text::Line;
 
 use super::canvas::line;
@@ -11,6 +11,7 @@ use super::panes::{Pane, Places};
 use super::prompt::Prompt;
 use super::scroll::Scroll;
 use super::tour::Lesson;
+use crate::lines::Schedule;
 use crate::{Done, Reply, Session, Subject, Trouble, Wish};
 
 /// A longer reply covers the panes.
@@ -50,19 +51,33 @@ pub struct Screen<'a> {
     pub(super) last_move: Option<String>,
     /// Only in the tour.
     pub(super) lesson: Option<&'static Lesson>,
+    /// The tab that a lesson has put its own in place of.
+    displaced_tab: Option<Pane>,
+    /// The cycles that the last move forward stalled for, by their causes.
+    pub(super) stalls: Vec<(&'static str, u64)>,
     notes: mpsc::Receiver<String>,
 }
 
 impl<'a> Screen<'a> {
-    /// It stands before the program's first instruction, until [`Self::start`].
-    pub fn new(mut subject: Subject<'a>, colours: Colours) -> Done<Self> {
+    /// It stands before the program's first instruction, until [`Self::start`]. `input` is all of the program's
+    /// standard input, if it was given any.
+    pub fn new(subject: Subject<'a>, input: Option<Vec<u8>>, colours: Colours) -> Done<Self> {
+        Self::with_schedule(subject, input, colours, Schedule::BySpecializer)
+    }
+
+    pub(super) fn with_schedule(
+        mut subject: Subject<'a>,
+        input: Option<Vec<u8>>,
+        colours: Colours,
+        schedule: Schedule,
+    ) -> Done<Self> {
         let (sender, notes) = mpsc::channel();
-        subject.options.streams = Streams::Screen;
+        subject.options.streams = Streams::Screen(input.map(Capture::with_input));
         subject.options.notes = Some(Arc::new(move |note| _ = sender.send(note.to_owned())));
         let path = subject.options.arguments.first().map(|name| String::from_utf8_lossy(name).into_owned());
         Ok(Self {
             program: path.unwrap_or_default().rsplit('/').next().unwrap_or_default().to_owned(),
-            session: Session::new(subject)?,
+            session: Session::with_schedule(subject, schedule)?,
             colours,
             mode: Mode::Panes,
             prompt: Prompt::default(),
@@ -74,6 +89,8 @@ impl<'a> Screen<'a> {
             places: Places::default(),
             last_move: None,
             lesson: None,
+            displaced_tab: None,
+            stalls: Vec::new(),
             notes,
         })
     }
@@ -90,11 +107,15 @@ impl<'a> Screen<'a> {
 
     /// Carries out a command, and shows what came of it.
     pub fn run(&mut self, command: &str) {
-        let before = self.session.now();
+        let (before, stalled) = (self.session.now(), self.session.traveller.machine.stall_clock());
         let outcome = self.session.execute(command);
         self.message.clear();
         if self.session.now() != before {
             self.last_move = Some(command.to_owned());
+            let causes =
+                self.session.traveller.machine.stall_clock().by_cause().into_iter().zip(stalled.by_cause());
+            let stalls = causes.map(|((cause, after), (_, before))| (cause, after.saturating_sub(before)));
+            self.stalls = stalls.filter(|&(_, cycles)| cycles > 0).collect();
             self.follow();
         }
         match outcome {
@@ -178,7 +199,10 @@ impl<'a> Screen<'a> {
         if let Some(old) = self.lesson {
             let new = Lesson::at(self.session.now(), self.last_move.as_deref());
             if new.title != old.title {
-                self.bring_up(new.tab);
+                // A tab that the user chose during the old lesson stays.
+                let own = self.displaced_tab.take().filter(|_| old.tab == Some(self.tab)).unwrap_or(self.tab);
+                self.displaced_tab = new.tab.map(|_| own);
+                self.bring_up(new.tab.unwrap_or(own));
             }
             self.lesson = Some(new);
         }

@@ -78,7 +78,7 @@ fn guard_exits() -> io::Result<()> {
         give_back();
         report(panic);
     }));
-    // A thread of its own hears a signal even while the program waits for its input.
+    // A thread of its own hears a signal even while the program waits for a file.
     #[cfg(unix)]
     {
         use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};

@@ -1,6 +1,6 @@
 //! The guided tour: a small program, and a lesson for each stretch of its run.
 
-use millsim_host::Options;
+use millsim_host::{Options, with_commas};
 use millsim_machine::Engine;
 use millsim_members::{Image, Member, conasm, encoding};
 use ratatui::text::Line;
@@ -8,6 +8,7 @@ use ratatui::text::Line;
 use super::canvas::{Spans, span, wrap};
 use super::look::{self, Colours};
 use super::{Pane, Screen};
+use crate::lines::Schedule;
 use crate::{Done, Moment, Sources, Subject};
 
 const SOURCE: &str = include_str!("tour.c");
@@ -20,7 +21,8 @@ pub struct Lesson {
     /// The program has no branch, so a moment names a place in it.
     from: Moment,
     pub title: &'static str,
-    pub tab: Pane,
+    /// The tab that it talks about.
+    pub tab: Option<Pane>,
     text: &'static str,
     /// A key, and what comes after it in the sentence.
     press: (char, &'static str),
@@ -34,31 +36,33 @@ const LESSONS: &[Lesson] = &[
     Lesson {
         from: at(0, 0),
         title: "The belt",
-        tab: Pane::Flights,
-        text: "A Mill has no general registers. Each result drops onto the front of a belt, which begins with a \
-               program's three arguments. Above it are some C and its machine code, conAsm. ▶ marks what runs next.",
+        tab: None,
+        text: "A Mill has no general registers. Each result drops onto the front of a belt, which so far holds the \
+               program's argc, argv and envp. Above it are some C and its machine code, conAsm. ▶ marks what runs next.",
         press: ('i', "to run one instruction."),
     },
     Lesson {
         from: at(1, 0),
         title: "Drops",
-        tab: Pane::Flights,
-        text: "The 6 has dropped at position b0, and + marks it as new. An operand never changes. It only moves along \
-               as others drop. Its name, %six, is there for you: the machine knows only positions.",
+        tab: None,
+        text: "The 6 has dropped at position b0, and + marks it as new. An operand never changes: it only moves along \
+               as others drop. The cycle count has jumped because the caches start empty, so the machine stalled to \
+               fetch its code.",
         press: ('i', "and watch the 6 move to b1."),
     },
     Lesson {
         from: at(2, 0),
         title: "Positions",
-        tab: Pane::Flights,
-        text: "The add names its operands by position: b1 and b0. It names no place for its result, since every result \
-               goes to the front. Capital keys run backwards: try I, and then i to return.",
+        tab: None,
+        text: "The add names its operands by position, b1 and b0: %six and %seven are there only for you. It names no \
+               place for its result, since every result goes to the front. Capital keys run backwards: try I, and then \
+               i to return.",
         press: ('i', "to run the add."),
     },
     Lesson {
         from: at(3, 0),
         title: "Phases",
-        tab: Pane::Flights,
+        tab: None,
         text: "* marks the two operands that the add read. The next instruction has three ops, each in a slot of its \
                own, and each needs the one before. They still issue in one cycle, because they run in phases.",
         press: ('p', "to run just the reader phase."),
@@ -66,15 +70,15 @@ const LESSONS: &[Lesson] = &[
     Lesson {
         from: at(3, 1),
         title: "The reader phase",
-        tab: Pane::Flights,
-        text: "Constants drop first, in the reader phase, and ✓ shows that this one has run. The op phase comes next. \
-               It does the arithmetic, and can already use the 20.",
+        tab: None,
+        text: "Constants drop first, in the reader phase. The op phase comes next, and can already use the 20. In the \
+               conAsm, ✓ marks an op that has run, · one that is still to run, and » the one whose line of C is marked.",
         press: ('p', "to compare 13 with 20."),
     },
     Lesson {
         from: at(3, 2),
         title: "The op phase",
-        tab: Pane::Flights,
+        tab: None,
         text: "13 is less than 20, so a 1 has dropped. The phases are reader, op, call, pick, writer and transfer. A \
                pick chooses between two operands, so a small `if` needs no branch.",
         press: ('p', "to pick the smaller."),
@@ -82,15 +86,16 @@ const LESSONS: &[Lesson] = &[
     Lesson {
         from: at(4, 0),
         title: "A deferred load",
-        tab: Pane::Flights,
-        text: "The belt, cut to eight for this tour, was full, so - marks an operand that was pushed off its end. \
-               Next is a load. Memory is slow, so a load says when it is to drop: here, after 3 instructions.",
+        tab: None,
+        text: "+ now marks all three drops of that instruction. The belt, cut to eight here, was full, so - marks what \
+               was pushed off its end. Next is a load. Memory is slow, so a load says when it is to drop: here, after 3 \
+               instructions.",
         press: ('i', "to issue the load."),
     },
     Lesson {
         from: at(5, 0),
         title: "In flight",
-        tab: Pane::Flights,
+        tab: Some(Pane::Flights),
         text: "%five is not on the belt yet. It is in flight, on the right, where it holds a retire station and counts \
                down. It will see memory as of its retire, so even a store in the meantime would be safe.",
         press: ('i', "to run other work, and again to see it retire."),
@@ -98,7 +103,7 @@ const LESSONS: &[Lesson] = &[
     Lesson {
         from: at(7, 0),
         title: "A stall",
-        tab: Pane::Timeline,
+        tab: Some(Pane::Timeline),
         text: "The load has retired, and its 5 has dropped. The timeline shows the slots that each cycle used. It \
                also shows that this load missed the caches, so the whole machine stalled until the data came.",
         press: ('i', "to call @square."),
@@ -106,7 +111,7 @@ const LESSONS: &[Lesson] = &[
     Lesson {
         from: at(8, 0),
         title: "A call",
-        tab: Pane::Stack,
+        tab: Some(Pane::Stack),
         text: "The callee has a belt of its own, which holds only its argument. The caller's belt waits, untouched: type \
                `:up` and Enter to see it. No code saves or restores anything, because the spiller does that.",
         press: ('f', "to finish the call, or i to go through it."),
@@ -114,7 +119,7 @@ const LESSONS: &[Lesson] = &[
     Lesson {
         from: at(11, 0),
         title: "A return",
-        tab: Pane::Flights,
+        tab: None,
         text: "The result has dropped on the caller's belt, just as an add's would. Next comes a mistake: a load through \
                a null pointer. Most machines would fault at once.",
         press: ('i', "three times, until that load retires."),
@@ -122,7 +127,7 @@ const LESSONS: &[Lesson] = &[
     Lesson {
         from: at(14, 0),
         title: "A NaR",
-        tab: Pane::Flights,
+        tab: None,
         text: "There was no fault. The load has dropped a NaR, Not a Result. So a compiler may load before it knows \
                that a pointer is good: if nothing needs the NaR, it falls off the belt and does no harm.",
         press: ('i', "to add 25 to the NaR."),
@@ -130,7 +135,7 @@ const LESSONS: &[Lesson] = &[
     Lesson {
         from: at(15, 0),
         title: "NaRs spread",
-        tab: Pane::Flights,
+        tab: None,
         text: "An op that is given a NaR passes it on, so the sum is one too. Only an op with a lasting effect, such as \
                a store, makes it a fault.",
         press: ('c', "to continue into the store."),
@@ -138,7 +143,7 @@ const LESSONS: &[Lesson] = &[
     Lesson {
         from: at(15, 3),
         title: "A fault",
-        tab: Pane::Flights,
+        tab: None,
         text: "The store has faulted, but the mistake was earlier. The debugger can go back.",
         press: ('w', "to go to where the NaR was born."),
     },
@@ -148,7 +153,7 @@ const LESSONS: &[Lesson] = &[
 const LAST: Lesson = Lesson {
     from: Moment::NEVER,
     title: "Back at the cause",
-    tab: Pane::Flights,
+    tab: None,
     text: "This is the load that made the NaR, with its null pointer at b0. For any operand, choose it with ↑ and ↓, \
            and m goes to where it was made. ? lists all the keys. Next, try `millsim debug sort`, or your own C file.",
     press: ('q', "to end the tour."),
@@ -162,13 +167,20 @@ impl Lesson {
         LESSONS.iter().rfind(|lesson| lesson.from <= now).unwrap_or(&LESSONS[0])
     }
 
-    pub fn heading(&self) -> Spans {
+    /// `stalls` are those of the move that led here, and account for a jump in the cycle.
+    pub fn heading(&self, stalls: &[(&str, u64)]) -> Spans {
         let number = LESSONS.iter().take_while(|lesson| lesson.from <= self.from).count();
         let number = number + usize::from(self.from == LAST.from);
-        vec![span(
+        let mut spans = vec![span(
             format!(" Tour {number} of {}: {} ", LESSONS.len() + 1, self.title),
             look::NEXT.patch(look::CURSOR),
-        )]
+        )];
+        let stalls: Vec<_> =
+            stalls.iter().map(|&(cause, cycles)| format!("{} for {cause}", with_commas(cycles))).collect();
+        if !stalls.is_empty() {
+            spans.push(span(format!(" cycles stalled: {} ", stalls.join(", ")), look::STALL));
+        }
+        spans
     }
 
     pub fn lines(&self, room: usize) -> Vec<Line<'static>> {
@@ -210,7 +222,7 @@ impl Tour {
             engine: Engine::Step,
             sources: Sources::new(|_| Some(SOURCE.into())),
         };
-        let mut screen = Screen::new(subject, colours)?;
+        let mut screen = Screen::with_schedule(subject, None, colours, Schedule::ByHand)?;
         screen.lesson = Some(&LESSONS[0]);
         screen.focus = Pane::Belt;
         Ok(screen)

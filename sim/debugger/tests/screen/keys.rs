@@ -67,3 +67,35 @@ fn a_long_reply_covers_the_panes_and_list_turns_the_source() {
     user.types(":help\n").sees("lines 1 to").misses("Belt").press(KeyCode::End).sees("quit, q").types("⎋");
     user.misses("char byte").types(":list copy\n").sees("char byte").types("⎋").misses("char byte");
 }
+
+#[test]
+fn ctrl_c_is_no_error_when_nothing_runs() {
+    let (program, key) = (Program::copy(), KeyEvent::new(KeyCode::Char('c'), KeyModifiers::CONTROL));
+    program.open(80, 24).press(key).sees("q quits").misses("error");
+}
+
+#[test]
+fn in_conasm_the_line_is_that_of_the_next_instruction() {
+    let program = Program::new(
+        "routine @__mill_start {
+            nop;
+            con(w, 6) %six;
+            mul(%six, %six) %square; nop;
+            // nop;
+            nop;
+
+            nop; br(last, [%square]);
+        last(%result): nop;
+            retn(%result);
+        }",
+    );
+    let mut user = program.open(80, 24);
+    for (key, lines) in
+        [("i", &[2, 3, 4, 4, 6, 8, 8, 9][..]), ("S", &[10, 9, 8, 6, 4, 3]), ("s", &[2, 3, 4, 6, 8, 9])]
+    {
+        for line in lines {
+            user.sees(&format!("test.con:{line} ")).sees(&format!("{line}▶")).types(key);
+        }
+    }
+    user.types(":break 3\nC").sees("breakpoint 1, test.con:3").sees("● 3▶");
+}

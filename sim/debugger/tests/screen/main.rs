@@ -19,7 +19,7 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::buffer::Buffer;
 
-/// A conAsm program on Silver. Every source file of it has the one text.
+/// A conAsm program on Silver. Every source file of it has the one text, but the C library's are missing.
 struct Program {
     member: Member,
     image: Image,
@@ -38,15 +38,19 @@ impl Program {
     }
 
     fn screen(&self, colours: Colours) -> Screen<'_> {
+        self.screen_with_input(None, colours)
+    }
+
+    fn screen_with_input(&self, input: Option<&str>, colours: Colours) -> Screen<'_> {
         let source = self.source;
         let subject = Subject {
             image: &self.image,
             member: &self.member,
             options: Options { arguments: vec![b"copy.con".into()], ..Options::default() },
             engine: Engine::Step,
-            sources: Sources::new(move |_| Some(source.into())),
+            sources: Sources::new(move |file| (!file.starts_with("libc/")).then(|| source.into())),
         };
-        Screen::new(subject, colours).unwrap()
+        Screen::new(subject, input.map(Vec::from), colours).unwrap()
     }
 
     fn open(&self, width: u16, height: u16) -> User<'_> {

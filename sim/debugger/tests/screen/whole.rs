@@ -113,3 +113,31 @@ fn a_deep_fault_leaves_the_panes_in_sight() {
     let mut user = program.open(80, 24);
     user.types("c").matches("fault").types("w").sees("the NaR is born in load").misses("FAULTED");
 }
+
+#[test]
+fn a_program_with_no_input_is_said_to_have_met_its_end() {
+    let program = Program::new(
+        "writable @line { zero(8) }
+         routine @__mill_start {
+            rd(d, 0) %file, con(d, @line) %line, con(d, 8) %room, outcall(read, %file, %line, %room) %length;
+            retn(%length);
+         }",
+    );
+    let open = |input| User::new(program.screen_with_input(input, Colours::Used), 80, 24);
+    open(None).misses("note:").types("c").sees("status 0").sees("met end-of-file").sees("< FILE");
+    open(Some("abc")).types("c").sees("status 3").misses("note:").types("Cc").sees("status 3");
+}
+
+#[test]
+fn an_exit_in_the_c_library_says_how_to_go_back() {
+    let program = Program::new(
+        r#"routine @main { con(w, 3) %status; retn(%status); }
+           routine @__mill_start { source c "start" "libc/start.c"; call(@main) %status; [c:5] retn(%status); [c:6] }"#,
+    );
+    let mut user = program.open(80, 24);
+    user.types("c")
+        .sees("The program has ended. S goes")
+        .misses("library")
+        .types("S")
+        .sees("1▶routine @main");
+}

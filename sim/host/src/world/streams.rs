@@ -15,8 +15,8 @@ pub(super) enum Stream {
 impl Streams {
     pub(super) fn is_terminal(&self, stream: Stream) -> bool {
         match (self, stream) {
-            (Self::Captured(_), _) | (Self::Screen, Stream::Input) => false,
-            (Self::Screen, _) => true,
+            (Self::Captured(_), _) | (Self::Screen(_), Stream::Input) => false,
+            (Self::Screen(_), _) => true,
             (Self::Process, Stream::Input) => io::stdin().is_terminal(),
             (Self::Process, Stream::Output) => io::stdout().is_terminal(),
             (Self::Process, Stream::Error) => io::stderr().is_terminal(),
@@ -29,7 +29,7 @@ impl Streams {
         let mut data = Vec::new();
         match self {
             _ if stream != Stream::Input => return Err(Errno::EBADF),
-            Self::Captured(capture) => {
+            Self::Captured(capture) | Self::Screen(Some(capture)) => {
                 _ = (&mut capture.buffers().input).take(bytes).read_to_end(&mut data)?
             }
             Self::Process if bytes > 0 && self.is_terminal(stream) => {
@@ -37,8 +37,8 @@ impl Streams {
                 let length = io::stdin().read(&mut data)?;
                 data.truncate(length);
             }
-            Self::Screen if io::stdin().is_terminal() => {}
-            Self::Process | Self::Screen => _ = io::stdin().take(bytes).read_to_end(&mut data)?,
+            Self::Screen(None) => {}
+            Self::Process => _ = io::stdin().take(bytes).read_to_end(&mut data)?,
         }
         Ok(data)
     }
@@ -48,7 +48,7 @@ impl Streams {
             (_, Stream::Input) => return Err(Errno::EBADF),
             (Self::Captured(capture), Stream::Output) => capture.buffers().output.extend(bytes),
             (Self::Captured(capture), Stream::Error) => capture.buffers().error.extend(bytes),
-            (Self::Screen, _) => {}
+            (Self::Screen(_), _) => {}
             (Self::Process, Stream::Output) => {
                 let mut output = io::stdout().lock();
                 output.write_all(bytes)?;

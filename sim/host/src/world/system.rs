@@ -10,9 +10,11 @@ use rustc_hash::FxHashMap;
 use super::confine::{Confinement, LastLink};
 use super::streams::Stream;
 use super::{Answer, Descriptor, DirectoryError, Errno, Request, World};
-use crate::{Options, Streams};
+use crate::{NoteSink, Options, Streams};
 
 const MOST_OPEN_FILES: usize = 1024;
+const NO_INPUT: &str = "the program read its standard input and met end-of-file, because the debugger has the \
+                        terminal; give it input with `millsim debug ... < FILE`";
 
 const O_ACCMODE: u32 = 3;
 const O_RDONLY: u32 = 0;
@@ -38,6 +40,8 @@ enum Open {
 
 pub struct System {
     streams: Streams,
+    /// Is told of the first read of an input that the debugger has kept for itself.
+    no_input: Option<NoteSink>,
     confinement: Confinement,
     descriptors: Vec<Option<Open>>,
     /// Files are numbered as the program meets them, since inode numbers differ from run to run.
@@ -50,6 +54,7 @@ impl System {
         let standard = [Stream::Input, Stream::Output, Stream::Error];
         Ok(Self {
             streams: options.streams.clone(),
+            no_input: options.notes.clone().filter(|_| matches!(options.streams, Streams::Screen(None))),
             confinement: Confinement::new(options)?,
             descriptors: standard.map(|stream| Some(Open::Standard(stream))).into(),
             identities: FxHashMap::default(),
@@ -136,7 +141,12 @@ impl World for System {
             Request::Read { file, bytes } => {
                 let mut data = Vec::new();
                 match self.opened(file)? {
-                    &Open::Standard(stream) => data = self.streams.read(stream, bytes)?,
+                    &Open::Standard(stream) => {
+                        data = self.streams.read(stream, bytes)?;
+                        if let Some(note) = self.no_input.take() {
+                            note(NO_INPUT);
+                        }
+                    }
                     Open::File { file, .. } => _ = file.take(bytes).read_to_end(&mut data)?,
                 }
                 return Ok(Answer { value: data.len() as u64, data });

@@ -52,7 +52,7 @@ pub(super) fn sheet(scene: &Scene, places: &mut Places, room: Room) -> Sheet {
     overflow.truncate(room.height.saturating_sub(1));
     // What was pushed off shows even if the end of the belt does not.
     let height = room.height - overflow.len();
-    let gone_rows = gone.len().min(height.saturating_sub(held.len()).max(height / 4));
+    let gone_rows = gone.len().min(if height > held.len() { height - held.len() } else { height / 4 });
     let rows = places[Pane::Belt].window(cursor, cursor..cursor + 1, held.len(), height - gone_rows);
     if rows.end < held.len() {
         title += &format!(", {} below", held.len() - rows.end);

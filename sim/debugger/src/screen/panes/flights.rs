@@ -1,15 +1,14 @@
 //! The results in flight, and the retire stations that loads hold.
 
-use millsim_host::with_commas;
 use millsim_machine::view::{Coming, Due, InFlight};
 
 use super::operands::{Entry, Table};
 use super::{Pane, Places, Room, Scene, Sheet};
-use crate::format::{countdown, nar};
+use crate::format::{countdown, data_arrival, nar};
 use crate::screen::canvas::{line, span};
 use crate::screen::look;
 
-/// The cycle in which a load's data comes, if the load could be due before then.
+/// The first cycle in which a load's data can be used, if the load could be due before then.
 fn late_data(scene: &Scene, flight: &InFlight) -> Option<u64> {
     let Coming::Load { ready, .. } = flight.coming else { return None };
     let instructions = if let Due::In(count) = flight.due { count } else { 0 };
@@ -48,7 +47,7 @@ pub(super) fn sheet(scene: &Scene, places: &mut Places, room: Room) -> Sheet {
         lines.push(table.line(scene, entry));
         lines.extend(table.overflow(entry));
         if let Some(cycle) = late_data(scene, flight) {
-            lines.push(line(format!("     its data comes in cycle {}", with_commas(cycle)), look::STALL));
+            lines.push(line(format!("     {}", data_arrival(cycle)), look::STALL));
         }
     }
     let rows = places[Pane::Flights].rows_from_start(lines.len(), room.height);

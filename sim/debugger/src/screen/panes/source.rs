@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use millsim_host::Ending;
 use ratatui::text::Line;
 
 use super::{Pane, Places, Room, Scene, Sheet, file_name};
@@ -55,6 +56,11 @@ pub fn breakpoint_place(scene: &Scene, places: &mut Places) -> Option<(String, V
 pub(super) fn sheet(scene: &Scene, places: &mut Places, room: Room) -> Sheet {
     let location = &scene.activation.location;
     let Some(Page { file, lines, cursor }) = page(scene, places) else {
+        // Every program exits in the C library, which is no news.
+        if let Some(Ending::Exit(_)) = scene.session.ending() {
+            let text = "The program has ended. S goes back to its last line, and `:start` to its beginning.";
+            return Sheet::saying(String::new(), text, room);
+        }
         let lack = match &location.line {
             Some((file, _)) if file.starts_with("libc/") => {
                 format!("`{}` is in the C library.", location.function)
