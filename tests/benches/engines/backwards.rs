@@ -52,6 +52,7 @@ pub fn main(module: &Path) {
         );
     }
     let heap = session.host().segment_end(Turf::FIRST, Segment::Heap) - Turf::FIRST.base(Segment::Heap);
+    assert!(heap >= 50 << 20, "the script has filled only {heap} bytes");
     let peak = simulation::peak_kib().map_or("?".into(), |kib| (kib >> 10).to_string());
     println!(
         "\nThe heap has {} MiB, and the snapshots {}. The peak is {peak} MiB.",

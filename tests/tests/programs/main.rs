@@ -6,6 +6,7 @@ mod csmith;
 mod loops;
 mod lua;
 mod rust;
+mod signatures;
 mod sqlite;
 mod struct_results;
 mod zlib;

@@ -2,6 +2,7 @@ use std::cell::RefCell;
 
 use millsim_module::file::FileError;
 use millsim_module::genasm::print;
+use millsim_module::interface::{Interface, Records};
 use millsim_module::link::{self, Input, Library, LinkError, Linked, Roots, Undefined, archive};
 use millsim_module::source::{Heading, Source};
 use millsim_module::symbols::Hook;
@@ -121,6 +122,14 @@ impl Source for Watched {
     fn definition(&self, symbol: Symbol) -> Result<Definition, FileError> {
         self.1.borrow_mut().push(self.heading(symbol).name.into());
         self.0.definition(symbol)
+    }
+
+    fn interface(&self, symbol: Symbol) -> Result<Option<&Interface>, FileError> {
+        self.0.interface(symbol)
+    }
+
+    fn records(&self) -> Result<&Records, FileError> {
+        self.0.records()
     }
 
     fn constructors(&self) -> &[Hook] {

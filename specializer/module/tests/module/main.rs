@@ -2,6 +2,7 @@
 
 mod file;
 mod genasm;
+mod interfaces;
 mod link;
 mod tidy;
 mod verify;
