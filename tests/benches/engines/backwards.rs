@@ -14,7 +14,7 @@ use crate::simulation;
 /// The first argument of a process that is to do this.
 pub const FLAG: &str = "--backwards";
 
-const SCRIPT: &str = include_str!("../../lua/heap.lua");
+const SCRIPT: &str = include_str!("heap.lua");
 const CYCLES: u64 = 1_000_000_000;
 const MOVES: [(&str, usize); 5] = [
     ("reverse-stepi", 3000),

@@ -66,7 +66,7 @@ fn they_agree_on_odd_members() {
     let sums = members.iter().map(|member| {
         let image = busy_image(&module, member);
         let mut machines = Lockstep::new(&image, member, &[Engine::Compiled, Engine::Eager]);
-        let sums = [(); 2].map(|()| machines.call("busy", &[Operand::pointer(20_000)]).unwrap());
+        let sums = [(); 2].map(|()| machines.call("busy", &[Operand::pointer(32_000)]).unwrap());
         machines.assert_translated(Engine::Eager, 60);
         machines.assert_translated(Engine::Compiled, 1);
         sums
@@ -107,7 +107,7 @@ fn a_benchmark_runs_mostly_translated_and_leaves_the_same_memory() {
     let member = member("silver");
     let image = image(&Compiler::new().link(&["queens"]).unwrap(), &member, &Options::default());
     let mut machines = Lockstep::new(&image, &member, &[Engine::Compiled, Engine::Eager]);
-    for _ in 0..4 {
+    for _ in 0..16 {
         assert_eq!(machines.each(|machine| machine.start()), Ending::Exit(0));
     }
     machines.assert_translated(Engine::Eager, 95);
