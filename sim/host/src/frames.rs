@@ -57,6 +57,16 @@ impl Host {
         self.empty_frame(self.frames_made, 0)
     }
 
+    /// While no frame is live: a first frame that is given a window with these bytes, in place of any earlier
+    /// such window. Also gives what the earlier one had beyond the new one.
+    pub fn first_frame_with(&mut self, window: &[u8]) -> Result<(Frame, Range<u64>), Cause> {
+        let old = self.lower(Segment::Windows, self.turf().base(Segment::Windows));
+        let new = self.raise(Segment::Windows, window.len() as u64)?;
+        self.memory.write(new.start, window);
+        let inp = if window.is_empty() { 0 } else { new.start };
+        Ok((Frame { inp, ..self.first_frame() }, new.end..old.end))
+    }
+
     /// The newest frame, if it has its number already, and has neither a data frame nor a window.
     #[inline]
     pub fn empty_frame(&self, serial: u64, inp: u64) -> Frame {

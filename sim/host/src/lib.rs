@@ -20,6 +20,7 @@ pub use exposed::OpenRange;
 pub use fault::{Caller, Cause, Ending, Fault, Location, Maker, Stop, with_commas};
 pub use frames::Frame;
 pub use memory::PAGE_BYTES;
+use millsim_members::bundle::Rights;
 use millsim_members::data::InitialMemory;
 use millsim_members::space::{Segment, Turf};
 use millsim_members::{Operand, Origin, Width};
@@ -126,6 +127,16 @@ impl Host {
     /// Reads memory whoever has the right to it, as a debugger does.
     pub fn peek(&self, address: u64, bytes: u64) -> Option<&[u8]> {
         self.memory.peek(address, bytes)
+    }
+
+    /// Writes memory that the current turf may write, and says whether it may.
+    pub fn poke(&mut self, address: u64, bytes: &[u8]) -> bool {
+        let size = bytes.len() as u64;
+        let may = self.peek(address, size).is_some() && self.reach(address, size, Rights::Write).is_some();
+        if may {
+            self.memory.write(address, bytes);
+        }
+        may
     }
 
     /// The addresses of the pages written since the last call, in order.

@@ -73,6 +73,15 @@ impl Capture {
         self.buffers().error.clone()
     }
 
+    /// Like [`Self::output`], and forgets it.
+    pub fn take_output(&self) -> Vec<u8> {
+        std::mem::take(&mut self.buffers().output)
+    }
+
+    pub fn take_error(&self) -> Vec<u8> {
+        std::mem::take(&mut self.buffers().error)
+    }
+
     pub(crate) fn buffers(&self) -> MutexGuard<'_, Buffers> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

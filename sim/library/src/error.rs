@@ -48,6 +48,9 @@ pub enum Error {
     /// A module cannot be turned into a member's code.
     #[error("{0}")]
     Specialize(Message),
+    /// A [`Machine`](crate::Machine) refused a call, or the call did not return.
+    #[error(transparent)]
+    Call(#[from] crate::CallError),
 }
 
 /// An explanation for people, of one or more lines. Its wording may change from version to version.

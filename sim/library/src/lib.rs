@@ -28,6 +28,7 @@ mod inputs;
 #[doc(hidden)]
 pub mod internal;
 mod layout;
+mod machine;
 mod member;
 mod module;
 mod run;
@@ -36,12 +37,14 @@ mod specializer;
 mod statistics;
 mod trace;
 mod tuning;
+mod value;
 
 pub use compiler::{Compiler, Warning};
 pub use error::{Error, Message};
 pub use examples::Example;
 pub use files::{OutputFile, write_file};
 pub use layout::{Field, Layout, Passing, Piece};
+pub use machine::{CallError, HostError, HostFunction, Machine, Memory, Output, Returned};
 pub use member::{Member, MemberKey};
 pub use module::Module;
 pub use run::{Ending, Engine, Fault, Outcome, Run};
@@ -49,6 +52,7 @@ pub use signature::{Parameter, Signature, Type};
 pub use specializer::{Image, Specializer};
 pub use statistics::Statistics;
 pub use tuning::LoopReport;
+pub use value::Value;
 
 /// The version of millsim.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -21,8 +21,8 @@ pub struct Run {
     pub(crate) options: Options,
     /// `None` for the process's own streams.
     input: Option<Vec<u8>>,
-    max_cycles: Option<u64>,
-    engine: Engine,
+    pub(crate) max_cycles: Option<u64>,
+    pub(crate) engine: Engine,
 }
 
 /// What simulates an image. All give the same output, faults and counts.
@@ -192,6 +192,16 @@ impl Run {
         })
     }
 
+    /// The capture stays empty if the host has the process's streams.
+    pub(crate) fn host(&self) -> Result<(Host, Capture), Error> {
+        let capture = Capture::with_input(self.input.clone().unwrap_or_default());
+        let streams =
+            if self.input.is_some() { Streams::Captured(capture.clone()) } else { Streams::Process };
+        let host = Host::new(Options { streams, ..self.options.clone() })
+            .map_err(|DirectoryError { path, source }| Error::Read { path, source })?;
+        Ok((host, capture))
+    }
+
     pub(crate) fn on_host(
         &self,
         member: &Member,
@@ -199,18 +209,9 @@ impl Run {
         specializer_flags: &[String],
         engine: impl FnOnce(Host, u64) -> Result<(millsim_host::Ending, Counts), Error>,
     ) -> Result<Outcome, Error> {
-        let capture = Capture::with_input(self.input.clone().unwrap_or_default());
-        let streams =
-            if self.input.is_some() { Streams::Captured(capture.clone()) } else { Streams::Process };
-        let host = Host::new(Options { streams, ..self.options.clone() })
-            .map_err(|DirectoryError { path, source }| Error::Read { path, source })?;
+        let (host, capture) = self.host()?;
         let (ending, counts) = engine(host, self.max_cycles.unwrap_or(u64::MAX))?;
-        let ending = match ending {
-            millsim_host::Ending::Exit(status) => Ending::Exit(status),
-            millsim_host::Ending::Abort(fault) => Ending::Abort(Fault(fault)),
-            millsim_host::Ending::Fault(fault) => Ending::Fault(Fault(fault)),
-            millsim_host::Ending::Limit => Ending::Limit,
-        };
+        let ending = Ending::of(ending);
         let mut flags = module.map_or_else(Vec::new, |module| module.flags.to_vec());
         // `-Os` is for both the compiler and the specializer.
         flags.retain(|flag| !specializer_flags.contains(flag));
@@ -240,6 +241,15 @@ impl fmt::Debug for Run {
 }
 
 impl Ending {
+    pub(crate) fn of(ending: millsim_host::Ending) -> Self {
+        match ending {
+            millsim_host::Ending::Exit(status) => Self::Exit(status),
+            millsim_host::Ending::Abort(fault) => Self::Abort(Fault(fault)),
+            millsim_host::Ending::Fault(fault) => Self::Fault(Fault(fault)),
+            millsim_host::Ending::Limit => Self::Limit,
+        }
+    }
+
     /// The status that a shell would see: the low byte of the program's own, 134 for a fault or an abort, and
     /// 124 at the limit.
     pub fn status(&self) -> u8 {

@@ -105,7 +105,7 @@ pub enum Type {
 }
 
 /// Each type that has no parts, with its name in C.
-const SIMPLE: [(Type, SourceType, &str); 18] = [
+pub(crate) const SIMPLE: [(Type, SourceType, &str); 18] = [
     (Type::Void, SourceType::Void, "void"),
     (Type::Function, SourceType::Function, "function"),
     (Type::Bool, SourceType::Bool, "bool"),
@@ -194,7 +194,6 @@ impl Signature {
     }
 
     /// `None` if a type nests too deeply.
-    #[allow(dead_code)]
     pub(crate) fn interface(&self) -> Option<Interface> {
         let parameter =
             |it: &Parameter| Some(interface::Parameter { name: it.name.clone(), ty: it.ty.source()? });

@@ -9,6 +9,7 @@ mod code;
 mod compiled;
 mod counters;
 mod observe;
+mod outside;
 mod state;
 mod stepper;
 #[cfg(not(feature = "jit"))]
@@ -27,6 +28,7 @@ use crate::code::Code;
 #[cfg(feature = "jit")]
 use crate::compiled::{Core, TranslatedCounts};
 pub use crate::observe::Snapshot;
+pub use crate::outside::Reached;
 use crate::stepper::Stepper;
 #[cfg(not(feature = "jit"))]
 use crate::stepper_only::{Core, TranslatedCounts};
@@ -97,12 +99,18 @@ impl<'image> Machine<'image> {
 
     /// Sets the program up, and stops before its first instruction.
     pub fn begin(&mut self) -> Result<(), Ending> {
+        let arguments = self.place_arguments();
+        self.begin_call(START, &arguments)
+    }
+
+    /// Writes the host's arguments and environment to memory, and gives what a start routine takes.
+    pub fn place_arguments(&mut self) -> [Operand; 3] {
         self.core.stepper.abandon();
         let data_end = |host: &Host| host.segment_end(Turf::FIRST, Segment::Data);
         let before = data_end(&self.core.stepper.host);
         let arguments = self.core.stepper.host.place_arguments();
         self.core.stepper.timing.host_wrote(before..data_end(&self.core.stepper.host));
-        self.begin_call(START, &arguments)
+        arguments
     }
 
     /// Calls a routine with `arguments` on its belt, and gives its results; both have `b0` first.

@@ -40,6 +40,7 @@ pub use crate::options::Options;
 use crate::options::Pass;
 pub use crate::prepare::rewrite;
 use crate::select::Surroundings;
+pub use crate::select::{Carrier, Carriers};
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {

@@ -106,6 +106,10 @@ impl<'image> Code<'image> {
         Ok(cell.get_or_init(|| Box::new(ebb)))
     }
 
+    pub fn has_marks(&self) -> bool {
+        !self.marks.is_empty()
+    }
+
     /// Marks these instructions and no others, and says whether that changes anything.
     pub fn set_marks(&mut self, points: impl IntoIterator<Item = Point>) -> bool {
         let old = std::mem::replace(&mut self.marks, points.into_iter().collect());

@@ -16,7 +16,7 @@ pub fn split(function: &mut Function, member: &Member) -> bool {
 }
 
 #[derive(Default)]
-struct Halves {
+pub struct Halves {
     /// High halves that only extend their low halves with zeros.
     extensions: FxHashSet<Value>,
 }

@@ -26,6 +26,8 @@ use millsim_module::{Definition, Function, Inst, Module, Operation, Type, tidy};
 pub use routines::MissingRoutine;
 use routines::Routines;
 
+use self::rewriter::{Split, Step};
+
 /// The module is linked and verified. The routines that it comes to call are copied in from `routines`.
 ///
 /// How a parameter or a result is split depends on its type and the member alone, so indirect calls agree
@@ -45,6 +47,17 @@ pub fn missing_ops(
         }
     }
     Ok(emulated)
+}
+
+/// What a parameter or a result of this type becomes, lowest part first.
+pub fn parts(member: &Member, ty: Type) -> impl Iterator<Item = Type> + use<> {
+    let lanes = vectors::Vectors::split(member, ty);
+    let halves = if lacks(member, Width::Q) {
+        halves::Halves::split(member, lanes.part)
+    } else {
+        Split::whole(lanes.part)
+    };
+    std::iter::repeat_n(halves.part, lanes.count * halves.count)
 }
 
 fn emulate(function: &mut Function, member: &Member, routines: &mut Routines) {

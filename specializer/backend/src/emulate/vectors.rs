@@ -23,7 +23,7 @@ pub fn fit(function: &mut Function, member: &Member) -> bool {
     rewrite(function, member, Vectors)
 }
 
-struct Vectors;
+pub struct Vectors;
 
 impl Step for Vectors {
     fn split(member: &Member, ty: Type) -> Split {

@@ -46,6 +46,44 @@ impl Convention {
     }
 }
 
+/// Where a member's code has a function's arguments and results, for a caller that is not itself code.
+pub struct Carriers {
+    /// Their bytes in a row are those of the parameters in a row.
+    pub arguments: Vec<Carrier>,
+    pub results: Vec<Carrier>,
+    /// Where in the window the module's own bytes start.
+    pub own_bytes: u32,
+}
+
+/// All or part of an argument or a result.
+pub struct Carrier {
+    pub shape: Shape,
+    /// Its offset in the window. Those that have none are on the belt, `b0` first.
+    pub offset: Option<usize>,
+}
+
+impl Carriers {
+    /// `signature` is as the load module has it, before emulation.
+    pub fn new(signature: &Signature, member: &Member) -> Self {
+        let split = |types: &[Type]| types.iter().flat_map(|&ty| crate::emulate::parts(member, ty)).collect();
+        let split =
+            Signature { parameters: split(&signature.parameters), results: split(&signature.results) };
+        let Convention { arguments, results, bytes } = Convention::new(&split, member);
+        let carriers = |types: &[Type], offsets: Vec<i32>| {
+            let on_belt = std::iter::repeat_n(None, types.len() - offsets.len());
+            let offsets = on_belt.chain(offsets.into_iter().map(|offset| Some(offset as usize)));
+            let carrier =
+                |(ty, offset): (&Type, _)| Carrier { shape: ty.shape(member.widest_operand), offset };
+            types.iter().zip(offsets).map(carrier).collect()
+        };
+        Self {
+            arguments: carriers(&split.parameters, arguments),
+            results: carriers(&split.results, results),
+            own_bytes: bytes,
+        }
+    }
+}
+
 /// The windows that a function opens.
 pub(super) struct Windows {
     /// For each `Args`, the bytes that its call's convention puts before the module's own.

@@ -20,6 +20,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::calls::Convention;
+pub use self::calls::{Carrier, Carriers};
 use self::objects::Objects;
 use self::operands::{Anchor, Source};
 use crate::footprint::{Footprint, Object};
