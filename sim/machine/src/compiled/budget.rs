@@ -14,9 +14,8 @@ const OFFER: u16 = 64;
 const SHORT_BELT: u16 = 4;
 /// An EBB is not looked at before the stepper has entered it so often.
 const FEWEST_VISITS: u16 = 200;
-/// What a version's heat rises by when the stepper offers it, and when translated code hands over for want of it.
+/// What a version's heat rises by when the stepper offers it.
 pub const FROM_STEPPER: u32 = 10;
-pub const FROM_LINK: u32 = 1;
 const HOT: u32 = 100;
 /// An EBB joins a chain if it is entered at least once for so many entries of the chain's first.
 const CHAINED_SHARE: u16 = 6;
@@ -41,6 +40,12 @@ const STEPPED_SHARE: u64 = 16;
 /// The share of a translation that the run pays for if another thread compiles it: its own part, and the two getting
 /// in each other's way.
 const OWN_SHARE: u64 = 6;
+
+/// What a version's heat, or its count of surprises, rises by when translated code hands over at this depth. Each frame
+/// goes to the stepper too, and is stepped on the way back.
+pub fn of_handing_back(frames: usize) -> u32 {
+    1 + frames as u32 / 2
+}
 
 /// When a translation is compiled.
 #[derive(Clone, Copy, PartialEq, Eq)]

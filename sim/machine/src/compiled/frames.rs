@@ -103,6 +103,11 @@ impl Frames {
         FrameAt(count.min(most as u64) as usize * self.layout.frame_bytes)
     }
 
+    /// How many frames lie below it, down to the base.
+    pub fn depth(&self, frame: FrameAt) -> usize {
+        frame.0 / self.layout.frame_bytes - 1
+    }
+
     pub fn above(&self, frame: FrameAt) -> FrameAt {
         FrameAt(frame.0 + self.layout.frame_bytes)
     }

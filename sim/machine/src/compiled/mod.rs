@@ -208,10 +208,11 @@ impl Core {
             let address = self.frames.address(frame);
             let exit = self.run_translation(translation, address);
             frame = self.frames.at(self.port.frame);
+            let weight = budget::of_handing_back(self.frames.depth(frame));
             let (link, key, version) = match self.catalog.exits[exit].clone() {
                 Exit::Checkpoint { checkpoint, version, blame } => {
                     self.give_back_at(frame, &checkpoint);
-                    return blame.into_iter().for_each(|op| self.surprise(code, version, op));
+                    return blame.into_iter().for_each(|op| self.surprise(code, version, op, weight));
                 }
                 Exit::Direct(link, version) => (link, None, version),
                 Exit::Indirect(context) => {
@@ -227,7 +228,7 @@ impl Core {
                     (self.catalog.link_at(address), Some(results), version)
                 }
             };
-            let Some(next) = self.code_for(code, version, budget::FROM_LINK) else {
+            let Some(next) = self.code_for(code, version, weight) else {
                 let version = &self.catalog.versions[version];
                 return self.give_back_before(code, frame, version.start, version.context);
             };
@@ -321,10 +322,10 @@ impl Core {
         }
     }
 
-    fn surprise(&mut self, code: &Code, id: VersionId, op: Origin) {
+    fn surprise(&mut self, code: &Code, id: VersionId, op: Origin, weight: u32) {
         self.catalog.wary.insert(op);
         let version = &mut self.catalog.versions[id];
-        version.surprises += 1;
+        version.surprises = version.surprises.saturating_add(weight);
         if self.budget.is_worth_redoing(version.surprises) {
             self.translate(code, id);
         }
