@@ -24,6 +24,12 @@ crate::named_enum! {
     }
 }
 
+impl Section {
+    pub fn is_writable(self) -> bool {
+        matches!(self, Self::Writable | Self::Appended)
+    }
+}
+
 /// Bytes of a datum that hold `target + addend - minus`, cut to `width`. `L` names a place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Relocation<L> {
@@ -32,6 +38,20 @@ pub struct Relocation<L> {
     pub target: L,
     pub addend: i64,
     pub minus: Option<L>,
+}
+
+impl Relocation<Label> {
+    pub(crate) fn labels(&self) -> impl Iterator<Item = Label> + use<> {
+        [self.target].into_iter().chain(self.minus)
+    }
+
+    /// `bytes` start with the datum's.
+    pub(crate) fn apply(&self, bytes: &mut [u8], address: impl Fn(Label) -> u64) {
+        let Self { offset, width, target, addend, minus } = *self;
+        let value = address(target).wrapping_add_signed(addend).wrapping_sub(minus.map_or(0, &address));
+        let size = width.bytes() as usize;
+        bytes[offset as usize..][..size].copy_from_slice(&u128::from(value).to_le_bytes()[..size]);
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -81,13 +101,21 @@ impl Layout {
     /// Constants keep their order, so adding one at the end moves nothing. Of the rest, initialized data
     /// comes before zeros, which need no bytes in an image, and small before large, for short offsets.
     pub fn new(data: &PrimaryMap<DatumId, Datum>) -> Result<Self, TooMuchData> {
-        let mut order: Vec<(DatumId, &Datum)> = data.iter().collect();
+        Self::around(data, |_| None, [0, 0])
+    }
+
+    /// Leaves each datum that has a pin there. The others follow so many bytes of constants, and of other data.
+    pub(crate) fn around(
+        data: &PrimaryMap<DatumId, Datum>,
+        pin: impl Fn(DatumId) -> Option<u64>,
+        [mut constants, mut own]: [u64; 2],
+    ) -> Result<Self, TooMuchData> {
+        let mut order: Vec<(DatumId, &Datum)> = data.iter().filter(|&(id, _)| pin(id).is_none()).collect();
         order.sort_by_key(|(_, datum)| match datum.section {
             Section::Constant | Section::Appended => (datum.section, false, 0),
             _ => (datum.section, datum.bytes.is_empty() && datum.relocations.is_empty(), datum.size),
         });
-        let mut addresses: PrimaryMap<DatumId, u64> = data.values().map(|_| 0).collect();
-        let (mut constants, mut own) = (0u64, 0u64);
+        let mut addresses: PrimaryMap<DatumId, u64> = data.keys().map(|id| pin(id).unwrap_or(0)).collect();
         for (id, datum) in order {
             let (used, base) = match datum.section {
                 Section::Constant => (&mut constants, space::CONSTANTS),
@@ -118,12 +146,8 @@ impl Layout {
                 bytes.resize(bytes.len().max(end as usize), 0);
                 bytes[start as usize..][..datum.bytes.len()].copy_from_slice(&datum.bytes);
             }
-            for &Relocation { offset, width, target, addend, minus } in &datum.relocations {
-                let value =
-                    address(target).wrapping_add_signed(addend).wrapping_sub(minus.map_or(0, address));
-                let size = width.bytes() as usize;
-                bytes[(start + offset) as usize..][..size]
-                    .copy_from_slice(&u128::from(value).to_le_bytes()[..size]);
+            for relocation @ &Relocation { offset, width, target, minus, .. } in &datum.relocations {
+                relocation.apply(&mut bytes[start as usize..], address);
                 if !shared && width >= Width::D && is_own(target) && !minus.is_some_and(is_own) {
                     memory.own_pointers.push(start + offset);
                 }

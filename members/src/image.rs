@@ -1,5 +1,7 @@
 //! An image: the bytes that one member runs, and beside them what people need to read them.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::data::InitialMemory;
@@ -16,6 +18,19 @@ pub struct Image {
     /// In the order of their addresses.
     pub routines: Vec<RoutineInfo>,
     pub data: Vec<DatumInfo>,
+    /// An image that has any suits one running machine, and is never stored.
+    #[serde(skip)]
+    pub heritage: Heritage,
+}
+
+/// What an image has from those that a machine ran before it. See [`crate::succession`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Heritage {
+    /// How much of the start of the code was theirs. It holds zeros now.
+    pub dead_bytes: usize,
+    /// The address that each of their routines first had. It is still what a pointer to a routine of that name
+    /// holds, and a transfer to it arrives at the routine's present entry.
+    pub first_addresses: BTreeMap<String, u64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,6 +59,7 @@ pub struct DatumInfo {
     /// In the first turf.
     pub address: u64,
     pub size: u32,
+    pub is_writable: bool,
 }
 
 impl RoutineInfo {
@@ -55,6 +71,17 @@ impl RoutineInfo {
 impl Image {
     pub fn routine(&self, name: &str) -> Option<&RoutineInfo> {
         self.routines.iter().find(|routine| routine.name == name)
+    }
+
+    /// What a pointer to the routine holds.
+    pub fn pointer_to(&self, routine: &RoutineInfo) -> Option<u64> {
+        self.heritage.first_addresses.get(&routine.name).copied().or(routine.address())
+    }
+
+    /// Each address in dead code that stands for a routine, with that routine's entry.
+    pub fn forwarded(&self) -> impl Iterator<Item = (u64, u64)> {
+        let first = |routine: &RoutineInfo| self.heritage.first_addresses.get(&routine.name).copied();
+        self.routines.iter().filter_map(move |routine| first(routine).zip(routine.address()))
     }
 
     /// The EBB whose entry is `address`.

@@ -17,6 +17,7 @@ pub mod program;
 pub mod service;
 pub mod shape;
 pub mod space;
+pub mod succession;
 pub mod text;
 
 pub use bundle::{BeltPosition, Op, Slot};

@@ -16,8 +16,8 @@ use super::formats::CONSTANT_SIZES;
 use super::gang::significant_bits;
 use super::payload::constant_size;
 use crate::data::{Datum, DatumId, Layout};
-use crate::image::DatumInfo;
-use crate::program::{Label, RoutineId};
+use crate::image::{DatumInfo, Heritage};
+use crate::program::{EbbId, Label, RoutineId};
 use crate::{Image, Member, Op, Program, space};
 
 const SHRINKING_ROUNDS: usize = 6;
@@ -67,6 +67,10 @@ struct Linker<'a> {
     layout: &'a Layout,
     /// For each routine, those of its EBBs.
     extents: PrimaryMap<RoutineId, Vec<Extent>>,
+    /// The address of the first byte of code.
+    start: u64,
+    /// For each routine, its address in the first image that had it, if that is not this one.
+    first_addresses: PrimaryMap<RoutineId, Option<u64>>,
 }
 
 /// Gives a program's code and data their addresses, and encodes them.
@@ -82,7 +86,7 @@ pub fn link(program: &Program, member: &Member) -> Result<Image, EncodeError> {
     let encoding = Encoding::new(member);
     let layout = Layout::new(&program.data).map_err(|error| EncodeError::new(error.to_string()))?;
     let drafts = program.routines.values().map(|routine| Draft::new(routine.clone(), &encoding, &layout));
-    link_drafts(drafts.collect::<Result<_, _>>()?, &program.data, &encoding, &layout)
+    link_drafts(drafts.collect::<Result<_, _>>()?, &program.data, &encoding, &layout, Heritage::default())
 }
 
 /// Links routines that were drafted with this encoding, and with the layout of this data, which is sound.
@@ -91,11 +95,12 @@ pub fn link_drafts(
     data: &PrimaryMap<DatumId, Datum>,
     encoding: &Encoding,
     layout: &Layout,
+    heritage: Heritage,
 ) -> Result<Image, EncodeError> {
     if let Some(draft) = drafts.iter().find(|draft| draft.pieces.is_empty()) {
         return Err(EncodeError::new(format!("`{}` is used, but not defined", draft.info.name)));
     }
-    let most_bytes: usize = drafts.iter().map(|draft| draft.bytes.len()).sum();
+    let most_bytes = heritage.dead_bytes + drafts.iter().map(|draft| draft.bytes.len()).sum::<usize>();
     if most_bytes as u64 > CODE_LIMIT {
         return Err(EncodeError::new("the program has over 2 GiB of code".into()));
     }
@@ -103,20 +108,29 @@ pub fn link_drafts(
         let sizes = draft.pieces.iter().map(|piece| (piece.exu.len() as u64, piece.flow.len() as u64));
         sizes.map(|(exu_bytes, flow_bytes)| Extent { entry: 0, exu_bytes, flow_bytes }).collect()
     };
-    let mut linker = Linker { encoding, layout, extents: drafts.iter().map(extents).collect() };
+    let first_address = |draft: &Draft| heritage.first_addresses.get(&draft.info.name).copied();
+    let mut linker = Linker {
+        encoding,
+        layout,
+        extents: drafts.iter().map(extents).collect(),
+        start: space::CODE + heritage.dead_bytes as u64,
+        first_addresses: drafts.iter().map(first_address).collect(),
+    };
     linker.shrink_offsets(&mut drafts);
 
-    let mut image = Image { code: Vec::with_capacity(most_bytes), ..Image::default() };
+    let mut image = Image { code: Vec::with_capacity(most_bytes), heritage, ..Image::default() };
+    image.code.resize(image.heritage.dead_bytes, 0);
     for (mut draft, extents) in drafts.into_iter().zip(linker.extents.values()) {
         linker.emit(&mut draft, extents, &mut image.code)?;
         image.routines.push(draft.info);
     }
-    image.memory = layout.memory(data, |label| linker.address(label).expect("the data is sound"));
+    image.memory = layout.memory(data, |label| linker.pointer(label).expect("the data is sound"));
     image.data = (data.iter())
         .map(|(id, datum)| DatumInfo {
             name: datum.name.clone(),
             address: layout.addresses[id],
             size: datum.size,
+            is_writable: datum.section.is_writable(),
         })
         .collect();
     Ok(image)
@@ -145,8 +159,16 @@ impl Linker<'_> {
         }
     }
 
+    /// The address as a value, which a program may keep and compare.
+    fn pointer(&self, label: Label) -> Option<u64> {
+        match label {
+            Label::Code(routine, EbbId::ENTRY) => self.first_addresses.get(routine)?.or(self.address(label)),
+            _ => self.address(label),
+        }
+    }
+
     fn place_ebbs(&mut self) {
-        let mut next = space::CODE;
+        let mut next = self.start;
         for extent in self.extents.values_mut().flatten() {
             extent.entry = next + extent.exu_bytes;
             next = extent.entry + extent.flow_bytes;
@@ -207,7 +229,9 @@ impl Linker<'_> {
         for &Reference { slot, ref op, target, bits } in &draft.references[patch.references.clone()] {
             let address = self.address(target).ok_or_else(|| lacking(op))?;
             let resolved = match *op {
-                Op::ConAddress { offset, .. } => address_constant(target, address, offset),
+                Op::ConAddress { offset, .. } => {
+                    address_constant(target, self.pointer(target).unwrap_or(address), offset)
+                }
                 _ => Resolved {
                     op: op.map(|&position| position, |_| address.wrapping_sub(entry) as i64),
                     least_bits: bits,

@@ -6,6 +6,7 @@
 
 mod access;
 mod exposed;
+mod extend;
 mod fault;
 mod frames;
 mod memory;

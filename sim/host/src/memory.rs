@@ -98,11 +98,16 @@ fn area_of(address: u64) -> usize {
 impl Memory {
     pub fn new(constants: &[u8]) -> Self {
         let mut memory = Self { areas: vec![Area::new(CONSTANTS)], base: Base::default() };
-        let end = CONSTANTS + constants.len() as u64;
-        memory.areas[0].set_end(end);
-        memory.write(CONSTANTS, constants);
-        memory.open(CONSTANTS..end, end);
+        memory.extend_constants(constants);
         memory
+    }
+
+    /// `constants` start with those that it has.
+    pub fn extend_constants(&mut self, constants: &[u8]) {
+        let (old_end, end) = (self.areas[0].end, CONSTANTS + constants.len() as u64);
+        self.areas[0].set_end(end);
+        self.write(old_end, &constants[(old_end - CONSTANTS) as usize..]);
+        self.open(CONSTANTS..end, end);
     }
 
     /// Turfs are added in the order of their numbers.

@@ -38,9 +38,28 @@ impl Default for Turfs {
 
 impl Turfs {
     pub fn new(initial: &InitialMemory) -> Self {
+        let mut turfs =
+            Self { current: Turf::FIRST, makers: Vec::new(), portals: Vec::new(), initial: Arc::default() };
+        turfs.start_from(initial);
+        turfs
+    }
+
+    /// Says what a new turf's data holds.
+    pub fn start_from(&mut self, initial: &InitialMemory) {
         let (data, own_pointers) = (initial.data.clone(), initial.own_pointers.clone());
-        let initial = Arc::new(InitialMemory { constants: Vec::new(), data, own_pointers, ..*initial });
-        Self { current: Turf::FIRST, makers: Vec::new(), portals: Vec::new(), initial }
+        self.initial = Arc::new(InitialMemory { constants: Vec::new(), data, own_pointers, ..*initial });
+    }
+
+    /// The start of a turf's data, with its pointers into itself. Zeros follow.
+    pub fn initial_data(&self, turf: Turf) -> Vec<u8> {
+        let distance = turf.base(Segment::Data) - Turf::FIRST.base(Segment::Data);
+        let mut data = self.initial.data.clone();
+        for &offset in &self.initial.own_pointers {
+            if let Some(word) = data.get_mut(offset as usize..).and_then(<[u8]>::first_chunk_mut) {
+                *word = u64::from_le_bytes(*word).wrapping_add(distance).to_le_bytes();
+            }
+        }
+        data
     }
 
     pub fn fixed_bytes(&self) -> u64 {
@@ -79,17 +98,10 @@ impl Host {
     pub(crate) fn add_turf(&mut self) -> Turf {
         let turf = Turf(self.turfs.makers.len() as u32);
         self.turfs.makers.push(self.turfs.current);
-        let InitialMemory { data, data_bytes, own_pointers, .. } = &*self.turfs.initial;
-        let base = turf.base(Segment::Data);
-        let mut data = data.clone();
-        for &offset in own_pointers {
-            if let Some(word) = data.get_mut(offset as usize..).and_then(<[u8]>::first_chunk_mut) {
-                let moved = u64::from_le_bytes(*word).wrapping_add(base - Turf::FIRST.base(Segment::Data));
-                *word = moved.to_le_bytes();
-            }
-        }
+        let (base, data) = (turf.base(Segment::Data), self.turfs.initial_data(turf));
+        let data_bytes = self.turfs.initial.data_bytes;
         self.memory.add_turf(turf);
-        self.memory.set_end(turf, Segment::Data, base + u64::from(*data_bytes).max(data.len() as u64));
+        self.memory.set_end(turf, Segment::Data, base + u64::from(data_bytes).max(data.len() as u64));
         self.memory.write(base, &data);
         turf
     }

@@ -15,6 +15,7 @@ mod stepper;
 #[cfg(not(feature = "jit"))]
 mod stepper_only;
 mod story;
+mod succession;
 mod timing;
 pub mod view;
 

@@ -23,6 +23,8 @@ impl Core {
 
     pub fn set_engine(&mut self, _: Engine, _: &Code) {}
 
+    pub fn change_code(&mut self, _: &Code) {}
+
     pub fn expect_changes_to_host(&mut self) {}
 
     pub fn counters(&self) -> Counters {

@@ -25,7 +25,9 @@ mod select;
 use cranelift_entity::{EntityRef, PrimaryMap};
 use millsim_members::data::{Datum, DatumId, Layout, TooMuchData};
 use millsim_members::encoding::{self, Draft, EncodeError, Encoding};
+use millsim_members::image::Heritage;
 use millsim_members::program::{Label, Routine, RoutineId};
+use millsim_members::succession::{Predecessor, Successor};
 use millsim_members::{Image, Member, Program, conasm};
 use millsim_module::placement::Placement;
 use millsim_module::{Block, Definition, Function, Module};
@@ -178,11 +180,22 @@ impl<'a> Prepared<'a> {
     }
 
     /// What linking the program of [`Self::finish`] would give, in less time and memory.
-    pub fn image(mut self) -> Result<Image, Error> {
+    pub fn image(self) -> Result<Image, Error> {
+        Ok(self.link(Heritage::default())?.0)
+    }
+
+    /// An image to take the place of another, in a machine that keeps its memory.
+    pub fn successor(mut self, predecessor: Predecessor) -> Result<Successor, Error> {
+        self.layout = predecessor.layout(&self.placement.data, |routine| self.function(routine).0)?;
+        let (image, data) = self.link(predecessor.heritage())?;
+        Ok(predecessor.followed_by(image, &data))
+    }
+
+    fn link(mut self, heritage: Heritage) -> Result<(Image, PrimaryMap<DatumId, Datum>), Error> {
         let encoding = Encoding::new(self.member);
         let (drafts, data) =
             self.schedule_all(|this, routine, _| Ok(Draft::new(routine, &encoding, &this.layout)?))?;
-        Ok(encoding::link_drafts(drafts, &data, &encoding, &self.layout)?)
+        Ok((encoding::link_drafts(drafts, &data, &encoding, &self.layout, heritage)?, data))
     }
 
     pub fn finish(mut self) -> Result<Specialized, Error> {

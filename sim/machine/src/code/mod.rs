@@ -27,7 +27,7 @@ pub struct Code<'image> {
     image: &'image Image,
     member: Member,
     encoding: Encoding,
-    /// Control can go only to the entries that the image lists.
+    /// Control can go only to the entries that the image lists, or forwards.
     entries: FxHashMap<u64, EbbIndex>,
     ebbs: PrimaryMap<EbbIndex, (u64, OnceCell<Box<Ebb>>)>,
     /// The EBBs that have been prepared, in the order of their ops' numbers.
@@ -41,11 +41,16 @@ impl<'image> Code<'image> {
     pub fn new(image: &'image Image, member: &Member) -> Self {
         let listed = image.routines.iter().flat_map(|routine| &routine.ebbs);
         let ebbs: PrimaryMap<EbbIndex, _> = listed.map(|ebb| (ebb.address, OnceCell::new())).collect();
+        let mut entries: FxHashMap<u64, EbbIndex> =
+            ebbs.iter().map(|(index, &(address, _))| (address, index)).collect();
+        for (first_address, entry) in image.forwarded() {
+            entries.insert(first_address, entries[&entry]);
+        }
         Self {
             image,
             member: member.clone(),
             encoding: Encoding::new(member),
-            entries: ebbs.iter().map(|(index, &(address, _))| (address, index)).collect(),
+            entries,
             ebbs,
             prepared: RefCell::default(),
             units: RefCell::default(),

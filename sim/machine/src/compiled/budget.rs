@@ -79,6 +79,10 @@ impl Budget {
         Self { engine, heat, saved: 0, spent: SETTING_UP }
     }
 
+    pub fn engine(&self) -> Engine {
+        self.engine
+    }
+
     pub fn is_off(&self) -> bool {
         self.engine == Engine::Step
     }

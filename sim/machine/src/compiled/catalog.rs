@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use millsim_members::Image;
 use millsim_members::Origin;
+use millsim_members::space::CODE;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -146,7 +148,7 @@ pub struct Catalog {
     pub exits: PrimaryMap<ExitId, Exit>,
     pub requests: PrimaryMap<RequestId, Request>,
     /// For each byte of code, the link that indirect transfers take to the EBB that is entered there; 0 if there is
-    /// none, or control has not been there.
+    /// none, or control has not been there. For a byte of dead code, it is instead the offset of the entry that it stands for.
     pub entries: Vec<u32>,
     /// The ops that have met a NaR, or whatever else their translation took to be rare.
     pub wary: FxHashSet<Origin>,
@@ -156,7 +158,11 @@ impl Catalog {
     /// It stands for the call that the stepper's frames wait in, to which translated code cannot return.
     pub const OUTSIDE: LinkId = LinkId(0);
 
-    pub fn new(code_bytes: usize) -> Self {
+    pub fn new(image: &Image) -> Self {
+        let mut entries = vec![0; image.code.len() + 1];
+        for (first_address, entry) in image.forwarded() {
+            entries[(first_address - CODE) as usize] = (entry - CODE) as u32;
+        }
         let mut links = PrimaryMap::new();
         links.push(Link { results: u64::MAX, ..Link::default() });
         Self {
@@ -169,7 +175,7 @@ impl Catalog {
             tallies: Vec::new(),
             exits: PrimaryMap::new(),
             requests: PrimaryMap::new(),
-            entries: vec![0; code_bytes + 1],
+            entries,
             wary: FxHashSet::default(),
         }
     }

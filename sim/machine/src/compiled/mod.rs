@@ -89,7 +89,7 @@ impl Core {
             stepper,
             port: Port::default(),
             frames: Frames::new(&member),
-            catalog: Catalog::new(code.image().code.len()),
+            catalog: Catalog::new(code.image()),
             known: Vec::new(),
             base_pad: 0,
             totals: Tally::default(),
@@ -102,6 +102,13 @@ impl Core {
 
     pub fn set_engine(&mut self, engine: Engine, code: &Code) {
         self.budget = Budget::new(if self.has_fallen_back { Engine::Step } else { engine }, code);
+    }
+
+    /// Goes on to other code, whose EBBs and ops have other numbers.
+    pub fn change_code(&mut self, code: &Code) {
+        self.catalog.wary.clear();
+        self.forget_translations(code);
+        self.set_engine(self.budget.engine(), code);
     }
 
     /// Someone may take the host's dirty pages, or replace its memory.
@@ -336,7 +343,7 @@ impl Core {
     pub fn forget_translations(&mut self, code: &Code) {
         self.gather_counts();
         let wary = std::mem::take(&mut self.catalog.wary);
-        self.catalog = Catalog::new(code.image().code.len());
+        self.catalog = Catalog::new(code.image());
         self.catalog.wary = wary;
         self.native.iter_mut().for_each(Native::forget_translations);
     }

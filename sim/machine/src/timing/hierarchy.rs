@@ -85,7 +85,7 @@ impl Hierarchy {
         let Member { i1, d1, l2, latency, .. } = member;
         let line_bits = d1.line.ilog2();
         Self {
-            i1: [(); 2].map(|()| CodeCache::new(i1, image.code.len() as u64)),
+            i1: Self::code_caches(member, image),
             d1: Cache::new(d1.kib, d1.ways, d1.line).pinned(),
             l2: Cache::new(l2.kib, l2.ways, d1.line),
             shortcuts: Shortcuts::new(line_bits),
@@ -102,6 +102,10 @@ impl Hierarchy {
             counts: CacheCounts::default(),
             dram: Traffic::default(),
         }
+    }
+
+    pub fn code_caches(member: &Member, image: &Image) -> [CodeCache; 2] {
+        [(); 2].map(|()| CodeCache::new(&member.i1, image.code.len() as u64))
     }
 
     pub fn footprint(&self) -> usize {

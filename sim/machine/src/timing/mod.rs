@@ -94,6 +94,12 @@ impl Timing {
         self.hierarchy.footprint() + size_of_val(self.predictor.entries.as_slice())
     }
 
+    /// Forgets all about the old code. The data caches, the clock and the counts go on.
+    pub fn change_code(&mut self, member: &Member, image: &Image) {
+        self.hierarchy.i1 = Hierarchy::code_caches(member, image);
+        self.predictor.entries.fill(Default::default());
+    }
+
     /// Starts a call from outside. Caches and predictions stay warm.
     pub fn begin(&mut self, entry: Arrival) {
         self.spiller.clear();

@@ -123,16 +123,36 @@ impl<'a> Translator<'a> {
         let is_outside =
             self.out.is(offset, IntCC::UnsignedGreaterThanOrEqual, self.catalog.entries.len() as u64);
         self.stop_if(is_outside, None);
-        let (offset, entries) =
-            (self.out.shifted_left(offset, 2), self.out.field(offset_of!(Core, port.entries)));
-        let entry = self.out.ins().iadd(entries, offset);
-        let number = self.out.part_word(4, entry, 0usize);
+        let (address, offset) = self.forward(address, offset);
+        let number = self.entry_at(offset);
         let is_unknown = self.out.is(number, IntCC::Equal, 0);
         self.stop_if(is_unknown, None);
         let size = self.out.int(size_of::<Link>() as u64);
         let (offset, links) =
             (self.out.ins().imul(number, size), self.out.field(offset_of!(Core, port.links)));
         Ok(Some(Destination::Indirect { address, link: self.out.ins().iadd(links, offset) }))
+    }
+
+    /// The catalog's entry for an offset within the code.
+    fn entry_at(&mut self, offset: Value) -> Value {
+        let (offset, entries) =
+            (self.out.shifted_left(offset, 2), self.out.field(offset_of!(Core, port.entries)));
+        let entry = self.out.ins().iadd(entries, offset);
+        self.out.part_word(4, entry, 0usize)
+    }
+
+    /// Where a transfer arrives, as an address and as an offset. That differs only for one into dead code.
+    fn forward(&mut self, address: Value, offset: Value) -> (Value, Value) {
+        let dead_bytes = self.code.image().heritage.dead_bytes as u64;
+        if dead_bytes == 0 {
+            return (address, offset);
+        }
+        let is_dead = self.out.is(offset, IntCC::UnsignedLessThan, dead_bytes);
+        let forwarded = self.entry_at(offset);
+        let offset = self.out.ins().select(is_dead, forwarded, offset);
+        let is_lost = self.out.is(offset, IntCC::Equal, 0);
+        self.stop_if(is_lost, None);
+        (self.out.plus(offset, CODE as i64), offset)
     }
 
     fn predict_exit(&mut self, kind: ExitKind, destination: Destination) {
