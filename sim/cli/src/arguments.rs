@@ -32,6 +32,14 @@ Examples:
   millsim run -m gold main.c util.c -- input.txt
   millsim run --set belt=32 --stats sort.json sort 1000"))]
     Run(Run),
+    /// Call one function with values, and print its results
+    #[command(after_help = format!("{CC_FLAGS}
+
+Examples:
+  millsim call f.c --function gcd -- 12 18
+  millsim call f.c --function sort -m gold -- '&[3, 1, 2]' 3
+  millsim call f.c --function describe -- '{{x = 1, y = 2}}' 'out[64]'"))]
+    Call(crate::call::Call),
     /// Step through a program, forwards and backwards; with no input, take a guided tour
     #[command(after_help = format!("{CC_FLAGS}
 

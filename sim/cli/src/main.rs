@@ -2,6 +2,7 @@
 
 mod arguments;
 mod bench;
+mod call;
 mod cc_flags;
 mod commands;
 mod debug;
@@ -41,6 +42,9 @@ fn main() -> ExitCode {
     let result = match cli.command {
         Command::Run(run) => {
             return commands::run(run, &words.cc).unwrap_or_else(|failure| fail(&failure, CANNOT_RUN));
+        }
+        Command::Call(call) => {
+            return call::call(&call, &words.cc).unwrap_or_else(|failure| fail(&failure, CANNOT_RUN));
         }
         Command::Debug(debug) => debug::debug(&debug, &words.cc),
         Command::Cc(cc) => commands::cc(&cc, &words.cc),

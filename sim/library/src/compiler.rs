@@ -175,6 +175,15 @@ impl Compiler {
         self.link_parts(parts, &if starts { Roots::default() } else { functions })
     }
 
+    /// Each public function of the inputs, whether `main` reaches it or not, with what it needs of the libraries.
+    /// A call of an undefined function faults.
+    pub fn link_public(&self, inputs: &[impl AsRef<Path>]) -> Result<Module, Error> {
+        self.link_parts(
+            self.read(inputs)?,
+            &Roots { names: Vec::new(), all_public: true, undefined: Undefined::Fault },
+        )
+    }
+
     /// Links and specializes, or assembles if the one input is conAsm (`.con`).
     pub fn image(&self, inputs: &[impl AsRef<Path>], specializer: &Specializer) -> Result<Image, Error> {
         let found = self.find(inputs)?;

@@ -1,6 +1,7 @@
 //! The `millsim` binary, run as a user runs it. All but the tests of built-in programs need clang.
 
 mod bench;
+mod call;
 mod cargo_recipe;
 mod cc;
 mod debug;

@@ -62,15 +62,6 @@ impl Memory<'_> {
         self.write(address, &object)
     }
 
-    /// A result as text: with a `char *`, the string that it points to.
-    pub fn show(&self, ty: &Type, value: &Value) -> String {
-        let is_text = matches!(ty, Type::Pointer { target, .. } if **target == Type::Char);
-        match value.as_pointer().filter(|_| is_text).and_then(|address| self.read_string(address).ok()) {
-            Some(text) => Value::String(text.to_vec()).to_string(),
-            None => value.to_string(),
-        }
-    }
-
     pub(super) fn load_as(&self, address: u64, ty: &SourceType) -> Result<Value, CallError> {
         let records = self.program.records();
         let bytes = self.read(address, decode::size(ty, records).map_err(CallError::value)?)?;

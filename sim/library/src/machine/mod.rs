@@ -149,6 +149,24 @@ impl Machine {
         self.invoke(&Callable::new(signature.clone(), self.program.records())?, address, arguments)
     }
 
+    /// What the latest call gave, as lines of text: each result, then `name = value` for each buffer. A result
+    /// that is a `char *` shows as the string that it points to.
+    pub fn show(&mut self, signature: &Signature, returned: &Returned) -> String {
+        let memory = self.memory();
+        let results = signature.results.iter().zip(&returned.results).map(|(ty, value)| {
+            let is_text = matches!(ty, Type::Pointer { target, .. } if **target == Type::Char);
+            let text = value.as_pointer().filter(|_| is_text).and_then(|it| memory.read_string(it).ok());
+            format!("{}\n", text.map_or_else(|| value.clone(), |text| Value::String(text.to_vec())))
+        });
+        let outputs = returned.outputs.iter().map(|Output { argument, value }| {
+            match signature.parameters.get(*argument).and_then(|parameter| parameter.name.as_ref()) {
+                Some(name) => format!("{name} = {value}\n"),
+                None => format!("argument {} = {value}\n", argument + 1),
+            }
+        });
+        results.chain(outputs).collect()
+    }
+
     /// The address of a global or of a public function.
     pub fn address(&self, name: &str) -> Result<u64, CallError> {
         self.program.address(name)

@@ -1,0 +1,107 @@
+//! `millsim call`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+use millsim::{CallError, Error, Machine, Returned, Signature, Value};
+
+use crate::arguments::{Engine, Target, Tools, World};
+use crate::cc_flags::CcFlags;
+use crate::print::{self, Failure};
+use crate::sorting::has_extension;
+use crate::{commands, no_effect};
+
+#[derive(Args)]
+#[command(args_override_self = true)]
+pub struct Call {
+    /// A .c, .rs, .ll, .bc or .gen file, a load module, an archive, or a built-in program
+    #[arg(value_name = "INPUT", required = true)]
+    inputs: Vec<PathBuf>,
+    /// The function to call
+    #[arg(long, value_name = "NAME")]
+    function: String,
+    /// Its arguments: 12, 1.5, text, '{1, 2}', '[1, 2]', '&[1, 2]' (in and out), 'out[16]', @name, null, '(long)5'
+    #[arg(value_name = "VALUE", last = true)]
+    values: Vec<String>,
+    #[command(flatten)]
+    target: Target,
+    /// What runs the function: compiled or step
+    #[arg(long, default_value = "compiled", hide_possible_values = true)]
+    engine: Engine,
+    /// Stop with status 124 after so many cycles
+    #[arg(long, value_name = "N")]
+    max_cycles: Option<u64>,
+    /// Do not print the cycles
+    #[arg(short, long)]
+    quiet: bool,
+    /// Print the signature, the results, the buffers and the cycles as one line of JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    world: World,
+    #[command(flatten)]
+    tools: Tools,
+}
+
+pub fn call(arguments: &Call, flags: &CcFlags) -> Result<ExitCode, Failure> {
+    match call_and_print(arguments, flags) {
+        Err(Failure::Library(Error::Call(error))) => match &error {
+            CallError::Stopped(ending) => {
+                print::remark(&error);
+                Ok(ending.status().into())
+            }
+            CallError::Count(_) | CallError::Argument { .. } => Err(Failure::Usage(error.to_string())),
+            _ => Err(Error::Call(error).into()),
+        },
+        other => other.map(|()| ExitCode::SUCCESS),
+    }
+}
+
+fn call_and_print(arguments: &Call, flags: &CcFlags) -> Result<(), Failure> {
+    let Call { inputs, function, target, tools, .. } = arguments;
+    let no_cycles = || Failure::Usage("`call` needs a cycle-accurate engine: compiled or step".into());
+    let mut run = commands::conditions(&inputs[0], &[], &arguments.world)
+        .engine(arguments.engine.cycle_accurate().ok_or_else(no_cycles)?);
+    if let Some(cycles) = arguments.max_cycles {
+        run = run.max_cycles(cycles);
+    }
+    let specializer = commands::specializer(commands::only_member(target)?, &target.tuning, flags)?;
+    let compiler = commands::compiler(tools, flags)?;
+    no_effect::compiler_flags(inputs, tools, flags);
+    let has_archives = inputs.iter().any(|input| has_extension(input.as_os_str(), &["a"]));
+    let module = match has_archives || !flags.libraries.is_empty() {
+        true => compiler.link_public(inputs)?,
+        false => compiler.compile(inputs)?,
+    };
+
+    let mut machine = Machine::new(&module, &specializer, &run)?;
+    let signature = machine.signature(function).map_err(Error::Call)?;
+    let values =
+        signature.parse_words(&arguments.values).map_err(|error| Failure::Usage(error.to_string()))?;
+    if let Some(note) = signature.note().filter(|_| !arguments.quiet) {
+        print::remark(format_args!("note: `{function}` was {note}"));
+    }
+    let returned = machine.call(function, &values).map_err(Error::Call)?;
+    if arguments.json {
+        return print::output(json(&signature, &returned));
+    }
+    print::output(machine.show(&signature, &returned))?;
+    if !arguments.quiet {
+        print::remark(format_args!("{} cycles on {}", returned.cycles, specializer.member().name()));
+    }
+    Ok(())
+}
+
+fn json(signature: &Signature, Returned { results, outputs, cycles, .. }: &Returned) -> String {
+    let outputs = outputs
+        .iter()
+        .map(|it| Value::fields([("argument", it.argument.into()), ("value", it.value.clone())]));
+    let report = Value::fields([
+        ("signature", signature.to_string().into()),
+        ("results", results.clone().into()),
+        ("outputs", outputs.collect::<Vec<_>>().into()),
+        ("cycles", Value::from(*cycles)),
+    ]);
+    report.to_json() + "\n"
+}
