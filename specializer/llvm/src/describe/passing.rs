@@ -67,7 +67,10 @@ impl Settler<'_> {
         let mut limit = 1 << record.size.trailing_zeros().min(31);
         for field in &record.fields {
             let own = match (&field.ty, self.llvm_type(&field.ty)) {
-                (_, Some(ty)) if field.ty.record_name().is_none() => self.types.align(ty) as u32,
+                // On a Mill, C aligns each number to its size, though an older data layout gives an `i128` less.
+                (_, Some(ty)) if !self.is_mill && field.ty.record_name().is_none() => {
+                    self.types.align(ty) as u32
+                }
                 (ty, _) => self.records.align(ty).unwrap_or(1),
             };
             align = align.max(own);

@@ -205,8 +205,10 @@ fn lay_out_tail(
     for &(arg, passing) in tail {
         let ty = passing.by_value.unwrap_or(editor.type_of(arg));
         let bytes = editor.types().size(ty);
-        let align =
-            flavor.align(passing.by_value.and(passing.align).map_or(editor.types().align(ty), u64::from));
+        let align = passing
+            .by_value
+            .and(passing.align)
+            .map_or(flavor.align_of(editor.types(), ty), |own| flavor.align(own.into()));
         let slot = bytes.next_multiple_of(flavor.align(1));
         match passing.by_value {
             None => contents.push((window.place(slot, align), Content::Value(arg))),

@@ -65,6 +65,13 @@ impl Flavor {
         own.clamp(if self == Flavor::Mill { 4 } else { 8 }, 16)
     }
 
+    /// That of an argument of this type. Older clangs give an `i128` less in the data layout than C gives an
+    /// `__int128`, and their `va_arg` goes by C.
+    pub fn align_of(self, types: &Types, ty: TypeId) -> u64 {
+        let is_wide = self == Flavor::Mill && types.is_integer(ty) && types.bits(ty) == 128;
+        self.align(if is_wide { 16 } else { types.align(ty) })
+    }
+
     /// Where a `va_list` keeps its place in the tail, and how large it is.
     fn cursor_and_size(self) -> (u64, u64) {
         match self {
@@ -94,7 +101,7 @@ impl Flavor {
     pub fn next(self, editor: &mut Editor, list: Value, ty: TypeId) -> Value {
         let cursor = self.cursor_and_size().0;
         let mut address = editor.load(Access::default(), list, cursor, TypeId::POINTER);
-        let align = self.align(editor.types().align(ty));
+        let align = self.align_of(editor.types(), ty);
         if align > self.align(1) {
             let bits = editor.as_integer(address);
             let negated = editor.binary_with(Binary::Mul, bits, -1);
