@@ -110,6 +110,7 @@ impl Function {
                 false => Way::InTail,
             };
             let ty = types.any();
+            let ty = if way == Way::InTail && ty.confuses_va_arg() { CType::Scalar(0) } else { ty };
             Argument { value: ty.value(&mut types.rng), ty, way }
         };
         let arguments = (0..count).map(argument).collect();

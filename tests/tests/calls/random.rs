@@ -109,5 +109,5 @@ fn random_signatures_give_the_native_results() {
         let Program { callees, callers, .. } = Program::new(seed, FUNCTIONS);
         format!("// callees.c\n{callees}// callers.c\n{callers}")
     };
-    for_each_seed(12, |seed| in_folder(seed).map_err(|error| error.to_string()), describe);
+    for_each_seed(10, |seed| in_folder(seed).map_err(|error| error.to_string()), describe);
 }

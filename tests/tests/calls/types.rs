@@ -190,6 +190,31 @@ impl CType {
         }
     }
 
+    /// clang passes a struct that is all one scalar as that scalar, but if the struct is packed, its `va_arg` looks
+    /// for it at the struct's lesser alignment.
+    pub fn confuses_va_arg(&self) -> bool {
+        self.is_packed() && self.scalars() == 1
+    }
+
+    fn is_packed(&self) -> bool {
+        match self {
+            Self::Array(element, _) => element.is_packed(),
+            Self::Record(record) => {
+                record.attribute.contains("packed") || record.fields.iter().any(|(_, ty, _)| ty.is_packed())
+            }
+            _ => false,
+        }
+    }
+
+    /// A vector counts as one.
+    fn scalars(&self) -> usize {
+        match self {
+            Self::Array(element, length) => length * element.scalars(),
+            Self::Record(record) => record.fields.iter().map(|(_, ty, _)| ty.scalars()).sum(),
+            _ => 1,
+        }
+    }
+
     pub fn in_library(&self) -> Type {
         match self {
             _ if matches!(self.kind(), Some(Kind::Pointer)) => Type::Void.pointer(),
