@@ -170,11 +170,19 @@ fn damaged_text_is_refused_or_round_trips() {
     assert!(accepted > 100);
 }
 
+const MANUAL: &str = include_str!("../../../../docs/genasm.md");
+
+/// The blocks that show a grammar are marked `text`.
 #[test]
-fn the_manual_has_a_valid_example_and_every_op() {
-    let manual = include_str!("../../../../docs/genasm.md");
-    assert!(parse(manual.split("```").nth(1).unwrap()).find("main").is_some());
-    let words: Vec<&str> = manual.split(|c: char| !c.is_ascii_alphabetic()).collect();
+fn every_example_in_the_manual_is_valid() {
+    let blocks = MANUAL.split("```").skip(1).step_by(2);
+    let examples: Vec<Module> = blocks.filter(|block| !block.starts_with("text")).map(parse).collect();
+    assert!(examples.len() >= 3 && examples[0].find("main").is_some());
+}
+
+#[test]
+fn the_manual_has_every_op() {
+    let words: Vec<&str> = MANUAL.split(|c: char| !c.is_ascii_alphabetic()).collect();
     let computations = Opcode::ALL.iter().filter(|opcode| opcode.row().compute.is_some());
     for name in
         computations.map(|opcode| opcode.name()).chain(Service::ALL.iter().map(|service| service.name()))
