@@ -90,6 +90,9 @@ pub struct Tools {
     /// Vectorize for 8, 16, 32 or 64 bytes; 0 turns the vectorizers off [default: 16]
     #[arg(long, value_name = "N")]
     pub vector_bytes: Option<u32>,
+    /// Keep a function whole and out of its callers, so that it can be replaced; may be repeated
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    pub replaceable: Vec<String>,
 }
 
 #[derive(Args)]

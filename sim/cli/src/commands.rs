@@ -221,6 +221,7 @@ pub fn compiler(tools: &Tools, flags: &CcFlags) -> Result<Compiler, Failure> {
     let mut compiler = Compiler::new()
         .flags(colour.then_some("-fcolor-diagnostics"))
         .flags(&flags.for_clang)
+        .replaceable(&tools.replaceable)
         .libraries(&flags.libraries)
         .library_folders(&flags.library_folders)
         .on_warning(print::remark);

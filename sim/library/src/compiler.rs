@@ -23,6 +23,8 @@ pub enum Warning {
     Tool(Message),
     /// Code that will fault if it is reached.
     Link(Message),
+    /// A name that was to be [replaceable](Compiler::replaceable), and that no input has as such a function.
+    NotReplaceable(String),
 }
 
 impl fmt::Display for Warning {
@@ -30,6 +32,12 @@ impl fmt::Display for Warning {
         match self {
             Self::Tool(message) => message.fmt(f),
             Self::Link(message) => write!(f, "warning: {message}"),
+            Self::NotReplaceable(name) => {
+                write!(
+                    f,
+                    "warning: `--replaceable {name}` has no effect: no C or genAsm input defines that function"
+                )
+            }
         }
     }
 }
@@ -53,6 +61,16 @@ pub struct Compiler {
 struct Parts {
     modules: Vec<(String, Module)>,
     archives: Vec<(String, Vec<u8>)>,
+}
+
+impl Parts {
+    fn has_main(&self) -> bool {
+        let mut symbols = self.modules.iter().flat_map(|(_, module)| module.graph.symbols.values());
+        symbols.any(|symbol| {
+            ["main", link::START].contains(&symbol.name.as_str())
+                && symbol.definition != Definition::Undefined
+        })
+    }
 }
 
 impl Compiler {
@@ -101,6 +119,7 @@ impl Compiler {
         let flags = self.driver.flags.iter().map(|flag| flag.to_string_lossy().into_owned());
         // A run is the same run on a terminal and off it.
         let flags = flags.filter(|flag| flag != "-fcolor-diagnostics");
+        let flags = flags.chain(self.driver.replaceable.iter().map(|name| format!("--replaceable={name}")));
         flags.chain(self.driver.vector_bytes.map(|bytes| format!("--vector-bytes={bytes}"))).collect()
     }
 
@@ -108,6 +127,16 @@ impl Compiler {
     #[must_use]
     pub fn edition(mut self, edition: impl Into<String>) -> Self {
         self.driver.edition = Some(edition.into());
+        self
+    }
+
+    /// Keeps these functions of C and genAsm sources whole, so that [`Module::replace`] reaches every use of them.
+    ///
+    /// Each becomes public and keeps its declared signature, and clang lets no caller use its body or anything
+    /// that follows from it. The `static` variables of its file are kept whole too. The specializer may still inline it.
+    #[must_use]
+    pub fn replaceable(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.driver.replaceable.extend(names.into_iter().map(Into::into));
         self
     }
 
@@ -166,22 +195,17 @@ impl Compiler {
     /// functions, and a call of an undefined one faults.
     pub fn link_functions(&self, inputs: &[impl AsRef<Path>]) -> Result<Module, Error> {
         let parts = self.read(inputs)?;
-        let mut symbols = parts.modules.iter().flat_map(|(_, module)| module.graph.symbols.values());
-        let starts = symbols.any(|symbol| {
-            ["main", link::START].contains(&symbol.name.as_str())
-                && symbol.definition != Definition::Undefined
-        });
+        let starts = parts.has_main();
         let functions = Roots { names: Vec::new(), all_public: true, undefined: Undefined::Fault };
         self.link_parts(parts, &if starts { Roots::default() } else { functions })
     }
 
     /// Each public function of the inputs, whether `main` reaches it or not, with what it needs of the libraries.
-    /// A call of an undefined function faults.
+    /// A call of an undefined function faults. With a `main`, it is a program as well.
     pub fn link_public(&self, inputs: &[impl AsRef<Path>]) -> Result<Module, Error> {
-        self.link_parts(
-            self.read(inputs)?,
-            &Roots { names: Vec::new(), all_public: true, undefined: Undefined::Fault },
-        )
+        let parts = self.read(inputs)?;
+        let names = if parts.has_main() { Roots::default().names } else { Vec::new() };
+        self.link_parts(parts, &Roots { names, all_public: true, undefined: Undefined::Fault })
     }
 
     /// Links and specializes, or assembles if the one input is conAsm (`.con`).
@@ -226,6 +250,14 @@ impl Compiler {
                 }
             };
             parts.modules.push((name, module));
+        }
+        for name in &self.driver.replaceable {
+            let has_it = |graph: &millsim_module::Module| {
+                graph.function(graph.find(name)?).map(|it| it.is_replaceable)
+            };
+            if !parts.modules.iter().any(|(_, module)| has_it(&module.graph) == Some(true)) {
+                self.warn(Warning::NotReplaceable(name.clone()));
+            }
         }
         Ok(parts)
     }

@@ -48,6 +48,9 @@ pub enum Error {
     /// A module cannot be turned into a member's code.
     #[error("{0}")]
     Specialize(Message),
+    /// An edit of a module was not made.
+    #[error(transparent)]
+    Edit(#[from] crate::EditError),
     /// A [`Machine`](crate::Machine) refused a call, or the call did not return.
     #[error(transparent)]
     Call(#[from] crate::CallError),

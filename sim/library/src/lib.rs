@@ -21,6 +21,8 @@
 
 mod bound;
 mod compiler;
+mod contents;
+mod edit;
 mod error;
 mod examples;
 mod files;
@@ -40,6 +42,8 @@ mod tuning;
 mod value;
 
 pub use compiler::{Compiler, Warning};
+pub use contents::{Linkage, StoredImage, Symbol, SymbolKind};
+pub use edit::{Cloning, Edit, EditError, EditWarning, Mismatch, Which};
 pub use error::{Error, Message};
 pub use examples::Example;
 pub use files::{OutputFile, write_file};

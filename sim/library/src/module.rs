@@ -67,12 +67,6 @@ impl Module {
         format!("{:x}", Sha256::digest(file::write(&self.graph)))
     }
 
-    /// The names of the members whose images are stored in it.
-    pub fn stored_images(&self) -> Vec<String> {
-        let names = |file: File| file.images().iter().map(|image| image.key.member.to_owned()).collect();
-        self.opened().map(names).unwrap_or_default()
-    }
-
     pub(crate) fn opened(&self) -> Option<File<'_>> {
         File::open(self.file.as_ref()?).ok()
     }

@@ -77,6 +77,11 @@ impl Specializer {
         Ok(Module { file: Some(after.into()), ..module.clone() })
     }
 
+    /// Whether a module has a stored image for this very member and these options, from this version of millsim.
+    pub fn is_stored(&self, module: &Module) -> bool {
+        module.opened().is_some_and(|file| file.image(self.key(&self.hash())).is_some())
+    }
+
     /// The code of a linked module, as text that [`Self::assemble`] takes.
     pub fn conasm(&self, module: &Module) -> Result<String, Error> {
         Ok(conasm::print(&self.program(module)?, &self.member.0))

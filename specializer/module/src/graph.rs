@@ -69,6 +69,8 @@ pub struct Function {
     pub scopes: Vec<Scope>,
     pub inlining: Inlining,
     pub goal: Goal,
+    /// Whether its callers were compiled with no knowledge of its body.
+    pub is_replaceable: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -276,6 +278,9 @@ pub enum Terminator {
 }
 
 impl Function {
+    /// The word for [`Self::is_replaceable`], in genAsm and in files.
+    pub(crate) const REPLACEABLE: &str = "replaceable";
+
     /// A function whose entry block has the parameters, and traps.
     pub fn new(signature: &Signature) -> Self {
         let mut function = Self {
@@ -288,6 +293,7 @@ impl Function {
             scopes: Vec::new(),
             inlining: Inlining::Allowed,
             goal: Goal::Speed,
+            is_replaceable: false,
         };
         function.add_block(&signature.parameters);
         function

@@ -1,11 +1,12 @@
 //! Internal to millsim: the abstract load module.
 //!
 //! A module is a dataflow graph of Mill ops for an abstract Mill that has every op and shape and an
-//! endless belt. This crate holds the graph, genAsm, the `.mill` file, the verifier and the linker. It must
-//! not know any one member, or LLVM.
+//! endless belt. This crate holds the graph, genAsm, the `.mill` file, the verifier, the linker and the
+//! edits. It must not know any one member, or LLVM.
 
 pub mod builder;
 pub mod cfg;
+pub mod edit;
 pub mod file;
 pub mod genasm;
 pub mod graph;

@@ -7,6 +7,11 @@ use rustc_hash::FxHashMap;
 pub(crate) struct Names(FxHashMap<String, u32>);
 
 impl Names {
+    /// With the names of a module's symbols taken.
+    pub fn of(module: &crate::Module) -> Self {
+        Self(module.symbols.values().map(|entry| (entry.name.clone(), 0)).collect())
+    }
+
     /// Takes `wanted`, or if that is taken the first free one of `wanted.1`, `wanted.2` and so on.
     pub fn claim(&mut self, wanted: &str) -> String {
         let mut name = wanted.to_owned();

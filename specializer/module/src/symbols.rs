@@ -98,7 +98,38 @@ impl From<Symbol> for Reference {
     }
 }
 
+impl Definition {
+    /// Visits each symbol that it names.
+    pub fn each_symbol(&self, mut visit: impl FnMut(Symbol)) {
+        match self {
+            Self::Undefined => {}
+            Self::Function(function) => {
+                let insts = function.blocks.values().flat_map(|block| &block.insts);
+                insts.filter_map(|inst| inst.operation.symbol()).for_each(visit);
+            }
+            Self::Data(data) => data.references().map(|reference| reference.symbol).for_each(visit),
+            Self::Alias { target, .. } => visit(*target),
+        }
+    }
+
+    pub fn each_symbol_mut(&mut self, mut visit: impl FnMut(&mut Symbol)) {
+        match self {
+            Self::Undefined => {}
+            Self::Function(function) => {
+                let insts = function.blocks.values_mut().flat_map(|block| &mut block.insts);
+                insts.filter_map(|inst| inst.operation.symbol_mut()).for_each(visit);
+            }
+            Self::Data(data) => data.references_mut().for_each(|reference| visit(&mut reference.symbol)),
+            Self::Alias { target, .. } => visit(target),
+        }
+    }
+}
+
 impl Data {
+    pub fn references_mut(&mut self) -> impl Iterator<Item = &mut Reference> {
+        self.relocations.iter_mut().flat_map(|it| [&mut it.target].into_iter().chain(&mut it.minus))
+    }
+
     pub fn references(&self) -> impl Iterator<Item = Reference> {
         self.relocations.iter().flat_map(|relocation| [relocation.target].into_iter().chain(relocation.minus))
     }

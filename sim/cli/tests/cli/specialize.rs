@@ -17,7 +17,8 @@ fn a_stored_image_serves_only_the_member_that_it_was_made_for() {
     for member in ["gold", "tin", "gold"] {
         folder.ok(&format!("specialize --check -m {member} hello.mill"));
     }
-    assert_eq!(Module::open(folder.path("hello.mill")).unwrap().stored_images(), ["tin", "gold"]);
+    let images = Module::open(folder.path("hello.mill")).unwrap().stored_images();
+    assert_eq!(images.iter().map(|image| &image.member).collect::<Vec<_>>(), ["tin", "gold"]);
     let file = fs::read(folder.path("hello.mill")).unwrap();
     assert_eq!(members.map(statistics), before);
     assert_eq!(fs::read(folder.path("hello.mill")).unwrap(), file);

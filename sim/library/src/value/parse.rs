@@ -16,6 +16,15 @@ impl FromStr for Value {
     }
 }
 
+/// As C writes it in a cast, such as `unsigned long` or `struct point *`, or by its name in genAsm.
+impl FromStr for Type {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        read(text, |parser| parser.ty(""))
+    }
+}
+
 impl Value {
     /// Reads any number of values with commas between them, as in `12, "text", {1, 2}`.
     pub fn parse_list(text: &str) -> Result<Vec<Self>, Error> {
@@ -123,7 +132,7 @@ impl<'a> Parser<'a> {
             () if self.eat("[") => Value::Array(self.list("]", inner)?),
             () if self.eat("{") => Value::Struct(self.list("}", |it| Ok((it.label(), inner(it)?)))?),
             () if self.eat("&") => Value::in_out(inner(self)?),
-            () if self.eat("(") => Value::cast(self.ty()?, inner(self)?),
+            () if self.eat("(") => Value::cast(self.ty(")")?, inner(self)?),
             () if self.eat("@") => Value::Symbol(self.name()?),
             () if self.eat("\"") => Value::String(self.quoted('"')?),
             () if self.eat("'") => match self.quoted('\'')?[..] {
@@ -169,8 +178,8 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// After the opening parenthesis, and with the closing one.
-    fn ty(&mut self) -> Parsed<Type> {
+    /// With the token that ends it.
+    fn ty(&mut self, close: &str) -> Parsed<Type> {
         let start = self.rest.trim_start();
         let words = std::iter::from_fn(|| Some(self.word()).filter(|word| !word.is_empty()));
         let Some(mut ty) = base_type(&words.filter(|&word| word != "const").collect::<Vec<_>>()) else {
@@ -182,7 +191,7 @@ impl<'a> Parser<'a> {
                 ty = ty.pointer();
             }
         }
-        self.expect(")").map(|()| ty)
+        self.expect(close).map(|()| ty)
     }
 }
 

@@ -55,6 +55,15 @@ impl Driver {
     }
 
     fn run_on_c(&self, path: &Path, action: &[&str]) -> Result<Made<Vec<u8>>, Error> {
+        self.run_as_cc(path, action.iter().chain(&["-x", "c"]).map(OsString::from))
+    }
+
+    /// Runs clang with our defaults and the user's flags, and then these.
+    pub(super) fn run_as_cc(
+        &self,
+        path: &Path,
+        action: impl IntoIterator<Item = OsString>,
+    ) -> Result<Made<Vec<u8>>, Error> {
         let headers = Unpacked::new().map_err(Error::Scratch)?;
         // A later `-O` would turn the vectorizers on again, so the level comes before the defaults.
         let level = OsString::from(format!("-O{}", self.level()));
@@ -74,7 +83,7 @@ impl Driver {
         flags.extend([hidden.into_iter().collect(), "-fdebug-compilation-dir=.".into()]);
         flags.extend(self.flags.iter().filter(|flag| !flag.as_encoded_bytes().starts_with(b"-O")).cloned());
         flags.extend(["-isystem".into(), headers.path().into()]);
-        flags.extend(action.iter().chain(&["-x", "c"]).map(OsString::from));
+        flags.extend(action);
         self.run_clang(flags, path)
     }
 

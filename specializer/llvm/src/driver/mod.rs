@@ -5,6 +5,7 @@ mod bitcode;
 mod clang;
 mod headers;
 mod recipe;
+mod replaceable;
 mod rustc;
 
 use std::ffi::OsString;
@@ -92,6 +93,8 @@ pub struct Driver {
     pub edition: Option<String>,
     /// Where relative paths start, if not in the current directory.
     pub directory: Option<PathBuf>,
+    /// Functions of C or genAsm that are to stay whole and public, and whose bodies no caller may use.
+    pub replaceable: Vec<String>,
 }
 
 impl Driver {
@@ -99,19 +102,30 @@ impl Driver {
     pub fn compile(&self, path: &Path, language: Language) -> Result<Made<Module>, Error> {
         let whole = self.directory.as_deref().unwrap_or(Path::new("")).join(path);
         let source = fs::read(whole).map_err(|source| Error::Read { path: path.into(), source })?;
+        let mut disguises = None;
         let Made { product, warnings } = match language {
-            Language::C => self.c_to_ir(path)?,
+            Language::C => match self.c_to_replaceable_ir(path)? {
+                Some((made, used)) => {
+                    disguises = Some(used);
+                    made
+                }
+                None => self.c_to_ir(path)?,
+            },
             Language::Rust => self.rust_to_ir(path, &source)?,
             Language::LlvmBitcode => self.bitcode_to_ir(path, &source)?,
             Language::LlvmText | Language::GenAsm => Made { product: source, warnings: String::new() },
         };
         let text = String::from_utf8_lossy(&product);
         let name = path.display();
-        let product = match language {
+        let mut product = match language {
             Language::GenAsm => genasm::parse_as_source(&text, &name.to_string())?,
             Language::LlvmText => import(&text, &name.to_string(), path)?,
             _ => import(&text, &format!("{name} (as LLVM IR)"), path)?,
         };
+        disguises.iter().for_each(|disguises| disguises.undo(&mut product));
+        if disguises.is_some() || language == Language::GenAsm {
+            self.mark_replaceable(&mut product);
+        }
         Ok(Made { product, warnings })
     }
 

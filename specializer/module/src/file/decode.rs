@@ -91,6 +91,16 @@ impl<'t> Decoder<'t, '_> {
         self.tables.words.get(self.input.number::<usize>()?).ok_or(OUT_OF_RANGE)
     }
 
+    /// Reads the next word only if it is this one.
+    fn optional_word(&mut self, wanted: &str) -> Decoded<bool> {
+        let before = self.input.rest;
+        let is_there = **self.word()? == *wanted;
+        if !is_there {
+            self.input.rest = before;
+        }
+        Ok(is_there)
+    }
+
     fn word_and_meaning(&mut self) -> Decoded<(&'t Arc<str>, Meaning)> {
         let index: usize = self.input.number()?;
         Ok((self.tables.words.get(index).ok_or(OUT_OF_RANGE)?, self.tables.meanings[index]))
@@ -194,6 +204,7 @@ impl<'t> Decoder<'t, '_> {
             scopes: self.list(|this| {
                 Ok(Scope { function: this.string()?, file: this.string()?, call: this.place()? })
             })?,
+            is_replaceable: self.optional_word(Function::REPLACEABLE)?,
             inlining: self.named(Inlining::from_name)?,
             goal: self.named(Goal::from_name)?,
             blocks: self.list(Self::block)?,

@@ -178,6 +178,9 @@ impl<'a> Encoder<'a> {
             this.string(&scope.file);
             this.place(scope.call);
         });
+        if function.is_replaceable {
+            self.word(Function::REPLACEABLE);
+        }
         self.word(function.inlining.name());
         self.word(function.goal.name());
         self.list(function.blocks.values(), |this, block| {

@@ -37,8 +37,7 @@ pub(super) fn calls(module: &mut Module) -> Vec<Warning> {
         }
     }
     if !adapter.go_betweens.is_empty() {
-        let mut names = Names::default();
-        module.symbols.values().for_each(|entry| _ = names.claim(&entry.name));
+        let mut names = Names::of(module);
         for (callee, function) in adapter.go_betweens {
             let name = names.claim(&format!("{}.call", module.symbols[callee].name));
             let definition = Definition::Function(Box::new(function));

@@ -6,11 +6,13 @@ use rustc_hash::FxHashMap;
 use super::LinkError;
 use crate::source::{Heading, Kind};
 use crate::{
-    Block, Builder, Definition, Function, Linkage, Module, Operation, Signature, Symbol, Terminator, Type,
+    Block, Builder, Definition, Function, Inst, Linkage, Module, Operation, Signature, Symbol, SymbolData,
+    Terminator, Type,
 };
 
 const CONSTRUCTORS: &str = "__mill_constructors";
 const DESTRUCTORS: &str = "__mill_destructors";
+const NOT_DEFINED: &str = "which is not defined";
 
 /// Whether the linker is to write this symbol. What an earlier link wrote is weak, and is written again.
 pub(super) fn is_hook_caller(Heading { name, linkage, kind }: Heading) -> bool {
@@ -65,10 +67,21 @@ pub(super) fn faulting_bodies(module: &mut Module, undefined: impl Iterator<Item
         }
     }
     for (symbol, signature) in signatures {
-        let what = format!("a call of `{}`, which is not defined", module.symbols[symbol].name);
+        let what = format!("a call of `{}`, {NOT_DEFINED}", module.symbols[symbol].name);
         module.symbols[symbol].definition =
             Definition::Function(Box::new(faulting(&signature.unwrap_or_default(), &what)));
     }
+}
+
+/// Whether the symbol is what [`faulting_bodies`] makes of an undefined one.
+pub fn is_stand_in(entry: &SymbolData) -> bool {
+    let (Linkage::Weak, Definition::Function(function)) = (entry.linkage, &entry.definition) else {
+        return false;
+    };
+    matches!(
+        &function.blocks[Block::ENTRY].insts[..],
+        [Inst { operation: Operation::Unsupported(what), .. }] if what.ends_with(NOT_DEFINED)
+    )
 }
 
 pub(super) fn faulting(signature: &Signature, what: &str) -> Function {

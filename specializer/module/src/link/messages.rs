@@ -53,7 +53,7 @@ impl Warning {
     }
 }
 
-pub(super) fn unsupported_ops(module: &Module) -> Vec<Warning> {
+pub(crate) fn unsupported_ops(module: &Module) -> Vec<Warning> {
     let mut warnings = Vec::new();
     for (symbol, function) in module.functions() {
         for inst in function.blocks.values().flat_map(|block| &block.insts) {

@@ -15,6 +15,8 @@ pub use millsim_members::image::START;
 
 use self::bind::{Binder, Target};
 use self::gather::Gathering;
+pub use self::made::is_stand_in;
+pub(crate) use self::messages::unsupported_ops;
 pub use self::messages::{LinkError, Missing, Warning};
 use crate::source::{Kind, Source};
 use crate::{Definition, Linkage, Module, Symbol, SymbolData, verify};

@@ -8,7 +8,7 @@ use super::bind::{Binder, Spot, Target, Unit};
 use super::gather::Gathering;
 use super::{LinkError, Missing, made};
 use crate::source::Kind;
-use crate::{Definition, Linkage, Symbol, SymbolData};
+use crate::{Definition, Linkage, SymbolData};
 
 #[derive(Default)]
 pub(super) struct Reached {
@@ -62,7 +62,7 @@ pub(super) fn from(binder: &mut Binder, starts: &[Spot]) -> Result<Reached, Stop
         if let Definition::Function(function) = &mut entry.definition {
             function.empty_unreachable_blocks();
         }
-        each_symbol(&entry.definition, |symbol| pending.push_back((Spot { symbol, ..home }, Some(home))));
+        entry.definition.each_symbol(|symbol| pending.push_back((Spot { symbol, ..home }, Some(home))));
         kept.insert(home, entry);
     }
     note_private_namesakes(binder, &mut reached.missing);
@@ -87,17 +87,6 @@ fn through_aliases(binder: &mut Binder, mut spot: Spot) -> Result<(Target, Spot)
             return Err(LinkError::AliasCycle(binder.heading(home).name.to_owned()).into());
         }
         (spot, total) = (Spot { symbol: target, ..home }, total.wrapping_add(offset));
-    }
-}
-
-fn each_symbol(definition: &Definition, visit: impl FnMut(Symbol)) {
-    match definition {
-        Definition::Function(function) => {
-            let insts = function.blocks.values().flat_map(|block| &block.insts);
-            insts.filter_map(|inst| inst.operation.symbol()).for_each(visit);
-        }
-        Definition::Data(data) => data.references().map(|reference| reference.symbol).for_each(visit),
-        Definition::Undefined | Definition::Alias { .. } => {}
     }
 }
 

@@ -119,6 +119,7 @@ impl<'p, 'a> Body<'p, 'a> {
         if self.cursor().eat(Goal::Size.name()) {
             self.function.goal = Goal::Size;
         }
+        self.function.is_replaceable = self.cursor().eat(Function::REPLACEABLE);
         self.cursor().expect("{")?;
         self.cursor().eat("\n");
         Ok(())

@@ -74,6 +74,9 @@ impl Printer<'_> {
         if function.goal == Goal::Size {
             self.text += &format!(" {}", function.goal);
         }
+        if function.is_replaceable {
+            self.text += &format!(" {}", Function::REPLACEABLE);
+        }
         self.text += " {\n";
         for (local, data) in &function.locals {
             self.text += &format!("    local ${} size {} align {}\n", local.index(), data.size, data.align);
