@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use millsim::{CallError, Error, Machine, Returned, Signature, Value};
+use millsim::{CallError, Compiler, Error, Linkage, Machine, Returned, Signature, Value};
 
 use crate::arguments::{Engine, Target, Tools, World};
 use crate::cc_flags::CcFlags;
@@ -70,10 +70,15 @@ fn call_and_print(arguments: &Call, flags: &CcFlags) -> Result<(), Failure> {
     let compiler = commands::compiler(tools, flags)?;
     no_effect::compiler_flags(inputs, tools, flags);
     let has_archives = inputs.iter().any(|input| has_extension(input.as_os_str(), &["a"]));
-    let module = match has_archives || !flags.libraries.is_empty() {
-        true => compiler.link_public(inputs)?,
-        false => compiler.compile(inputs)?,
+    let build = |compiler: &Compiler| match has_archives || !flags.libraries.is_empty() {
+        true => compiler.link_public(inputs),
+        false => compiler.compile(inputs),
     };
+    let mut module = build(&compiler)?;
+    // Only if need be, since a replaceable function is optimized less. The warnings would be the same again.
+    if !module.symbols().iter().any(|symbol| symbol.name == *function && symbol.linkage != Linkage::Private) {
+        module = build(&compiler.replaceable([function]).on_warning(drop))?;
+    }
 
     let mut machine = Machine::new(&module, &specializer, &run)?;
     let signature = machine.signature(function).map_err(Error::Call)?;
@@ -83,12 +88,16 @@ fn call_and_print(arguments: &Call, flags: &CcFlags) -> Result<(), Failure> {
         print::remark(format_args!("note: `{function}` was {note}"));
     }
     let returned = machine.call(function, &values).map_err(Error::Call)?;
+    if machine.take_open_line() {
+        print::output("\n")?;
+    }
     if arguments.json {
         return print::output(json(&signature, &returned));
     }
     print::output(machine.show(&signature, &returned))?;
     if !arguments.quiet {
-        print::remark(format_args!("{} cycles on {}", returned.cycles, specializer.member().name()));
+        let plural = if returned.cycles == 1 { "" } else { "s" };
+        print::remark(format_args!("{} cycle{plural} on {}", returned.cycles, specializer.member().name()));
     }
     Ok(())
 }

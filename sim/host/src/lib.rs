@@ -50,6 +50,8 @@ pub struct Host {
     bad_addresses: FxHashMap<Origin, u64>,
     world: Box<dyn World>,
     options: Options,
+    /// Whether the last byte of standard output was no newline. A reader may clear it.
+    pub is_mid_line: bool,
 }
 
 impl Default for Host {
@@ -75,6 +77,7 @@ impl Host {
             bad_addresses: FxHashMap::default(),
             world,
             options,
+            is_mid_line: false,
         };
         host.load_program(&InitialMemory::default());
         host

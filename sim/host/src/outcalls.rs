@@ -95,6 +95,9 @@ impl Host {
             Service::Grow | Service::Turf | Service::Portal => unreachable!("the host serves {service}"),
         };
         let answer = self.world.serve(&request)?;
+        if let Request::Write { file: Descriptor(1), bytes } = &request {
+            self.is_mid_line = bytes.last().map_or(self.is_mid_line, |&last| last != b'\n');
+        }
         let data = &answer.data[..answer.data.len().min(room as usize)];
         if !data.is_empty() {
             self.memory.write(second, data);

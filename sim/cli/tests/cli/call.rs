@@ -9,6 +9,7 @@ struct point { int x, y; };
 int gcd(int a, int b) { return b ? gcd(b, a % b) : a; }
 struct point flip(struct point p, int *sum) { *sum = p.x + p.y; return (struct point){p.y, p.x}; }
 const char *tail(const char *text, char *copy) { printf("[%s]", text); strcpy(copy, text); return text + 1; }
+static int unused(int a, int b) { return a - b; }
 int at(int *p) { return *p + 1; }
 void leave(int status) { exit(status); }
 void spin(void) { for (volatile int i = 0;; i = 1) {} }
@@ -21,7 +22,8 @@ fn results_go_to_standard_output_and_cycles_to_standard_error() {
     assert!(ran.output == "6\n" && ran.error.ends_with(" cycles on tin\n"), "{ran:?}");
     let ran = folder.millsim("call f.c --function flip -q -- {1,-3} out");
     assert_eq!((&*ran.output, &*ran.error), ("{x = -3, y = 1}\nsum = -2\n", ""));
-    assert_eq!(folder.ok("call f.c --function tail -- 123 out[8]"), "[123]\"23\"\ncopy = \"123\"\n");
+    assert_eq!(folder.ok("call f.c --function tail -- 123 out[8]"), "[123]\n\"23\"\ncopy = \"123\"\n");
+    assert_eq!(folder.ok("call f.c --function unused -- 1 3"), "-2\n");
     let report: serde_json::Value =
         serde_json::from_str(&folder.ok("call f.c --function flip --json -- {y=2,x=1} &0")).unwrap();
     assert_eq!(report["results"], serde_json::json!([{"x": 2, "y": 1}]));

@@ -65,9 +65,10 @@ impl Import {
         if entry.is_some_and(|it| it.definition != Definition::Undefined && it.linkage != Linkage::Weak) {
             return Err(refused("the module defines it"));
         }
-        let signature = signature.or_else(|| module.signature(&name)).ok_or_else(|| {
-            refused("the module has no signature for it; give one with `HostFunction::signature`")
-        })?;
+        let signature =
+            signature.or_else(|| module.signature(&name).filter(|it| !it.is_guessed)).ok_or_else(|| {
+                refused("the module has no signature for it; give one with `HostFunction::signature`")
+            })?;
         Ok(Self { callable: Callable::new(Signature { name, ..signature }, &module.graph.records)?, body })
     }
 

@@ -201,6 +201,12 @@ impl Machine {
         self.capture.take_error()
     }
 
+    /// Whether the last thing that the program printed on its standard output lacked a newline, if this has not
+    /// said so already. One who prints on the same stream then ends the line first.
+    pub fn take_open_line(&mut self) -> bool {
+        self.core.with_dependent_mut(|_, engine| std::mem::take(&mut engine.host_mut().is_mid_line))
+    }
+
     fn callable(&self, name: &str) -> Result<Callable, CallError> {
         match self.imports.iter().find(|import| import.name() == name) {
             Some(import) => Ok(import.callable.clone()),
