@@ -80,7 +80,8 @@ fn check(seed: u64, folder: &Path) -> Checked {
     let expected: Vec<&str> = expected.lines().collect();
     same("lines", expected.len(), FUNCTIONS * LINES_OF_EACH)?;
 
-    let (clang, level) = (CLANGS[seed as usize % CLANGS.len()], if seed % 2 == 0 { "-O2" } else { "-O0" });
+    let (clang, level) =
+        (CLANGS[seed as usize % CLANGS.len()], if seed.is_multiple_of(2) { "-O2" } else { "-O0" });
     let module = Compiler::new().clang(clang).flags([level, "-w"]).compile(&files)?;
     for member in ["tin", "gold"] {
         let on_member = || -> Checked {

@@ -190,17 +190,17 @@ impl CType {
         }
     }
 
-    /// clang passes a struct that is all one scalar as that scalar, but if the struct is packed, its `va_arg` looks
-    /// for it at the struct's lesser alignment.
+    /// clang passes a struct that is all one scalar as that scalar, and an empty one not at all. Its `va_arg` still
+    /// goes by the struct's own alignment, which the call does not show.
     pub fn confuses_va_arg(&self) -> bool {
-        self.is_packed() && self.scalars() == 1
+        self.has_attribute() && self.scalars() <= 1
     }
 
-    fn is_packed(&self) -> bool {
+    fn has_attribute(&self) -> bool {
         match self {
-            Self::Array(element, _) => element.is_packed(),
+            Self::Array(element, _) => element.has_attribute(),
             Self::Record(record) => {
-                record.attribute.contains("packed") || record.fields.iter().any(|(_, ty, _)| ty.is_packed())
+                !record.attribute.is_empty() || record.fields.iter().any(|(_, ty, _)| ty.has_attribute())
             }
             _ => false,
         }
