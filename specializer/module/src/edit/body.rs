@@ -4,11 +4,12 @@ use millsim_members::Opcode;
 use rustc_hash::FxHashMap;
 
 use super::clone::refused;
-use super::{EditError, reach};
+use super::{EditError, reach, windows};
 use crate::names::Names;
 use crate::symbols::Mutability;
 use crate::{
-    Builder, Callee, Definition, Function, Inst, Linkage, Module, Operation, Symbol, SymbolData, Type, Value,
+    Block, Builder, Callee, Definition, Function, Inst, Linkage, Module, Operation, Symbol, SymbolData, Type,
+    Value,
 };
 
 /// Puts the parameter wherever the body names the symbol, except in the constants that have been bound.
@@ -17,7 +18,13 @@ pub(super) fn stand_for(
     parameter: Value,
     wanted: Symbol,
     bound: &FxHashMap<Value, Value>,
-) {
+) -> Result<(), EditError> {
+    let calls_it = |&(block, position): &(Block, usize)| {
+        function.blocks[block].insts[position].operation.symbol() == Some(wanted)
+    };
+    if windows::delicate_calls(function).iter().any(calls_it) {
+        return refused("a call through the new parameter would end the window of another call");
+    }
     for block in function.blocks.keys() {
         for mut inst in std::mem::take(&mut function.blocks[block].insts) {
             let mut builder = Builder { function, block, place: inst.place };
@@ -40,6 +47,7 @@ pub(super) fn stand_for(
             builder.function.blocks[block].insts.push(inst);
         }
     }
+    Ok(())
 }
 
 /// A call through a bound pointer becomes direct, so that it can be inlined.

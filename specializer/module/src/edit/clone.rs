@@ -98,7 +98,7 @@ pub fn clone(module: &Module, cloning: &Cloning) -> Result<Edited, EditError> {
     if relayout.is_needed() {
         relayout.apply(&mut body);
     }
-    plans.set_parameters(&mut body, &redirection);
+    plans.set_parameters(&mut body, &redirection)?;
     verify::function(&body, edited.module.symbols.len()).map_err(EditError::Invalid)?;
     // Only folding shows which recursive calls pass the constants on.
     tidy::function(&mut body);
@@ -239,7 +239,7 @@ impl<'a> Plans<'a> {
         })
     }
 
-    fn set_parameters(&self, function: &mut Function, redirection: &Redirection) {
+    fn set_parameters(&self, function: &mut Function, redirection: &Redirection) -> Result<(), EditError> {
         let old = function.parameters().to_vec();
         let body = std::mem::take(&mut function.blocks[Block::ENTRY].insts);
         let mut builder = Builder::new(function, Block::ENTRY);
@@ -267,7 +267,7 @@ impl<'a> Plans<'a> {
                     if let Slot::Added(Addition { parameter, .. }) = slot {
                         function.values[value].name = parameter.name.as_deref().map(Into::into);
                         if let (&Operand::Address(symbol, 0), Some(_)) = (operand, parameter.ty.operand()) {
-                            stand_for(function, value, symbol, &constants);
+                            stand_for(function, value, symbol, &constants)?;
                         }
                     }
                     value
@@ -275,6 +275,7 @@ impl<'a> Plans<'a> {
             });
         }
         function.blocks[Block::ENTRY].parameters = parameters;
+        Ok(())
     }
 }
 

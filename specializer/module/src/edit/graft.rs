@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 use super::relink::Relinker;
 use super::statics::{Match, Statics};
 use super::{EditError, Edited, Warning, agree, folded, reach};
-use crate::link::{Library, START, Undefined};
+use crate::link::{self, Library, START, Undefined};
 use crate::names::Names;
 use crate::symbols::Hook;
-use crate::{Definition, Linkage, Module, Symbol, SymbolData};
+use crate::{Definition, Linkage, Module, Signature, Symbol, SymbolData};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
@@ -152,6 +152,13 @@ impl<'a> Graft<'a> {
         if !reach::is_defined(held) && reach::is_defined(entry) {
             held.linkage = entry.linkage;
             return Ok(self.copy_to(other, own));
+        }
+        // A stand-in that nothing called takes no arguments, and the linker would fit the new calls to that for good.
+        if link::is_stand_in(held)
+            && matches!(&held.definition, Definition::Function(it) if it.signature() == Signature::default())
+            && self.purpose == Purpose::Define
+        {
+            held.definition = Definition::Undefined;
         }
         match (&held.definition, &entry.definition) {
             (Definition::Undefined, _) if entry.linkage == Linkage::Public => held.linkage = Linkage::Public,

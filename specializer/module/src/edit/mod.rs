@@ -103,7 +103,7 @@ pub fn replace(
 ) -> Result<Edited, EditError> {
     let own = callable(module, name, false)?;
     let other = callable(donor, donor_name, true)?;
-    if donor.function(other).is_none() {
+    if !reach::is_defined(&donor.symbols[other]) {
         return Err(EditError::Unknown {
             name: donor_name.into(),
             is_in_donor: true,

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::Constant;
 use super::constant::Operand;
+use super::{Constant, windows};
 use crate::{Block, Builder, Callee, Function, Inst, Module, Operation, Signature, Symbol, Type, Value};
 
 /// Where one of the clone's operands comes from.
@@ -47,16 +47,19 @@ impl Redirection<'_> {
             insts.filter(|inst| matches!(inst.operation, Operation::Con(_) | Operation::Symbol { .. }));
         let constants: FxHashMap<Value, Operation> =
             constants.map(|it| (it.results[0], it.operation.clone())).collect();
-        let mut counts = Counts::default();
+        let (mut counts, delicate) = (Counts::default(), windows::delicate_calls(function));
         for block in function.blocks.keys() {
             // The position of the `args` whose call is yet to come.
             let mut open = None;
-            for mut inst in std::mem::take(&mut function.blocks[block].insts) {
+            for (position, mut inst) in
+                std::mem::take(&mut function.blocks[block].insts).into_iter().enumerate()
+            {
                 let passes_window = matches!(inst.operation, Operation::Call { window: Some(_), .. });
                 if matches!(inst.operation, Operation::Args(_)) {
                     open = Some(function.blocks[block].insts.len());
                 } else if self.is_call(&inst) {
-                    let ends_a_window = open.is_some() && !passes_window && !self.is_short(function, &inst);
+                    let ends_a_window =
+                        delicate.contains(&(block, position)) && !self.is_short(function, &inst);
                     if !ends_a_window && self.suits(module, function, &inst, &constants) {
                         self.rewrite(
                             &mut Builder { function, block, place: inst.place },
@@ -80,7 +83,7 @@ impl Redirection<'_> {
         matches!(inst.operation, Operation::Call { callee: Callee::Direct(callee), .. } if self.original.contains(&callee))
     }
 
-    /// Whether the new call may stand between another call and its `args`.
+    /// Whether the new call leaves another call's window alone.
     fn is_short(&self, function: &Function, inst: &Inst) -> bool {
         let ty = |argument: &Argument| match *argument {
             Argument::Kept(position) => self.signature.parameters[position],

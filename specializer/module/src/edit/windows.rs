@@ -1,14 +1,17 @@
-//! Lets a body that was written for one layout of its window work with another.
+//! Lets a body that was written for one layout of its window work with another, and tells which calls must leave
+//! windows alone.
 //!
 //! A body reaches its window through pointers, which cannot all be followed. So the clone builds the old layout in a
 //! local, and copies its results back before it returns.
 
 use millsim_members::space::STACK_ALIGNMENT;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Constant;
 use super::constant::{at, widest};
+use crate::cfg::Cfg;
 use crate::graph::LocalData;
-use crate::{Access, Block, Builder, Function, Local, Operation, Terminator, Type, Value};
+use crate::{Access, Block, Builder, Callee, Function, Local, Operation, Terminator, Type, Value};
 
 /// The copies are ops in a row, so they need a bound.
 pub(super) const MOST_BYTES: u32 = 1 << 16;
@@ -66,6 +69,42 @@ impl Relayout<'_> {
             }
         }
     }
+}
+
+/// The block and the position of each call at which another call's window is yet to be passed or read. Such a call
+/// has to stay short and direct.
+pub(super) fn delicate_calls(function: &Function) -> FxHashSet<(Block, usize)> {
+    // For each pointer into a window, where the window was opened; and for each of those, its last use.
+    let mut opened: FxHashMap<Value, (Block, usize)> = FxHashMap::default();
+    let mut last_uses: FxHashMap<(Block, usize), usize> = FxHashMap::default();
+    let mut leaves_its_block = false;
+    for &block in &Cfg::of(function).order {
+        let data = &function.blocks[block];
+        for (position, inst) in data.insts.iter().enumerate() {
+            let mut start = matches!(inst.operation, Operation::Args(_)).then_some((block, position));
+            inst.operation.each_operand(|operand| {
+                let Some(&args) = opened.get(operand) else { return };
+                leaves_its_block |= args.0 != block;
+                last_uses.insert(args, position);
+                if !matches!(inst.operation, Operation::Load { .. } | Operation::Call { .. }) {
+                    start = Some(args);
+                }
+            });
+            opened.extend(inst.results.iter().filter_map(|&result| Some((result, start?))));
+        }
+        data.terminator.each_operand(|operand| leaves_its_block |= opened.contains_key(operand));
+    }
+    let spans: Vec<_> = match leaves_its_block {
+        true => function.blocks.iter().map(|(block, data)| (block, 0..data.insts.len())).collect(),
+        false => last_uses.into_iter().map(|((block, first), last)| (block, first..last + 1)).collect(),
+    };
+    let positions = spans.into_iter().flat_map(|(block, span)| span.map(move |position| (block, position)));
+    let is_delicate = |&(block, position): &(Block, usize)| {
+        let inst = &function.blocks[block].insts[position];
+        matches!(inst.operation, Operation::Call { callee: Callee::Direct(_), window: None, .. })
+            && function.call_signature(inst).is_some_and(|call| call.always_on_belt())
+    };
+    positions.filter(is_delicate).collect()
 }
 
 fn both(builder: &mut Builder, local: Local) -> (Value, Value) {
