@@ -64,6 +64,9 @@ Examples:
   millsim specialize -S -m tin main.c
   millsim specialize --explain -m gold main.c"))]
     Specialize(Specialize),
+    /// List what a load module holds, link it, or replace or clone a function in it
+    #[command(subcommand)]
+    Module(crate::module::Command),
     /// Run a suite of programs on some members, check them, and print what they cost
     #[command(after_help = format!("{CC_FLAGS}
 

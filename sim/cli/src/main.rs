@@ -6,6 +6,7 @@ mod call;
 mod cc_flags;
 mod commands;
 mod debug;
+mod module;
 mod no_effect;
 mod outputs;
 mod print;
@@ -49,6 +50,7 @@ fn main() -> ExitCode {
         Command::Debug(debug) => debug::debug(&debug, &words.cc),
         Command::Cc(cc) => commands::cc(&cc, &words.cc),
         Command::Specialize(specialize) => commands::specialize(&specialize, &words.cc),
+        Command::Module(command) => module::module(&command, &words.cc),
         Command::Bench(bench) => bench::bench(&bench, &words.cc),
         Command::Members(members) => commands::members(&members),
         Command::Examples(examples) => commands::examples(&examples),

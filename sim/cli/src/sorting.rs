@@ -47,12 +47,17 @@ enum Stage {
 
 pub fn sort(grammar: &Command, words: Vec<OsString>) -> Result<Words, Failure> {
     let compiles = |command: &&Command| command.get_arguments().any(|arg| arg.get_id() == "clang");
-    let Some(command) = words.get(1).and_then(|name| grammar.find_subcommand(name)).filter(compiles) else {
+    let nested = words.iter().skip(1).scan(grammar, |outer, name| {
+        *outer = outer.find_subcommand(name)?;
+        Some(*outer)
+    });
+    let path: Vec<&Command> = nested.collect();
+    let Some(command) = path.last().copied().filter(compiles) else {
         return Ok(Words { own: words, cc: CcFlags::default() });
     };
     let guessing = ["run", "debug"].contains(&command.get_name()) && !words.iter().any(|word| word == "--");
     let mut rest = words.into_iter();
-    let mut own: Vec<OsString> = rest.by_ref().take(2).collect();
+    let mut own: Vec<OsString> = rest.by_ref().take(1 + path.len()).collect();
     let mut cc = CcFlags::default();
     let mut stage = Stage::Open;
     while let Some(word) = rest.next() {
@@ -85,7 +90,7 @@ pub fn sort(grammar: &Command, words: Vec<OsString>) -> Result<Words, Failure> {
             }
         }
         if is_foreign_flag(command, &text) {
-            let name = command.get_name();
+            let name = path.iter().map(|command| command.get_name()).collect::<Vec<_>>().join(" ");
             return Err(Failure::Usage(format!(
                 "`{text}` is not supported; `millsim {name} --help` lists the flags"
             )));

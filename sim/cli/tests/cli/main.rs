@@ -6,6 +6,7 @@ mod cargo_recipe;
 mod cc;
 mod debug;
 mod listing;
+mod module;
 mod run;
 #[cfg(all(unix, feature = "tui"))]
 mod screen;

@@ -20,12 +20,12 @@ const INLINE_ALWAYS: &str = " alwaysinline ";
 #[derive(Default)]
 pub(super) struct Disguises(HashMap<String, Linkage>);
 
+/// Optimized IR, and what to undo once it has been imported.
+type Disguised = (Made<Vec<u8>>, Disguises);
+
 impl Driver {
     /// `None` if the file defines none of the functions.
-    pub(super) fn c_to_replaceable_ir(
-        &self,
-        path: &Path,
-    ) -> Result<Option<(Made<Vec<u8>>, Disguises)>, Error> {
+    pub(super) fn c_to_replaceable_ir(&self, path: &Path) -> Result<Option<Disguised>, Error> {
         if self.replaceable.is_empty() {
             return Ok(None);
         }
