@@ -1,6 +1,6 @@
 //! Replaces one function of a linked program with one from another module, and runs it before and after.
 
-use millsim::{Compiler, EditError, Error, Member, Module, Run, Specializer};
+use millsim::{Compiler, EditError, Error, Machine, Member, Module, Run, Specializer};
 
 const PROGRAM: &str = r#"
     #include <stdio.h>
@@ -35,6 +35,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // Without `replaceable`, clang would work the cost out itself, and leave no function to replace.
     let mut program = compiler.replaceable(["cost"]).link(&["shop.c"])?;
     assert_eq!(output(&program)?, "300\n");
+
+    // A machine takes the same edit between two calls, and keeps its memory.
+    let mut machine = Machine::new(&program, &Specializer::new(Member::builtin("tin")?), &Run::new("shop"))?;
+    machine.call("main", &[])?;
+    machine.replace("cost", &donor)?;
+    machine.call("main", &[])?;
+    assert_eq!(machine.take_output(), b"300\n270\n");
 
     let edit = program.replace("cost", &donor)?;
     println!("{edit}");

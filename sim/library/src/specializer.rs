@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use millsim_llvm::runtime;
+use millsim_members::succession::Predecessor;
 use millsim_members::{Program, conasm, encoding};
 use millsim_module::Linkage;
 use millsim_module::file::{File, ImageKey, StoredImage};
@@ -103,6 +105,24 @@ impl Specializer {
         let program = program.map_err(|error| refused(&error))?;
         let content = encoding::link(&program, &self.member.0).map_err(|error| refused(&error))?;
         Ok(self.made(content, None))
+    }
+
+    /// The same options for another member.
+    pub(crate) fn for_member(&self, member: Member) -> Self {
+        Self { member, options: self.options.clone() }
+    }
+
+    /// An image for a machine that keeps its memory, and the parts of its data that the machine is to take. Those
+    /// include the variables in `reset`.
+    pub(crate) fn successor(
+        &self,
+        module: &Module,
+        predecessor: Predecessor,
+        reset: &[&str],
+    ) -> Result<(Image, Vec<Range<u32>>), Error> {
+        let mut successor = self.prepare(module, &self.options)?.successor(predecessor).map_err(failed)?;
+        reset.iter().for_each(|name| successor.reset(name));
+        Ok((self.made(successor.image, Some(module.clone())), successor.fresh))
     }
 
     fn made(&self, content: millsim_members::Image, module: Option<Module>) -> Image {

@@ -1,5 +1,8 @@
 //! Running one call on the simulator, by the member's own calling convention.
 
+use std::sync::atomic::Ordering;
+
+use millsim_host::Ending;
 use millsim_machine::Reached;
 use millsim_members::Operand;
 use millsim_specializer::{Carrier, Carriers};
@@ -11,6 +14,9 @@ use crate::Message;
 
 /// For `malloc`, `free` and flushing, which end in far fewer unless the program has damaged their state.
 const HELPER_CYCLES: u64 = 100_000_000;
+
+/// How long a call runs between two looks at the flag that interrupts it.
+const UNWATCHED_CYCLES: u64 = 1 << 20;
 
 /// What a call has left.
 pub(super) struct Finished {
@@ -79,8 +85,17 @@ impl Machine {
         let start = self.core.borrow_dependent().cycle();
         let begun = self.core.with_dependent_mut(|_, engine| engine.begin_at(address, belt, window));
         let (window, limit) = (begun.map_err(CallError::stopped)?, start.saturating_add(most_cycles));
+        let slice = if self.interrupt.is_some() { UNWATCHED_CYCLES } else { u64::MAX };
+        let mut pause = limit.min(start.saturating_add(slice));
         loop {
-            let reached = self.core.with_dependent_mut(|_, engine| engine.run_to_mark(limit));
+            let reached = self.core.with_dependent_mut(|_, engine| engine.run_to_mark(pause));
+            if matches!(reached, Err(Ending::Limit)) && pause < limit {
+                if self.interrupt.as_ref().is_some_and(|flag| flag.swap(false, Ordering::Relaxed)) {
+                    return Err(CallError::Interrupted);
+                }
+                pause = limit.min(pause.saturating_add(slice));
+                continue;
+            }
             if let Reached::Return(belt) = reached.map_err(CallError::stopped)? {
                 return Ok(Finished { belt, window, cycles: self.core.borrow_dependent().cycle() - start });
             }

@@ -48,6 +48,9 @@ pub enum CallError {
     /// The function faulted, aborted, exited, or reached the limit of cycles. What it has written stays written.
     #[error("{}", stopped(.0))]
     Stopped(Ending),
+    /// The flag of [`Machine::stop_when`](crate::Machine::stop_when) was set. What the function has written stays written.
+    #[error("the call was interrupted")]
+    Interrupted,
     /// A host function failed, or gave results that do not suit its signature.
     #[error("the host function `{function}` failed: {source}")]
     #[non_exhaustive]

@@ -5,6 +5,7 @@
 //! made up at any time, and the cycles are the callee's alone.
 
 mod drive;
+mod edit;
 mod error;
 mod host;
 mod memory;
@@ -12,11 +13,15 @@ mod packet;
 mod program;
 
 use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use millsim_host::Capture;
 use millsim_machine::Machine as Engine;
 use millsim_machine::view::Point;
+use millsim_members::Operand;
 
+pub(crate) use self::edit::{Variables, is_in_library};
 pub use self::error::{CallError, HostError};
 pub use self::host::HostFunction;
 use self::host::Import;
@@ -56,6 +61,9 @@ pub struct Machine {
     capture: Capture,
     /// The block with the last call's copies.
     copies: Option<u64>,
+    /// What constructors take.
+    arguments: [Operand; 3],
+    interrupt: Option<Arc<AtomicBool>>,
 }
 
 /// What a call gave.
@@ -100,12 +108,15 @@ impl Machine {
         let imports = imports.collect::<Result<Vec<_>, _>>()?;
         let program = Program::new(module, specializer, &imports)?;
         let (host, capture) = run.host()?;
-        let core =
+        let mut core =
             Core::new(program.image.clone(), |image| Engine::new(&image.content, &image.member.0, host));
         let (specializer, run) = (specializer.clone(), run.clone());
-        let mut machine = Self { core, program, imports, specializer, run, capture, copies: None };
+        let arguments = core.with_dependent_mut(|_, engine| engine.place_arguments());
+        let (copies, interrupt) = (None, None);
+        let mut machine =
+            Self { core, program, imports, specializer, run, capture, copies, arguments, interrupt };
         machine.prepare_engine();
-        let arguments = machine.core.with_dependent_mut(|_, engine| engine.place_arguments());
+        let arguments = machine.arguments.clone();
         let set_up =
             machine.run_at(machine.program.helper(program::SET_UP), &arguments, &[], machine.limit());
         machine.flush();
@@ -121,7 +132,13 @@ impl Machine {
         });
     }
 
-    /// The module that it was made from.
+    /// Has a call end with [`CallError::Interrupted`] soon after another thread, or a signal handler, sets the
+    /// flag. The machine then clears it. This changes no cycles.
+    pub fn stop_when(&mut self, flag: Arc<AtomicBool>) {
+        self.interrupt = Some(flag);
+    }
+
+    /// The module that it was made from, with its edits.
     pub fn module(&self) -> &Module {
         &self.program.source
     }

@@ -36,7 +36,8 @@ pub(super) struct Callable {
 }
 
 /// The module with what a machine adds to it, the C library, and a stub for each import.
-pub(super) fn link(module: &Module, imports: &[Import]) -> Result<Module, Error> {
+/// It has the library's `names` even if nothing uses them.
+pub(super) fn link(module: &Module, imports: &[Import], names: Vec<String>) -> Result<Module, Error> {
     let mut graph = (*module.graph).clone();
     // With a start routine, the specializer would keep only what that reaches.
     if let Some(start) = graph.find(START) {
@@ -48,7 +49,7 @@ pub(super) fn link(module: &Module, imports: &[Import]) -> Result<Module, Error>
     let stubs = stubs.collect::<Result<Vec<_>, _>>()?;
     let mut inputs = vec![Input::new("the module", &graph), Input::new("the machine", &*support.graph)];
     inputs.extend(stubs.iter().map(|stub| Input::new("the host's functions", stub)));
-    let roots = Roots { names: Vec::new(), all_public: true, undefined: Undefined::Fault };
+    let roots = Roots { names, all_public: true, undefined: Undefined::Fault };
     let linked = link::program(&inputs, &[runtime::library()], &roots);
     let linked = linked.map_err(|error| Error::Link(Message::of(error)))?;
     Ok(Module { flags: module.flags.clone(), ..Module::new(linked.module) })
@@ -56,13 +57,17 @@ pub(super) fn link(module: &Module, imports: &[Import]) -> Result<Module, Error>
 
 impl Program {
     pub fn new(module: &Module, specializer: &Specializer, imports: &[Import]) -> Result<Self, Error> {
-        let linked = link(module, imports)?;
+        let linked = link(module, imports, Vec::new())?;
         let image = specializer.image(&linked)?;
         Ok(Self::of(module.clone(), linked, image))
     }
 
     pub fn of(source: Module, linked: Module, image: Image) -> Self {
-        let routines = image.content.routines.iter().filter_map(|it| Some((it.name.clone(), it.address()?)));
+        let routines = image
+            .content
+            .routines
+            .iter()
+            .filter_map(|it| Some((it.name.clone(), image.content.pointer_to(it)?)));
         let data = image.content.data.iter().map(|datum| (datum.name.clone(), datum.address));
         let addresses = routines.chain(data).collect();
         let symbols = linked.graph.symbols.iter().map(|(symbol, it)| (it.name.clone(), symbol)).collect();
@@ -73,7 +78,7 @@ impl Program {
         &self.linked.graph.records
     }
 
-    /// Of a function of `support.gen`.
+    /// Of a function of `support.gen`, or of a constructor.
     pub fn helper(&self, name: &str) -> u64 {
         self.addresses[name]
     }

@@ -144,7 +144,7 @@ impl Stepper {
         arguments.iter().rev().for_each(|argument| self.belt.drop(argument.clone()));
         self.belt.end_phase();
         self.read_registers();
-        self.timing.begin(Arrival::entry(address));
+        self.timing.begin(Arrival::entry(ebb.address));
         self.arrived_in = ebb.instructions[0].lines.clone();
         (self.stopped_at, self.stage) = (Position { ebb: ebb.index, instruction: 0 }, Stage::Issue);
         self.midway = None;
