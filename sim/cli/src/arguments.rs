@@ -40,6 +40,14 @@ Examples:
   millsim call f.c --function sort -m gold -- '&[3, 1, 2]' 3
   millsim call f.c --function describe -- '{{x = 1, y = 2}}' 'out[64]'"))]
     Call(crate::call::Call),
+    /// Call functions, and define new ones in C or genAsm, on a machine that keeps its memory
+    #[command(after_help = format!("{CC_FLAGS}
+
+Examples:
+  millsim repl
+  millsim repl -m gold f.c
+  echo 'gcd(12, 18)' | millsim repl f.c"))]
+    Repl(crate::repl::Repl),
     /// Step through a program, forwards and backwards; with no input, take a guided tour
     #[command(after_help = format!("{CC_FLAGS}
 

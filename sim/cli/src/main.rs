@@ -10,6 +10,7 @@ mod module;
 mod no_effect;
 mod outputs;
 mod print;
+mod repl;
 mod sorting;
 
 use std::process::ExitCode;
@@ -46,6 +47,9 @@ fn main() -> ExitCode {
         }
         Command::Call(call) => {
             return call::call(&call, &words.cc).unwrap_or_else(|failure| fail(&failure, CANNOT_RUN));
+        }
+        Command::Repl(repl) => {
+            return repl::repl(&repl, &words.cc).unwrap_or_else(|failure| fail(&failure, FAILED));
         }
         Command::Debug(debug) => debug::debug(&debug, &words.cc),
         Command::Cc(cc) => commands::cc(&cc, &words.cc),

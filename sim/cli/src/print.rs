@@ -13,6 +13,7 @@ pub enum Failure {
         bad: usize,
         runs: usize,
     },
+    Input(io::Error),
     Output(io::Error),
 }
 
@@ -35,6 +36,7 @@ impl Display for Failure {
             Self::Library(error) => error.fmt(f),
             Self::Lab(error) => error.fmt(f),
             Self::Bench { bad, runs } => write!(f, "{bad} of {runs} runs failed or regressed"),
+            Self::Input(error) => write!(f, "cannot read standard input: {error}"),
             Self::Output(error) => write!(f, "cannot write to standard output: {error}"),
         }
     }

@@ -217,6 +217,15 @@ impl Compiler {
         }
     }
 
+    /// Where an input of this name is.
+    pub(crate) fn path(&self, input: &Path) -> PathBuf {
+        self.driver.directory.as_deref().unwrap_or(Path::new("")).join(input)
+    }
+
+    pub(crate) fn has_libraries(&self) -> bool {
+        !self.libraries.is_empty()
+    }
+
     fn read(&self, inputs: &[impl AsRef<Path>]) -> Result<Parts, Error> {
         self.load(self.find(inputs)?)
     }
@@ -296,7 +305,7 @@ impl Compiler {
         made.product
     }
 
-    fn warn(&self, warning: Warning) {
+    pub(crate) fn warn(&self, warning: Warning) {
         if let Some(sink) = &self.warnings {
             sink(warning);
         }

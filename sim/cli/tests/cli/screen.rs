@@ -1,4 +1,4 @@
-//! `millsim debug` on a real terminal, which tmux provides.
+//! `millsim debug` and `millsim repl` on a real terminal, which tmux provides.
 
 use std::process::Command;
 use std::thread;
@@ -129,4 +129,21 @@ fn with_no_terminal_it_points_to_scripts() {
         ran.status != 0 && ran.error.contains("needs a terminal") && ran.error.contains("--script"),
         "{ran:?}"
     );
+}
+
+#[test]
+fn the_repl_is_interrupted_and_has_its_history_in_the_next_run() {
+    let twice =
+        r#"trap : INT; export MILLSIM_HISTORY=history; "$MILLSIM" repl; clear; echo again; "$MILLSIM" repl"#;
+    let tmux = Tmux::shell(twice);
+    tmux.shows("what to type\n>").press(&["#include <stdio.h>", "Enter"]).shows("<stdio.h>\n>");
+    tmux.press(&["void spin(void) {", "Enter"]).shows("{\n.");
+    tmux.press(&[r#"puts("spinning"); fflush(0); for (;;); }"#, "Enter"]).shows("defined spin\n>");
+    tmux.press(&["spin()", "Enter"]).shows("\nspinning\n").press(&["C-c"]).shows("interrupted\n>");
+    tmux.press(&["abs(-41)", "Enter"])
+        .shows("cycles\n>")
+        .press(&["C-d"])
+        .shows("again\n")
+        .shows("what to type\n>");
+    tmux.press(&["Up"]).shows("> abs(-41)").press(&["Enter"]).shows("$1 = 41");
 }
