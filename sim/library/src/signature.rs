@@ -159,8 +159,8 @@ impl Signature {
     pub fn note(&self) -> Option<String> {
         self.packed_for.as_ref().map(|host| {
             format!(
-                "compiled for the ABI of {host}, which packs structs and variable arguments its own way; \
-                 give millsim the C source, or make the IR with `clang --target=wasm64 -g`"
+                "compiled for the ABI of {host}, which packs structs, wide values and variable arguments its \
+                 own way; for C, give millsim the source, or make the IR with `clang --target=wasm64 -g`"
             )
         })
     }

@@ -244,12 +244,15 @@ fn what_a_host_abi_has_packed_is_refused_with_advice() {
     let folder = tempfile::tempdir().unwrap();
     let source = "struct sum { unsigned value, carry, overflow; };
         struct sum add(unsigned a) { return (struct sum){a, a, a}; }
+        __int128 wide(long a) { return a; }
         unsigned twice(unsigned a) { return 2 * a; }";
     std::fs::write(folder.path().join("x86.c"), source).unwrap();
     let flags = ["--target=x86_64-linux-gnu", "-g", "-O1", "-S", "-emit-llvm", "x86.c"];
     run_tool(Command::new(USUAL_CLANG).args(flags).current_dir(folder.path()));
     let mut machine = machine(&Compiler::new().compile(&[folder.path().join("x86.ll")]).or_fail("x86.ll"));
     assert_calls(&mut machine, &[("twice(2000000000)", "4000000000")]);
-    let refusal = call(&mut machine, "add(1)");
-    assert!(refusal.contains("x86_64") && refusal.contains("--target=wasm64 -g"), "{refusal}");
+    for packed in ["add(1)", "wide(1)"] {
+        let refusal = call(&mut machine, packed);
+        assert!(refusal.contains("x86_64") && refusal.contains("--target=wasm64 -g"), "{refusal}");
+    }
 }

@@ -1,7 +1,8 @@
 //! Gives functions their source-level signatures, from debug metadata or else from their LLVM types.
 //!
 //! Debug types say what the fields of a struct are, and the function's own parameters say how it travels. A signature
-//! that does not come to the shapes that the function really has is left out.
+//! that does not come to the shapes that the function really has is left out, or marked as packed if
+//! a host's ABI is the reason.
 
 mod passing;
 mod types;
@@ -36,16 +37,20 @@ pub fn add(context: &mut Context, module: &mut Module, symbol_of: impl Fn(Global
     names.iter().for_each(|name| _ = settler.settle(name));
     for (symbol, header, interface) in &mut described {
         let has_records = |it: &Interface| it.types().any(|ty| matches!(ty, SourceType::Record(_)));
+        let entry = &module.symbols[*symbol];
+        let is_exported = entry.linkage != Linkage::Private && module.function(*symbol).is_some();
         *interface = match interface.take() {
             Some(it) if !is_mill && (it.is_variadic || has_records(&it)) => {
                 Some(Interface { packed_for: host.clone(), ..it })
             }
-            Some(declared) => reconcile(types, &mut records, header, declared),
-            None if module.symbols[*symbol].linkage == Linkage::Private
-                || module.function(*symbol).is_none() =>
-            {
-                None
+            // Only the ABI can have changed such a function, as when it splits an `__int128`.
+            Some(declared) if !is_mill && is_exported => {
+                reconcile(types, &mut records, header, declared.clone())
+                    .filter(|it| verify::check_interface(&records, it, &entry.definition).is_ok())
+                    .or_else(|| Some(Interface { packed_for: host.clone(), ..declared }))
             }
+            Some(declared) => reconcile(types, &mut records, header, declared),
+            None if !is_exported => None,
             None => of_llvm_types(types, header).map(|it| Interface { packed_for: host.clone(), ..it }),
         };
     }
@@ -138,13 +143,11 @@ fn of_llvm_types(types: &Types, header: &Header) -> Option<Interface> {
         let is_plain = passing.by_value.or(passing.struct_result).is_none();
         Some(Parameter { name: None, ty: source_type(ty).filter(|_| is_plain)? })
     };
-    if header.variadic {
-        return None;
-    }
     let results = types.leaves(header.result, MOST_RESULTS)?.into_iter().map(|(ty, _)| source_type(ty));
     Some(Interface {
         parameters: header.parameters.iter().map(parameter).collect::<Option<_>>()?,
         results: results.collect::<Option<_>>()?,
-        ..Interface::default()
+        is_variadic: header.variadic,
+        packed_for: None,
     })
 }
