@@ -1,6 +1,6 @@
 //! `millsim call`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Args;
@@ -60,6 +60,12 @@ pub fn call(arguments: &Call, flags: &CcFlags) -> Result<ExitCode, Failure> {
 
 fn call_and_print(arguments: &Call, flags: &CcFlags) -> Result<(), Failure> {
     let Call { inputs, function, target, tools, .. } = arguments;
+    if let Some(value) = inputs[1..].iter().find(|input| is_stray_value(input)) {
+        return Err(Failure::Usage(format!(
+            "there is no file `{0}`; values go after `--`, as in `--function {function} -- {0}`",
+            value.display()
+        )));
+    }
     let no_cycles = || Failure::Usage("`call` needs a cycle-accurate engine: compiled or step".into());
     let mut run = commands::conditions(&inputs[0], &[], &arguments.world)
         .engine(arguments.engine.cycle_accurate().ok_or_else(no_cycles)?);
@@ -82,15 +88,19 @@ fn call_and_print(arguments: &Call, flags: &CcFlags) -> Result<(), Failure> {
 
     let mut machine = Machine::new(&module, &specializer, &run)?;
     let signature = machine.signature(function).map_err(Error::Call)?;
-    let values =
-        signature.parse_words(&arguments.values).map_err(|error| Failure::Usage(error.to_string()))?;
+    let values = signature.parse_words(&arguments.values).map_err(|error| {
+        let is_option = |word: &String| word.starts_with('-') && word.parse::<Value>().is_err();
+        let advice = if arguments.values.iter().any(is_option) { "\n  options go before `--`" } else { "" };
+        Failure::Usage(format!("{error}{advice}"))
+    })?;
     if let Some(note) = signature.note().filter(|_| !arguments.quiet) {
         print::remark(format_args!("note: `{function}` was {note}"));
     }
-    let returned = machine.call(function, &values).map_err(Error::Call)?;
+    let returned = machine.call(function, &values);
     if machine.take_open_line() {
         print::output("\n")?;
     }
+    let returned = returned.map_err(Error::Call)?;
     if arguments.json {
         return print::output(json(&signature, &returned));
     }
@@ -100,6 +110,10 @@ fn call_and_print(arguments: &Call, flags: &CcFlags) -> Result<(), Failure> {
         print::remark(format_args!("{} cycle{plural} on {}", returned.cycles, specializer.member().name()));
     }
     Ok(())
+}
+
+fn is_stray_value(input: &Path) -> bool {
+    !input.exists() && input.to_str().is_some_and(|word| word.parse::<Value>().is_ok())
 }
 
 fn json(signature: &Signature, Returned { results, outputs, cycles, .. }: &Returned) -> String {

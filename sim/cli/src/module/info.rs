@@ -1,6 +1,6 @@
 //! `millsim module info`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use clap::Args;
@@ -47,7 +47,10 @@ fn to_text(module: &Module, lists_all: bool) -> String {
     let signatures = || symbols.iter().filter_map(|symbol| symbol.signature.as_ref());
     let notes: BTreeMap<_, _> = signatures().filter_map(|it| it.packed_for.clone().zip(it.note())).collect();
     let notes = notes.iter().map(|(host, note)| format!("what is packed for {host} was {note}"));
-    let layouts = module.layouts().iter().map(Layout::to_string).collect();
+    let (own, of_library) = (records_used(module, &symbols), records_used(module, &hidden));
+    let is_listed = |name: &String| own.contains(name) || !of_library.contains(name);
+    let layouts = module.layouts().into_iter().filter(|layout| is_listed(&layout.ty.to_string()));
+    let layouts = layouts.map(|layout| layout.to_string()).collect();
     let images = module.stored_images().iter().map(|image| image_line(module, image)).collect();
     let sections =
         [("symbols", lines), ("notes", notes.collect()), ("structs", layouts), ("stored images", images)];
@@ -57,6 +60,26 @@ fn to_text(module: &Module, lists_all: bool) -> String {
         _ => format!("{title}:\n  {}\n", lines.join("\n").replace('\n', "\n  ")),
     };
     sections.iter().map(section).collect()
+}
+
+/// The structs and unions that these symbols' signatures lead to, as C names them.
+fn records_used(module: &Module, symbols: &[Symbol]) -> BTreeSet<String> {
+    let signatures = symbols.iter().filter_map(|symbol| symbol.signature.clone());
+    let mut waiting: Vec<Type> =
+        signatures.flat_map(|it| it.parameters.into_iter().map(|it| it.ty).chain(it.results)).collect();
+    let mut found = BTreeSet::new();
+    while let Some(ty) = waiting.pop() {
+        match &ty {
+            Type::Pointer { target: inner, .. } | Type::Array { element: inner, .. } => {
+                waiting.push((**inner).clone());
+            }
+            Type::Struct(name) | Type::Union(name) if found.insert(ty.to_string()) => {
+                waiting.extend(module.layout(name).into_iter().flat_map(|it| it.fields).map(|it| it.ty));
+            }
+            _ => {}
+        }
+    }
+    found
 }
 
 fn symbol_line(symbol: &Symbol) -> String {

@@ -148,6 +148,9 @@ fn link(Link { inputs, output, merge, tools }: &Link, flags: &CcFlags) -> Result
 }
 
 fn replace(Replace { subject, function, donors, from }: &Replace, flags: &CcFlags) -> Result<(), Failure> {
+    if sorting::is_source(function.as_ref()) && Path::new(function).is_file() {
+        return Err(Failure::Usage(format!("`{function}` is a file; the order is MODULE FUNCTION DONOR")));
+    }
     let name = from.as_ref().unwrap_or(function);
     edit(subject, donors, flags, |module, compiler| {
         // A donor that is compiled here must not fit the function to its own callers. One that is compiled
@@ -218,7 +221,15 @@ fn destination<'a>(
 ) -> Result<&'a Path, Failure> {
     match output {
         Some(output) if !(is_module_file(module) && outputs::is_same_place(module, output)) => {
-            outputs::protect(others.iter().chain([&module.to_owned()]), output, Kind::Module).map(|()| output)
+            outputs::protect(others.iter().chain([&module.to_owned()]), output, Kind::Module)?;
+            if sorting::is_source(output.as_os_str()) {
+                return Err(Failure::Usage(format!(
+                    "`{}` would be read as a source, but a load module is written\n  \
+                     name it `.mill`; `millsim cc -S` turns that into genAsm",
+                    output.display()
+                )));
+            }
+            Ok(output)
         }
         _ if is_module_file(module) => Ok(module),
         // Reading it gives the better error.

@@ -50,3 +50,34 @@ fn the_status_says_what_went_wrong() {
     folder.fails("call f.o --function leave -- 3", 3, "exited with status 3");
     folder.fails("call f.o --function spin --max-cycles 10000", 124, "limit");
 }
+
+#[test]
+fn a_misplaced_word_is_explained() {
+    let folder = Folder::with(&[("f.c", FUNCTIONS), ("g.gen", "func @same(%a: w) -> w {\n retn %a\n}")]);
+    folder.fails("call f.c --function gcd 12 18", 2, "values go after `--`");
+    folder.fails("call f.c --function gcd -- 12 18 -m gold", 2, "options go before `--`");
+    folder.fails("call f.c --function gcd -- 12 x", 2, "argument 2 (`int32_t b`): expected a value");
+    folder.fails("call f.c --function sqrt", 125, "only if they are used");
+    folder.fails("call g.gen --function same", 2, "guessed from its shapes");
+}
+
+#[test]
+fn json_keeps_bytes_that_are_not_text() {
+    let folder = Folder::with(&[("f.c", "void mark(char *to) { to[0] = 'a', to[1] = 200; }")]);
+    assert!(folder.ok("call f.c --function mark --json -- out[4]").contains(r#""value": [97, 200]"#));
+}
+
+#[test]
+fn an_open_line_is_ended_before_the_story_of_a_stop() {
+    let source =
+        "int printf(const char *, ...); void exit(int); void bye(void) { printf(\"bye\"); exit(3); }";
+    let ran = Folder::with(&[("f.c", source)]).millsim("call f.c --function bye");
+    assert_eq!((ran.status, &*ran.output), (3, "bye\n"));
+}
+
+#[test]
+fn a_function_is_variadic_without_debug_types_too() {
+    let source =
+        "#include <stdarg.h>\nint next(int n, ...) { va_list l; va_start(l, n); return n + va_arg(l, int); }";
+    assert_eq!(Folder::with(&[("f.c", source)]).ok("call f.c -g0 --function next -- 1 2"), "3\n");
+}

@@ -34,7 +34,8 @@ fn info_lists_symbols_structs_and_images() {
         "not the defaults",
     ];
     assert!(expected.iter().all(|part| text.contains(part)) && !text.contains("printf"), "{text}");
-    assert!(folder.ok("module info --all game.mill").contains("printf"));
+    let all = folder.ok("module info --all game.mill");
+    assert!(all.contains("printf") && all.contains("_IO_FILE {") && !text.contains("_IO_FILE"), "{text}");
     let json: serde_json::Value = serde_json::from_str(&folder.ok("module info --json game.mill")).unwrap();
     let score = json["symbols"].as_array().unwrap().iter().find(|it| it["name"] == "score").unwrap();
     assert_eq!(score["signature"]["parameters"][0]["type"], "struct pair");
@@ -97,4 +98,17 @@ fn link_keeps_what_main_does_not_reach() {
     assert_eq!(folder.ok("run game.mill"), "15");
     folder.ok("module link --merge main.c extra.gen -o both.mill");
     assert!(folder.ok("module info both.mill").contains("undefined"));
+}
+
+#[test]
+fn a_slip_in_an_edit_gets_advice() {
+    let folder = folder();
+    fs::write(folder.path("needy.c"), "int lost(void); int main(int n, char **v) { return lost(); }")
+        .unwrap();
+    folder.fails("module replace game.mill scor better.c", 1, "did you mean `score`?");
+    folder.fails("module replace game.mill main better.c", 1, "`--from NAME`");
+    folder.fails("module replace game.mill main needy.c", 1, "`millsim module link` keeps");
+    folder.fails("module replace game.mill better.c score", 2, "MODULE FUNCTION DONOR");
+    folder.fails("module clone game.mill score copy -o new.gen", 2, "`millsim cc -S`");
+    assert!(!folder.path("new.gen").exists());
 }

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use millsim_members::diagnostic::nearest;
+use millsim_module::link::LinkError;
 use millsim_module::{Symbol, edit};
 
 use super::report::listed;
@@ -61,14 +63,26 @@ impl EditError {
         let place = |is_in_donor| if is_in_donor { "the donor" } else { "the module" };
         Error::Edit(match error {
             Unknown { name, is_in_donor, folded_into } => {
-                let reason = match &folded_into[..] {
-                    [] => "if its source has one, it was inlined everywhere or left out as unused".to_owned(),
-                    callers => format!("clang has folded it into {}", listed(callers)),
+                let graph = if is_in_donor { &donor.graph } else { &module.graph };
+                let functions = graph.functions().map(|(symbol, _)| &*graph.symbols[symbol].name);
+                let keep = format!("compile with `--replaceable {name}` to keep calls of it");
+                let advice = match (&folded_into[..], nearest(&name, functions)) {
+                    ([], near) => {
+                        let rename = match (near, is_in_donor) {
+                            (Some(near), false) => format!("did you mean `{near}`?\n  "),
+                            (None, false) => String::new(),
+                            (near, true) => {
+                                format!("`--from {}` takes one of another name\n  ", near.unwrap_or("NAME"))
+                            }
+                        };
+                        format!(
+                            "{rename}if its source has one, it was inlined everywhere or left out as unused; {keep}"
+                        )
+                    }
+                    (callers, _) => format!("clang has folded it into {}; {keep}", listed(callers)),
                 };
-                let message = Message::of(format!(
-                    "{} has no function `{name}`\n  {reason}; compile with `--replaceable {name}` to keep calls of it",
-                    place(is_in_donor)
-                ));
+                let message =
+                    Message::of(format!("{} has no function `{name}`\n  {advice}", place(is_in_donor)));
                 Self::NoFunction { name, is_in_donor, message }
             }
             NotAFunction { name, is_in_donor } => {
@@ -96,6 +110,10 @@ impl EditError {
             Refused(reason) => Self::Refused(Message::of(reason)),
             Invalid(error) => {
                 Self::Refused(Message::of(format!("the edited module would not be valid: {error}")))
+            }
+            Link(error @ LinkError::Undefined(_)) => {
+                let advice = "a program has only what `main` reaches; `millsim module link` keeps every public function";
+                return Error::Link(Message::of(format!("{error}\n  {advice}")));
             }
             Link(error) => return Error::Link(Message::of(error)),
         })

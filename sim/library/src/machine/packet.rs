@@ -10,6 +10,8 @@ use crate::value::decode;
 use crate::value::encode::{self, Encoder, Misfit};
 use crate::{Message, Value};
 
+const GUESSED: &str = "\n  those types are guessed from its shapes; compile C with debug information, or give genAsm a `signature`";
+
 #[derive(Default)]
 pub(super) struct Packet {
     /// The bytes of each operand, in a row.
@@ -30,10 +32,11 @@ impl Packet {
         encoder: &mut Encoder,
     ) -> Result<(Self, Vec<usize>), CallError> {
         let (wanted, given) = (interface.parameters.len(), arguments.len());
+        let caveat = if signature.is_guessed { GUESSED } else { "" };
         if given < wanted || (given > wanted && !interface.is_variadic) {
             let (bound, plural) =
                 (if interface.is_variadic { "at least " } else { "" }, if wanted == 1 { "" } else { "s" });
-            let text = format!("`{signature}` takes {bound}{wanted} argument{plural}, not {given}");
+            let text = format!("`{signature}` takes {bound}{wanted} argument{plural}, not {given}{caveat}");
             return Err(CallError::Count(Message::of(text)));
         }
         let mut packet = Self { operands: Vec::new(), window: vec![0; plan.window_bytes as usize] };
@@ -50,8 +53,11 @@ impl Packet {
             placed.map_err(|misfit| {
                 let name = parameter.and_then(|it| it.name.as_ref());
                 let name = name.map(|name| format!(" (`{name}`)")).unwrap_or_default();
-                let text =
-                    format!("argument {}{name}: {}\n  in a call of `{signature}`", index + 1, misfit.text());
+                let text = format!(
+                    "argument {}{name}: {}\n  in a call of `{signature}`{caveat}",
+                    index + 1,
+                    misfit.text()
+                );
                 CallError::Argument { index, message: Message::of(text) }
             })?;
             owners.resize(encoder.outgoing.len(), index);

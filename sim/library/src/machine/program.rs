@@ -110,7 +110,10 @@ impl Program {
         let advice =
             match distances.min().filter(|&(distance, _)| (1..=1 + name.len() / 4).contains(&distance)) {
                 Some((_, near)) => format!("; did you mean `{near}`?"),
-                None => format!("\n  if it is `static`, compile with `--replaceable {name}` to keep it"),
+                None => format!(
+                    "\n  `--replaceable {name}` keeps a `static` or unused function of a C source; \
+                     the C library's are there only if they are used"
+                ),
             };
         CallError::Unknown(Message::of(format!("the module has no `{name}`{advice}")))
     }

@@ -43,11 +43,16 @@ impl Signature {
             let is_plain = !["null", "out"].contains(&word)
                 && !word.starts_with("out[")
                 && !word.starts_with(['"', '&', '[', '(', '@']);
-            match self.parameters.get(index).map(|parameter| &parameter.ty) {
+            let parameter = self.parameters.get(index);
+            let value = match parameter.map(|parameter| &parameter.ty) {
                 Some(Type::Pointer { target, .. }) if is_plain && **target == Type::Char => Ok(word.into()),
                 None if is_plain && word.starts_with(char::is_alphabetic) => word.parse().or(Ok(word.into())),
                 _ => word.parse(),
-            }
+            };
+            value.map_err(|error: Error| {
+                let declared = parameter.map(|it| format!(" (`{it}`)")).unwrap_or_default();
+                Error::Input(Message::of(format!("argument {}{declared}: {error}", index + 1)))
+            })
         };
         words.iter().map(AsRef::as_ref).enumerate().map(parse).collect()
     }
@@ -139,6 +144,7 @@ impl<'a> Parser<'a> {
                 [byte] => byte.into(),
                 _ => return Err("one byte between single quotes".into()),
             },
+            () if self.is_at_octal() => return Err("no leading zero, which would be octal in C".into()),
             () if self.eat("-") => self.word_as("a number of at most 128 bits", |word| number(word, true))?,
             () => match self.word_as(VALUE, |word| constant(word).or_else(|| number(word, false)))? {
                 Value::Out(_) if self.eat("[") => {
@@ -148,6 +154,11 @@ impl<'a> Parser<'a> {
                 value => value,
             },
         })
+    }
+
+    fn is_at_octal(&self) -> bool {
+        let word = Self { rest: self.rest.strip_prefix('-').unwrap_or(self.rest) }.word();
+        word.len() > 1 && word.starts_with('0') && word.bytes().all(|it| it.is_ascii_digit() || it == b'_')
     }
 
     /// The name in `name =`, `.name =` or `name:`, or an empty one.
@@ -287,6 +298,7 @@ mod tests {
     fn errors_point_at_the_place() {
         let error = |text: &str| text.parse::<Value>().unwrap_err().to_string();
         assert_eq!(error("[1 2]"), "expected `,` or `]`\n  [1 2]\n     ^");
+        assert!(error("0644").contains("octal") && error("[0, 0.5, -010]").contains("octal"));
         assert!(error(&"[".repeat(100_000)).contains("nests at most"));
         for text in
             ["", "-", "0x", "\"a", "'ab'", "(what)1", "out[-1]", "1 1", "é", "0x1p99999", &"9".repeat(40)]

@@ -69,7 +69,8 @@ fn string(f: &mut fmt::Formatter<'_>, text: &[u8]) -> fmt::Result {
 
 impl Value {
     /// As JSON. Integers and addresses are numbers with all their digits, and a struct with names is an object.
-    /// What JSON lacks, such as `inf`, is a string with the text form.
+    /// What JSON lacks, such as `inf`, is a string with the text form. A string that is not UTF-8 is an array
+    /// of its bytes.
     pub fn to_json(&self) -> String {
         let quoted = |text: &str| serde_json::Value::from(text).to_string();
         let joined = |items: Vec<String>| items.join(", ");
@@ -79,7 +80,7 @@ impl Value {
                 value.to_string()
             }
             Self::Pointer(address) => address.to_string(),
-            Self::String(text) => quoted(&String::from_utf8_lossy(text)),
+            Self::String(text) => str::from_utf8(text).map_or_else(|_| format!("{text:?}"), quoted),
             Self::Array(elements) => format!("[{}]", joined(elements.iter().map(Self::to_json).collect())),
             Self::Struct(fields) if fields.iter().all(|(name, _)| !name.is_empty()) => {
                 let field = |(name, value): &(String, Self)| format!("{}: {}", quoted(name), value.to_json());
