@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
-use millsim::Specializer;
+use millsim::{Region, Specializer};
 
 const INPUTS: &str =
     "A .c, .rs, .ll, .bc, .gen or .con file, a load module, an archive, or a built-in program";
@@ -30,6 +30,7 @@ pub enum Command {
 Examples:
   millsim run hello
   millsim run -m gold main.c util.c -- input.txt
+  millsim run --profile callgrind.out --measure solve main.c
   millsim run --set belt=32 --stats sort.json sort 1000"))]
     Run(Run),
     /// Call one function with values, and print its results
@@ -163,6 +164,23 @@ impl Engine {
     }
 }
 
+/// The part of a run that counts.
+#[derive(Args)]
+pub struct Measure {
+    /// Count only what happens in calls of FUNCTION, which is kept out of line
+    #[arg(long, value_name = "FUNCTION", group = "region", value_parser = function_region)]
+    measure: Option<Region>,
+    /// Count only from each entry of the function START to the next entry of STOP; both are kept out of line
+    #[arg(long, value_name = "START,STOP", group = "region", value_parser = region_between)]
+    measure_between: Option<Region>,
+}
+
+impl Measure {
+    pub fn region(&self) -> Option<&Region> {
+        self.measure.as_ref().or(self.measure_between.as_ref())
+    }
+}
+
 /// What a program can reach.
 #[derive(Args)]
 pub struct World {
@@ -228,11 +246,16 @@ pub struct Run {
     #[arg(long, value_name = "FILE")]
     pub stats: Option<PathBuf>,
     /// Write a line of JSON for each instruction; `-` is standard output
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["profile", "region"])]
     pub trace: Option<PathBuf>,
     /// Trace only what issues in these cycles, both included; either may be left out [default: all]
     #[arg(long, value_name = "FIRST..LAST", requires = "trace", value_parser = cycle_range)]
     pub trace_cycles: Option<Range<u64>>,
+    /// Write cycles and stalls by function and line in callgrind's format, and print the top ten
+    #[arg(long, value_name = "FILE")]
+    pub profile: Option<PathBuf>,
+    #[command(flatten)]
+    pub measure: Measure,
     #[command(flatten)]
     pub world: World,
     #[command(flatten)]
@@ -351,6 +374,19 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 fn setting(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').ok_or("a setting is KEY=VALUE, such as belt=32")?;
     Ok((key.to_owned(), value.to_owned()))
+}
+
+fn function_region(text: &str) -> Result<Region, &'static str> {
+    (!text.is_empty()).then(|| Region::Function(text.into())).ok_or("it is a function's name, such as main")
+}
+
+fn region_between(text: &str) -> Result<Region, &'static str> {
+    match text.split(',').map(str::trim).collect::<Vec<_>>()[..] {
+        [start, stop] if !start.is_empty() && !stop.is_empty() => {
+            Ok(Region::Between(start.into(), stop.into()))
+        }
+        _ => Err("it is two functions' names, such as begin_work,end_work"),
+    }
 }
 
 fn cycle_range(text: &str) -> Result<Range<u64>, &'static str> {

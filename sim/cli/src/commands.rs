@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs, slice};
 
-use millsim::{Compiler, Ending, Example, Member, Module, OutputFile, Specializer};
+use millsim::{Compiler, Ending, Example, Member, Module, OutputFile, Region, Specializer};
 
 use crate::arguments::{Cc, Examples, Members, Run, Settings, Specialize, Target, Tools, Tuning, World};
 use crate::cc_flags::CcFlags;
 use crate::no_effect;
-use crate::outputs::{Kind, STANDARD_OUTPUT, is_input, protect, write};
+use crate::outputs::{Kind, STANDARD_OUTPUT, is_input, is_same_place, protect, write};
 use crate::print::{self, Failure};
 
 /// The transformations that move an op far from its line, or out of its function. `-Og` turns them off.
@@ -29,22 +29,44 @@ const REORDERING: &[&str] = &[
 
 pub fn run(arguments: Run, flags: &CcFlags) -> Result<ExitCode, Failure> {
     let Run { inputs, target, tools, .. } = &arguments;
-    for path in arguments.stats.iter().chain(&arguments.trace) {
+    for path in arguments.stats.iter().chain(&arguments.trace).chain(&arguments.profile) {
         protect(inputs.iter().chain(&target.members), path, Kind::Report)?;
     }
-    let (compiler, member) = (compiler(tools, flags)?, only_member(target)?);
+    if let Some((stats, profile)) = arguments.stats.as_ref().zip(arguments.profile.as_ref())
+        && is_same_place(stats, profile)
+    {
+        let name = profile.display();
+        return Err(Failure::Usage(format!(
+            "`--stats` and `--profile` both name `{name}`; give each a file of its own"
+        )));
+    }
+    let region = arguments.measure.region();
+    if arguments.engine.cycle_accurate().is_none() && (region.is_some() || arguments.profile.is_some()) {
+        return Err(Failure::Usage("the abstract engine has no cycles to profile or measure".into()));
+    }
+    let compiler = compiler(tools, flags)?.out_of_line(region.into_iter().flat_map(Region::functions));
+    let member = only_member(target)?;
     no_effect::compiler_flags(inputs, tools, flags);
     no_effect::check(&arguments);
     let mut run = conditions(&inputs[0], &arguments.arguments, &arguments.world);
     if let Some(cycles) = arguments.max_cycles {
         run = run.max_cycles(cycles);
     }
+    if let Some(region) = region {
+        run = run.measure(region.clone());
+    }
+    let mut profile = None;
     let outcome = match (arguments.engine.cycle_accurate(), &arguments.trace) {
         (Some(engine), trace) => {
             let (run, image) =
                 (run.engine(engine), compiler.image(inputs, &specializer(member, &target.tuning, flags)?)?);
             let cycles = arguments.trace_cycles.clone().unwrap_or(0..u64::MAX);
             match trace {
+                None if arguments.profile.is_some() => {
+                    let (outcome, made) = run.profile(&image)?;
+                    profile = Some(made);
+                    outcome
+                }
                 None => run.simulate(&image)?,
                 Some(path) if path == Path::new(STANDARD_OUTPUT) => {
                     run.trace(&image, cycles, io::stdout())?
@@ -66,11 +88,20 @@ pub fn run(arguments: Run, flags: &CcFlags) -> Result<ExitCode, Failure> {
         Ending::Limit => print::remark("stopped at the limit set by --max-cycles"),
         _ => {}
     }
+    if let Some(region) = region.filter(|_| outcome.statistics.visits() == Some(0)) {
+        print::remark(format_args!(
+            "warning: the run never entered the region {region}, so every count is 0"
+        ));
+    }
     if !arguments.quiet {
         print::remark(&outcome.statistics);
+        profile.iter().filter(|profile| profile.cycles() > 0).for_each(print::remark);
     }
     if let Some(path) = &arguments.stats {
         write(path, outcome.statistics.to_json())?;
+    }
+    if let Some((path, profile)) = arguments.profile.as_ref().zip(profile) {
+        write(path, profile.to_callgrind())?;
     }
     Ok(outcome.ending.status().into())
 }

@@ -37,6 +37,7 @@ impl Run {
     /// It runs the program on the abstract interpreter, so the program's effects happen. If that run is cut
     /// short, the bound is for the part that ran.
     pub fn lower_bound(&self, module: &Module, member: &Member) -> Result<u64, Error> {
+        self.refuse_region("the lower bound")?;
         module.check_linked()?;
         let canonical = Canonical::new(&module.graph, &member.0, runtime::emulation())
             .map_err(|error| Error::Specialize(Message::of(error)))?;

@@ -7,12 +7,14 @@ use std::sync::Arc;
 
 use millsim_llvm::driver::{Driver, Language, Made};
 use millsim_llvm::runtime;
-use millsim_module::Definition;
 use millsim_module::file::{self, File};
+use millsim_module::graph::Inlining;
 use millsim_module::link::{self, Library, Roots, Undefined, archive};
+use millsim_module::{Definition, Function, Symbol};
 
 use crate::inputs::{self, Input};
 use crate::module::unreadable;
+use crate::region::is_called;
 use crate::{Error, Image, Message, Module, Specializer};
 
 /// Something that a [`Compiler`] has to say, and that does not stop it.
@@ -137,6 +139,16 @@ impl Compiler {
     #[must_use]
     pub fn replaceable(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.driver.replaceable.extend(names.into_iter().map(Into::into));
+        self
+    }
+
+    /// Keeps each call of these functions a call, so that a [`Region`](crate::Region) sees it.
+    ///
+    /// clang neither inlines them nor draws on their bodies or their callers' arguments, and the specializer does not
+    /// inline them. What was inlined before an input became a module, or by rustc, stays so.
+    #[must_use]
+    pub fn out_of_line(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.driver.out_of_line.extend(names.into_iter().map(Into::into));
         self
     }
 
@@ -276,7 +288,7 @@ impl Compiler {
             && only.file.is_some()
             && only.is_program()
         {
-            return Ok(only.clone());
+            return Ok(self.kept_out_of_line(only.clone()));
         }
         for name in &self.libraries {
             if let Some(path) = inputs::find_library(name, &self.library_folders)? {
@@ -291,7 +303,28 @@ impl Compiler {
         let libraries = [Library::Archive(&members), runtime::library()];
         let linked = link::program(&link_inputs(&parts.modules), &libraries, roots).map_err(not_linked)?;
         linked.warnings.iter().for_each(|warning| self.warn(Warning::Link(Message::of(warning))));
-        Ok(joined(linked.module, &parts.modules))
+        Ok(self.kept_out_of_line(joined(linked.module, &parts.modules)))
+    }
+
+    /// A module that changes loses its stored images.
+    fn kept_out_of_line(&self, mut module: Module) -> Module {
+        let is_kept = |symbol: Symbol, function: &Function| {
+            let own = &module.graph.symbols[symbol].name;
+            self.driver.out_of_line.iter().any(|name| is_called(name, own, &function.scopes))
+        };
+        let changing = module
+            .graph
+            .functions()
+            .filter(|&(symbol, function)| function.inlining != Inlining::Never && is_kept(symbol, function));
+        for symbol in changing.map(|(symbol, _)| symbol).collect::<Vec<_>>() {
+            if let Definition::Function(function) =
+                &mut Arc::make_mut(&mut module.graph).symbols[symbol].definition
+            {
+                function.inlining = Inlining::Never;
+                module.file = None;
+            }
+        }
+        module
     }
 
     fn made(&self, graph: millsim_module::Module) -> Module {

@@ -9,10 +9,10 @@ use std::sync::Arc;
 
 use millsim_host::{Capture, DirectoryError, Host, Options, Streams};
 use millsim_interpreter::Interpreter;
-use millsim_machine::Machine;
+use millsim_machine::{Bounds, Charge, Machine};
 
-use crate::statistics::{Conditions, Counts};
-use crate::{Error, Image, Member, Message, Module, Statistics, internal, trace};
+use crate::statistics::{Conditions, Counts, Visits};
+use crate::{Error, Image, Member, Message, Module, Profile, Region, Statistics, internal, trace};
 
 /// What a program is given. Runs with the same settings, input and files take the same cycles.
 #[derive(Clone)]
@@ -23,6 +23,7 @@ pub struct Run {
     input: Option<Vec<u8>>,
     pub(crate) max_cycles: Option<u64>,
     pub(crate) engine: Engine,
+    region: Option<Region>,
 }
 
 /// What simulates an image. All give the same output, faults and counts.
@@ -74,7 +75,7 @@ impl Run {
     /// A run of the program `name` (its `argv[0]`), with no arguments, environment, input or files.
     pub fn new(name: impl AsRef<OsStr>) -> Self {
         let (options, engine) = Default::default();
-        Self { options, input: Some(Vec::new()), max_cycles: None, engine }.arguments([name])
+        Self { options, input: Some(Vec::new()), max_cycles: None, engine, region: None }.arguments([name])
     }
 
     /// Adds arguments.
@@ -144,6 +145,15 @@ impl Run {
         self
     }
 
+    /// Restricts the figures of [`Self::simulate`] and [`Self::profile`] to a region. The whole program still runs.
+    ///
+    /// A trace, the abstract interpreter and the lower bound refuse a region, and a [`Machine`](crate::Machine) ignores it.
+    #[must_use]
+    pub fn measure(mut self, region: Region) -> Self {
+        self.region = Some(region);
+        self
+    }
+
     /// Hands remarks, such as why the program was refused a file, to `sink`.
     #[must_use]
     pub fn on_note(mut self, sink: impl Fn(&str) + Send + Sync + 'static) -> Self {
@@ -153,15 +163,70 @@ impl Run {
 
     /// Runs an image on its member, cycle by cycle.
     pub fn simulate(&self, image: &Image) -> Result<Outcome, Error> {
+        if self.region.is_some() {
+            return self.in_region(image, false).map(|(outcome, _)| outcome);
+        }
         self.on_machine(image, |machine, limit| {
             machine.set_max_cycles(limit);
             Ok(machine.start())
         })
     }
 
+    /// Like [`Self::simulate`], and says where the cycles went. What is profiled runs on the stepping engine.
+    ///
+    /// ```
+    /// # use millsim::{Compiler, Member, Region, Run, Specializer};
+    /// let region = Region::Function("main".into());
+    /// let module = Compiler::new().out_of_line(region.functions()).link(&["hello"])?;
+    /// let image = Specializer::new(Member::builtin("gold")?).image(&module)?;
+    /// let (outcome, profile) = Run::new("hello").measure(region).profile(&image)?;
+    /// assert_eq!(outcome.statistics.visits(), Some(1));
+    /// assert_eq!(outcome.statistics.cycles(), Some(profile.cycles()));
+    /// # Ok::<(), millsim::Error>(())
+    /// ```
+    pub fn profile(&self, image: &Image) -> Result<(Outcome, Profile), Error> {
+        let (outcome, charges) = self.in_region(image, true)?;
+        let command = strings(&self.options.arguments).join(" ");
+        let region = self.region.as_ref().map_or_else(String::new, |region| format!(", {region}"));
+        let description = format!("{}{region}", image.member.name());
+        Ok((outcome, Profile::new(&image.content.routines, &charges, command, description)))
+    }
+
+    fn in_region(&self, image: &Image, profiles: bool) -> Result<(Outcome, Vec<Charge>), Error> {
+        let note = |note: &str| self.options.notes.iter().for_each(|sink| sink(note));
+        let bounds = self.region.as_ref().map(|region| region.bounds(&image.content.routines, &note));
+        let bounds = bounds.unwrap_or(Ok(Bounds::WholeRun))?;
+        let mut measured = Default::default();
+        let mut outcome = self.on_machine(image, |machine, limit| {
+            machine.set_max_cycles(limit);
+            let ending;
+            (ending, measured) = machine.measure(&bounds, profiles);
+            Ok(ending)
+        })?;
+        if let (Some(bounds), Counts::Timed { counters, region, .. }) =
+            (self.region.clone(), &mut outcome.statistics.counts)
+        {
+            let run_cycles = std::mem::replace(&mut **counters, measured.counters).cycles;
+            *region = Some(Visits {
+                bounds,
+                visits: measured.visits,
+                ended_inside: measured.ended_inside,
+                run_cycles,
+            });
+        }
+        Ok((outcome, measured.charges))
+    }
+
+    /// For what cannot be restricted to a region.
+    pub(crate) fn refuse_region(&self, what: &str) -> Result<(), Error> {
+        let refusal = || Error::Input(Message::of(format!("{what} cannot be restricted to a region")));
+        self.region.as_ref().map_or(Ok(()), |_| Err(refusal()))
+    }
+
     /// Like [`Self::simulate`], and writes a line of JSON for each instruction that issues in these cycles. The
     /// first cycle is 1. `docs/command-line.md` lists the fields.
     pub fn trace(&self, image: &Image, cycles: Range<u64>, mut output: impl Write) -> Result<Outcome, Error> {
+        self.refuse_region("a trace")?;
         self.on_machine(image, |machine, limit| {
             trace::run(machine, internal::image(image), (cycles, limit), &mut output).map_err(Error::Trace)
         })
@@ -177,12 +242,13 @@ impl Run {
             machine.set_engine(internal::engine(self.engine));
             let ending = run(&mut machine, limit)?;
             let (counters, code_bytes) = (Box::new(machine.counters()), image.code_bytes());
-            Ok((ending, Counts::Timed { engine: self.engine, counters, code_bytes }))
+            Ok((ending, Counts::Timed { engine: self.engine, counters, code_bytes, region: None }))
         })
     }
 
     /// Runs a linked module itself, and counts no cycles. `member` gives only the size of its vectors.
     pub fn interpret(&self, module: &Module, member: &Member) -> Result<Outcome, Error> {
+        self.refuse_region("the abstract interpreter")?;
         module.check_linked()?;
         self.on_host(member, Some(module), &[], |host, limit| {
             let interpreter = Interpreter::new(&module.graph, host, member.0.widest_operand);

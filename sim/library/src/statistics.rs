@@ -6,7 +6,7 @@ use millsim_host::with_commas;
 use millsim_machine::Counters;
 use serde::Serialize;
 
-use crate::{Ending, Engine, Member, Module, VERSION};
+use crate::{Ending, Engine, Member, Module, Region, VERSION};
 
 /// The counts of one run. It prints as a short summary.
 #[derive(Clone, Debug)]
@@ -25,10 +25,22 @@ pub(crate) enum Counts {
         #[serde(flatten)]
         counters: Box<Counters>,
         code_bytes: u64,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        region: Option<Visits>,
     },
     Abstract {
         ops: u64,
     },
+}
+
+/// The region that the counters are restricted to.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Visits {
+    #[serde(flatten)]
+    pub bounds: Region,
+    pub visits: u64,
+    pub ended_inside: bool,
+    pub run_cycles: u64,
 }
 
 /// What is needed to repeat the run.
@@ -105,6 +117,14 @@ impl Statistics {
         self.counters().into_iter().flat_map(|counters| counters.stalls.by_cause())
     }
 
+    /// How often the run entered [its region](crate::Run::measure), if it had one. All other counts are then the region's.
+    pub fn visits(&self) -> Option<u64> {
+        match &self.counts {
+            Counts::Timed { region, .. } => Some(region.as_ref()?.visits),
+            Counts::Abstract { .. } => None,
+        }
+    }
+
     /// Every count, and what is needed to repeat the run. `docs/command-line.md` lists the fields.
     pub fn to_json(&self) -> String {
         let Conditions { member, module, flags, arguments, environment, clock_hz, max_cycles } =
@@ -140,7 +160,7 @@ impl Statistics {
 
 impl fmt::Display for Statistics {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Counts::Timed { counters, code_bytes, .. } = &self.counts else {
+        let Counts::Timed { counters, code_bytes, region, .. } = &self.counts else {
             return write!(f, "abstract: {} operations", with_commas(self.ops()));
         };
         let rate = counters.ops as f64 / counters.cycles.max(1) as f64;
@@ -151,6 +171,15 @@ impl fmt::Display for Statistics {
         write!(f, "{code_bytes} bytes of code")?;
         for (index, (cause, cycles)) in self.stalls().filter(|&(_, cycles)| cycles > 0).enumerate() {
             write!(f, "{}{cause} {}", if index == 0 { "\n  stalls: " } else { ", " }, with_commas(cycles))?;
+        }
+        if let Some(Visits { bounds, visits, ended_inside, run_cycles }) = region {
+            let share = 100.0 * counters.cycles as f64 / (*run_cycles).max(1) as f64;
+            let plural = if *visits == 1 { "" } else { "s" };
+            write!(f, "\n  {bounds}: {} visit{plural}, ", with_commas(*visits))?;
+            write!(f, "{share:.1}% of the run's {} cycles", with_commas(*run_cycles))?;
+            if *ended_inside {
+                f.write_str("; the run ended there")?;
+            }
         }
         Ok(())
     }

@@ -111,3 +111,50 @@ pub struct SpillerCounts {
     /// What did not stay in its buffer.
     pub memory: Traffic,
 }
+
+/// Totals that can be added and subtracted, field by field.
+pub(crate) trait Counts: Copy {
+    fn combine(self, other: Self, each: impl Fn(u64, u64) -> u64 + Copy) -> Self;
+
+    fn plus(self, other: Self) -> Self {
+        self.combine(other, |one, other| one + other)
+    }
+
+    fn since(self, earlier: Self) -> Self {
+        self.combine(earlier, |now, then| now - then)
+    }
+}
+
+impl Counts for u64 {
+    fn combine(self, other: Self, each: impl Fn(u64, u64) -> u64 + Copy) -> Self {
+        each(self, other)
+    }
+}
+
+impl<T: Counts, const N: usize> Counts for [T; N] {
+    fn combine(self, other: Self, each: impl Fn(u64, u64) -> u64 + Copy) -> Self {
+        std::array::from_fn(|index| self[index].combine(other[index], each))
+    }
+}
+
+/// It builds the whole struct, so a list that lacks a field does not compile.
+macro_rules! counts {
+    ($name:ident { $($field:ident),* }) => {
+        impl Counts for $name {
+            #[inline]
+            fn combine(self, other: Self, each: impl Fn(u64, u64) -> u64 + Copy) -> Self {
+                Self { $($field: self.$field.combine(other.$field, each)),* }
+            }
+        }
+    };
+}
+pub(crate) use counts;
+
+counts!(Counters { cycles, instructions, ops, stalls, keep_alive, caches, dram, predictions, spiller, plb });
+counts!(Stalls { fetch, mispredict, load, alias, spiller, resume, protection });
+counts!(KeepAlive { spill, fill, exspill, exfill, rescue });
+counts!(Lookups { hits, misses });
+counts!(CacheCounts { i1_flow, i1_exu, d1, l2, prefetched, implicit_zero, backless });
+counts!(Traffic { read_bytes, written_bytes });
+counts!(Predictions { right, wrong, missing });
+counts!(SpillerCounts { saved_bytes, memory });

@@ -10,6 +10,8 @@ mod compiled;
 mod counters;
 mod observe;
 mod outside;
+mod profile;
+mod region;
 mod state;
 mod stepper;
 #[cfg(not(feature = "jit"))]
@@ -30,6 +32,8 @@ use crate::code::Code;
 use crate::compiled::{Core, TranslatedCounts};
 pub use crate::observe::Snapshot;
 pub use crate::outside::Reached;
+pub use crate::profile::{Charge, Cost};
+pub use crate::region::{Bounds, Measured};
 use crate::stepper::Stepper;
 #[cfg(not(feature = "jit"))]
 use crate::stepper_only::{Core, TranslatedCounts};

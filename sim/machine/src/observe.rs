@@ -47,6 +47,7 @@ impl Machine<'_> {
             mispredicts: alarms.mispredicts.then(|| stepper.timing.mispredicts()),
             wants_nars: alarms.nars,
             depth: alarms.depth,
+            stops_midway: false,
         };
         self.core.watch_bytes(&alarms.bytes);
         let outcome = self.core.run(&self.code, Limits { roughly, exactly });

@@ -41,6 +41,10 @@ impl Core {
 
     pub fn set_counts(&mut self, _: TranslatedCounts) {}
 
+    pub fn gathered_counters(&self) -> Counters {
+        self.counters()
+    }
+
     pub fn gathered_instructions(&self) -> u64 {
         self.stepper.instructions
     }

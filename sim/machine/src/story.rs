@@ -1,9 +1,9 @@
-//! Where an op came from, for a fault's story. Only here are the image's notes read.
+//! Where an op came from, for a fault's story or a profile. Only here are the image's notes read.
 
 use millsim_host::{Cause, Location, Maker};
 use millsim_members::Origin;
 use millsim_members::image::RoutineInfo;
-use millsim_members::program::Note;
+use millsim_members::program::{Note, Place};
 
 use crate::code::Code;
 
@@ -11,6 +11,10 @@ fn note<'image>(code: &Code<'image>, op: Origin) -> Option<(&'image RoutineInfo,
     let (ebb, index) = code.find_op(op)?;
     let (routine, info) = code.image().ebb_at(ebb.address)?;
     Some((routine, info.notes.get(index)))
+}
+
+pub fn place(code: &Code, op: Origin) -> Option<Place> {
+    note(code, op)?.1?.place
 }
 
 pub fn locations(code: &Code, op: Origin) -> impl Iterator<Item = Location> {

@@ -5,6 +5,7 @@ mod debugger;
 mod engines;
 mod header;
 mod protection;
+mod regions;
 mod strings;
 
 use std::path::Path;

@@ -7,6 +7,7 @@ mod cc;
 mod debug;
 mod listing;
 mod module;
+mod profile;
 mod repl;
 mod run;
 #[cfg(all(unix, feature = "tui"))]

@@ -131,6 +131,13 @@ impl<'image> Code<'image> {
         old != self.marks
     }
 
+    /// Whether the stepper stops at these marked entries. Their EBBs stay untranslated either way.
+    pub fn heed_entries(&self, entries: &[u64], heeds: bool) {
+        for ebb in entries.iter().filter_map(|&address| self.ebb_at(address, "").ok()) {
+            ebb.instructions[0].is_marked.set(heeds);
+        }
+    }
+
     /// The EBB that holds an op, and the op's place in it.
     pub fn find_op(&self, op: Origin) -> Option<(&Ebb, usize)> {
         let prepared = self.prepared.borrow();

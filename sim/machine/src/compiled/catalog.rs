@@ -251,7 +251,8 @@ impl Catalog {
 
     /// Adds what the links have counted.
     pub fn add_counts(&self, totals: &mut Tally<i64>) {
-        self.tallies.iter().for_each(|(link, tally)| totals.add(tally, self.links[*link].count));
+        let counts = self.tallies.iter().map(|(link, tally)| (tally, self.links[*link].count));
+        counts.filter(|&(_, count)| count != 0).for_each(|(tally, count)| totals.add(tally, count));
     }
 
     pub fn take_counts(&mut self, totals: &mut Tally<i64>) {

@@ -139,6 +139,13 @@ impl Core {
         self.totals = counts;
     }
 
+    /// The counters, if no translated code has run since the counts were gathered.
+    pub fn gathered_counters(&self) -> Counters {
+        let mut counters = self.stepper.counters();
+        self.totals.add_to(&mut counters);
+        counters
+    }
+
     /// All instructions so far, if no translated code has run since the counts were gathered.
     pub fn gathered_instructions(&self) -> u64 {
         self.stepper.instructions.strict_add_signed(self.totals[Count::Instructions])

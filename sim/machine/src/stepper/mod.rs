@@ -7,6 +7,7 @@ mod inspect;
 mod memory;
 mod observed;
 mod phases;
+mod profiled;
 mod snapshot;
 mod watch;
 
@@ -184,6 +185,10 @@ impl Stepper {
                 (&ebb.instructions[number as usize], Position { ebb: ebb.index, instruction: number });
             let is_marked = IS_WATCHED && instruction.is_marked.get() && code.heeds_marks;
             if IS_WATCHED {
+                if self.watch.stops_midway && self.depth() < self.watch.depth {
+                    (self.stopped_at, self.stage) = (at, stage);
+                    return Err(Stop::Limit);
+                }
                 self.watch.is_raised |=
                     self.depth() < self.watch.depth || (is_marked && stage != Stage::Issue);
             }

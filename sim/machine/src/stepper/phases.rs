@@ -8,6 +8,7 @@ use super::Stepper;
 use super::memory::retire_load;
 use crate::code::{Code, Flow, Instruction, Reader, Writer};
 use crate::state::{Belt, Kind, is_shapeless};
+use crate::timing::Clock;
 
 impl Stepper {
     #[inline(always)]
@@ -42,6 +43,17 @@ impl Stepper {
         &mut self,
         code: &Code,
         instruction: &Instruction,
+        observe: impl FnMut(&Self, Origin),
+    ) -> Result<(), Cause> {
+        self.issue_ops(code, instruction, observe)?;
+        self.drop_results(instruction, |_, _| {})
+    }
+
+    #[inline(always)]
+    pub(super) fn issue_ops(
+        &mut self,
+        code: &Code,
+        instruction: &Instruction,
         mut observe: impl FnMut(&Self, Origin),
     ) -> Result<(), Cause> {
         for op in &instruction.computes {
@@ -51,11 +63,24 @@ impl Stepper {
         if !instruction.flow.is_empty() {
             self.flow_ops(code, instruction, observe)?;
         }
+        Ok(())
+    }
+
+    /// Ends the op phase. `retired` is called after each load has retired.
+    #[inline(always)]
+    pub(super) fn drop_results(
+        &mut self,
+        instruction: &Instruction,
+        mut retired: impl FnMut(&Clock, Origin),
+    ) -> Result<(), Cause> {
         while let Some(pending) = self.flight.take_due() {
             let result = self.belt.next_drop();
             match pending.kind {
                 Kind::Result | Kind::Exfill => result.clone_from(&pending.operand),
-                Kind::Load => retire_load(&pending.station, &mut self.host, &mut self.timing, result),
+                Kind::Load => {
+                    retire_load(&pending.station, &mut self.host, &mut self.timing, result);
+                    retired(&self.timing.clock, pending.station.origin);
+                }
             }
         }
         for (origin, shapes) in &instruction.steady {
@@ -172,6 +197,16 @@ impl Stepper {
 
     #[inline(always)]
     pub(super) fn writer_phase(&mut self, instruction: &Instruction) -> Result<(), Cause> {
+        self.run_writers(instruction, |_, _| {})
+    }
+
+    /// `stored` is called after each store.
+    #[inline(always)]
+    pub(super) fn run_writers(
+        &mut self,
+        instruction: &Instruction,
+        mut stored: impl FnMut(&Clock, Origin),
+    ) -> Result<(), Cause> {
         for &(origin, ref op) in &instruction.writers {
             self.op = origin;
             match *op {
@@ -185,6 +220,7 @@ impl Stepper {
                 Writer::Store { guard, ref address, value } => {
                     if self.allows(guard, "predicated a store on")? {
                         self.store(address, value)?;
+                        stored(&self.timing.clock, origin);
                     }
                 }
                 Writer::Exspill { value, offset } => {

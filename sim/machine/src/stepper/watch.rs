@@ -19,6 +19,8 @@ pub struct Watch {
     pub wants_nars: bool,
     /// The fewest frames that may be live.
     pub depth: usize,
+    /// Whether a return that leaves fewer stops the run at once, before the rest of the calling instruction.
+    pub stops_midway: bool,
 }
 
 pub fn contents<'a>(host: &'a Host, bytes: &Range<u64>) -> Option<&'a [u8]> {

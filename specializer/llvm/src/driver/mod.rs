@@ -95,6 +95,8 @@ pub struct Driver {
     pub directory: Option<PathBuf>,
     /// Functions of C or genAsm that are to stay whole and public, and whose bodies no caller may use.
     pub replaceable: Vec<String>,
+    /// Functions of C sources whose calls are all to stay calls.
+    pub out_of_line: Vec<String>,
 }
 
 impl Driver {

@@ -3,6 +3,8 @@
 //! LLVM neither inlines a weak function nor believes anything that it learns from its body. So clang runs twice:
 //! once with no passes, and once on that IR with those functions made weak. The file's `static` variables are made
 //! external as well, or LLVM would fold, shrink or split what another body is to share. Both are undone after the import.
+//!
+//! A function that is only to stay out of line is made weak too, and nothing else changes for it.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -26,15 +28,17 @@ type Disguised = (Made<Vec<u8>>, Disguises);
 impl Driver {
     /// `None` if the file defines none of the functions.
     pub(super) fn c_to_replaceable_ir(&self, path: &Path) -> Result<Option<Disguised>, Error> {
-        if self.replaceable.is_empty() {
+        let names = [&self.replaceable[..], &self.out_of_line].concat();
+        if names.is_empty() {
             return Ok(None);
         }
         // Otherwise clang would leave out a `static` function that nothing calls, and take `abs` for its own.
         let first = ["-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-femit-all-decls", "-x", "c"];
-        let not_built_in = self.replaceable.iter().map(|name| OsString::from(format!("-fno-builtin-{name}")));
+        let not_built_in = names.iter().map(|name| OsString::from(format!("-fno-builtin-{name}")));
         let Made { product, warnings } =
             self.run_as_cc(path, not_built_in.chain(first.map(OsString::from)))?;
-        let Some((text, disguises)) = disguise(&String::from_utf8_lossy(&product), &self.replaceable) else {
+        let Some((text, disguises)) = disguise(&String::from_utf8_lossy(&product), &names, &self.replaceable)
+        else {
             return Ok(None);
         };
         let scratch = TempDir::with_prefix("millsim-ir-").map_err(Error::Scratch)?;
@@ -66,7 +70,10 @@ impl Disguises {
     }
 }
 
-fn disguise(text: &str, names: &[String]) -> Option<(String, Disguises)> {
+/// `replaceable` are among `names`.
+fn disguise(text: &str, names: &[String], replaceable: &[String]) -> Option<(String, Disguises)> {
+    let shares_statics =
+        text.lines().any(|line| line.starts_with("define ") && named_function(line, replaceable).is_some());
     let groups: HashMap<&str, &str> =
         text.lines().filter_map(|line| line.strip_prefix("attributes #")?.split_once(" = ")).collect();
     let (mut disguises, mut defines_any) = (Disguises::default(), false);
@@ -74,6 +81,7 @@ fn disguise(text: &str, names: &[String]) -> Option<(String, Disguises)> {
     for line in text.lines() {
         let mut line = line.to_owned();
         if let Some((name, rest)) = line.strip_prefix('@').and_then(|line| line.split_once(" = internal "))
+            && shares_statics
             && rest.split(' ').take(3).any(|word| word == "global")
             && !name.starts_with('"')
         {
@@ -83,7 +91,8 @@ fn disguise(text: &str, names: &[String]) -> Option<(String, Disguises)> {
             if let Some(rest) = line.strip_prefix("define ") {
                 let (word, after) = rest.split_once(' ')?;
                 let (linkage, rest) = match word {
-                    "internal" | "private" => (Linkage::Public, after),
+                    "internal" | "private" if replaceable.contains(name) => (Linkage::Public, after),
+                    "internal" | "private" => (Linkage::Private, after),
                     // The `inline` of C99, whose real definition is in some other file.
                     "available_externally" | "weak" | "weak_odr" | "linkonce" | "linkonce_odr" => {
                         (Linkage::Weak, after)
