@@ -62,6 +62,12 @@ pub struct Figures {
     /// The ops that only keep values alive.
     pub upkeep_ops: u64,
     pub stalls: BTreeMap<String, u64>,
+    /// By kind, over the whole run. Results that were saved without them have none.
+    #[serde(default)]
+    pub filled_slots: BTreeMap<String, u64>,
+    /// The member's, by kind.
+    #[serde(default)]
+    pub slots: BTreeMap<String, u64>,
     pub program_bytes: u64,
     pub library_bytes: u64,
 }
@@ -92,6 +98,10 @@ pub(crate) fn geometric_mean(figures: impl ExactSizeIterator<Item = f64>) -> f64
     rounded((figures.map(f64::ln).sum::<f64>() / count).exp())
 }
 
+fn by_name(counts: impl Iterator<Item = (&'static str, u64)>) -> BTreeMap<String, u64> {
+    counts.map(|(name, count)| (name.to_owned(), count)).collect()
+}
+
 impl Figures {
     pub(crate) fn new(statistics: &Statistics, image: &Image, bound: u64) -> Self {
         let [cycles, instructions, upkeep_ops] =
@@ -106,7 +116,9 @@ impl Figures {
             useful_ops,
             useful_ops_per_cycle: rounded(ratio(useful_ops, cycles)),
             upkeep_ops,
-            stalls: statistics.stalls().map(|(cause, cycles)| (cause.to_owned(), cycles)).collect(),
+            stalls: by_name(statistics.stalls()),
+            filled_slots: by_name(statistics.filled_slots()),
+            slots: by_name(statistics.slots()),
             program_bytes: image.code_bytes() - library_bytes,
             library_bytes,
         }

@@ -1,7 +1,9 @@
 //! Results as rows and columns: CSV for programs, and aligned text for people.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+
+use millsim_members::ops::SlotKind;
 
 use crate::{Figures, Means, MemberRecord, Results, Row};
 
@@ -24,6 +26,10 @@ impl<'a> Column<'a> {
         Self { key: key.into(), heading: Some(heading), decimals: 0, figure: Box::new(figure), mean: None }
     }
 
+    fn unshown(key: &str, figure: impl Fn(&Figures) -> f64 + 'a) -> Self {
+        Self { heading: None, ..Self::new(key, "", figure) }
+    }
+
     fn with_mean(self, mean: fn(&Means) -> f64) -> Self {
         Self { mean: Some(mean), ..self }
     }
@@ -43,11 +49,11 @@ impl Results {
             Column::new("cycles", "cycles", |it| it.cycles as f64).with_mean(|it| it.cycles),
             Column::new("instructions", "issued", |it| it.instructions as f64)
                 .with_mean(|it| it.instructions),
-            Column { heading: None, ..Column::new("bound", "", |it| it.bound as f64) },
+            Column::unshown("bound", |it| it.bound as f64),
             Column::new("instructions_over_bound", "/bound", |it| it.instructions_over_bound)
                 .with_mean(|it| it.instructions_over_bound)
                 .fractional(),
-            Column { heading: None, ..Column::new("useful_ops", "", |it| it.useful_ops as f64) },
+            Column::unshown("useful_ops", |it| it.useful_ops as f64),
             Column::new("useful_ops_per_cycle", "ops/cycle", |it| it.useful_ops_per_cycle)
                 .with_mean(|it| it.useful_ops_per_cycle)
                 .fractional(),
@@ -66,6 +72,14 @@ impl Results {
             Column::new("library_bytes", "library", |it| it.library_bytes as f64)
                 .with_mean(|it| it.library_bytes),
         ]);
+        let kinds = || SlotKind::ALL.iter().map(|kind| kind.name());
+        let count = |counts: &BTreeMap<String, u64>, kind| counts.get(kind).copied().unwrap_or(0) as f64;
+        columns.extend(kinds().map(|kind| {
+            Column::unshown(&format!("filled_slots_{kind}"), move |it| count(&it.filled_slots, kind))
+        }));
+        columns.extend(
+            kinds().map(|kind| Column::unshown(&format!("slots_{kind}"), move |it| count(&it.slots, kind))),
+        );
         columns
     }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use millsim_host::{Capture, DirectoryError, Host, Options, Streams};
 use millsim_interpreter::Interpreter;
-use millsim_machine::{Bounds, Charge, Machine};
+use millsim_machine::{Bounds, Charge, Machine, Slots};
 
 use crate::statistics::{Conditions, Counts, Visits};
 use crate::{Error, Image, Member, Message, Module, Profile, Region, Statistics, internal, trace};
@@ -242,7 +242,8 @@ impl Run {
             machine.set_engine(internal::engine(self.engine));
             let ending = run(&mut machine, limit)?;
             let (counters, code_bytes) = (Box::new(machine.counters()), image.code_bytes());
-            Ok((ending, Counts::Timed { engine: self.engine, counters, code_bytes, region: None }))
+            let slots = Slots::from_fn(|kind| image.member.0.slot_count(kind).into());
+            Ok((ending, Counts::Timed { engine: self.engine, counters, slots, code_bytes, region: None }))
         })
     }
 

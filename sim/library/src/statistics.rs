@@ -3,7 +3,7 @@
 use std::fmt;
 
 use millsim_host::with_commas;
-use millsim_machine::Counters;
+use millsim_machine::{Counters, Slots};
 use serde::Serialize;
 
 use crate::{Ending, Engine, Member, Module, Region, VERSION};
@@ -24,6 +24,8 @@ pub(crate) enum Counts {
         engine: Engine,
         #[serde(flatten)]
         counters: Box<Counters>,
+        /// The member's.
+        slots: Slots,
         code_bytes: u64,
         #[serde(skip_serializing_if = "Option::is_none")]
         region: Option<Visits>,
@@ -115,6 +117,17 @@ impl Statistics {
     /// The cycles in which no instruction issued, by cause, such as `("load", 300)`.
     pub fn stalls(&self) -> impl Iterator<Item = (&'static str, u64)> {
         self.counters().into_iter().flat_map(|counters| counters.stalls.by_cause())
+    }
+
+    /// The slots that the instructions filled, by kind, such as `("exu", 900)`. A gang fills all of its slots.
+    pub fn filled_slots(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        self.counters().into_iter().flat_map(|counters| counters.filled_slots.by_kind())
+    }
+
+    /// The slots that each instruction had to fill, in the order of [`Self::filled_slots`].
+    pub fn slots(&self) -> impl Iterator<Item = (&'static str, u64)> {
+        let slots = if let Counts::Timed { slots, .. } = self.counts { Some(slots) } else { None };
+        slots.into_iter().flat_map(|slots| slots.by_kind())
     }
 
     /// How often the run entered [its region](crate::Run::measure), if it had one. All other counts are then the region's.

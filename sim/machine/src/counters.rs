@@ -1,5 +1,6 @@
 //! What a run counts. Every figure is a total since the machine was made.
 
+use millsim_members::ops::SlotKind;
 use serde::{Deserialize, Serialize};
 
 /// The statistics of a machine.
@@ -10,6 +11,8 @@ pub struct Counters {
     pub instructions: u64,
     /// No-ops and gang continuations are not counted; a predicated op that does not act is.
     pub ops: u64,
+    /// By the instructions that issued. A gang fills all of its slots.
+    pub filled_slots: Slots,
     pub stalls: Stalls,
     pub keep_alive: KeepAlive,
     pub caches: CacheCounts,
@@ -17,6 +20,38 @@ pub struct Counters {
     pub predictions: Predictions,
     pub spiller: SpillerCounts,
     pub plb: Lookups,
+}
+
+/// A number of slots of each kind.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Slots {
+    pub reader: u64,
+    pub exu: u64,
+    pub pick: u64,
+    pub writer: u64,
+    pub flow: u64,
+}
+
+impl Slots {
+    pub fn from_fn(count: impl Fn(SlotKind) -> u64) -> Self {
+        Self {
+            reader: count(SlotKind::Reader),
+            exu: count(SlotKind::Exu),
+            pick: count(SlotKind::Pick),
+            writer: count(SlotKind::Writer),
+            flow: count(SlotKind::Flow),
+        }
+    }
+
+    pub fn by_kind(&self) -> [(&'static str, u64); 5] {
+        [
+            (SlotKind::Reader.name(), self.reader),
+            (SlotKind::Exu.name(), self.exu),
+            (SlotKind::Pick.name(), self.pick),
+            (SlotKind::Writer.name(), self.writer),
+            (SlotKind::Flow.name(), self.flow),
+        ]
+    }
 }
 
 /// The cycles in which no instruction issued, by cause.
@@ -150,7 +185,20 @@ macro_rules! counts {
 }
 pub(crate) use counts;
 
-counts!(Counters { cycles, instructions, ops, stalls, keep_alive, caches, dram, predictions, spiller, plb });
+counts!(Counters {
+    cycles,
+    instructions,
+    ops,
+    filled_slots,
+    stalls,
+    keep_alive,
+    caches,
+    dram,
+    predictions,
+    spiller,
+    plb
+});
+counts!(Slots { reader, exu, pick, writer, flow });
 counts!(Stalls { fetch, mispredict, load, alias, spiller, resume, protection });
 counts!(KeepAlive { spill, fill, exspill, exfill, rescue });
 counts!(Lookups { hits, misses });

@@ -21,7 +21,9 @@ mod succession;
 mod timing;
 pub mod view;
 
-pub use counters::{CacheCounts, Counters, KeepAlive, Lookups, Predictions, SpillerCounts, Stalls, Traffic};
+pub use counters::{
+    CacheCounts, Counters, KeepAlive, Lookups, Predictions, Slots, SpillerCounts, Stalls, Traffic,
+};
 use millsim_host::{Cause, Ending, Host, Stop};
 use millsim_members::image::{RoutineInfo, START};
 use millsim_members::space::{Segment, Turf};

@@ -15,7 +15,10 @@ fn a_weaker_specializer_regresses_and_has_the_same_bound() {
     folder.fails("bench --baseline good.json --json good.json", 2, "is an input");
 
     folder.ok("run -m gold --stats run.json queens 8");
-    assert_eq!(folder.json("run.json")["cycles"], good["rows"][0]["cycles"]);
+    for figure in ["cycles", "filled_slots", "slots"] {
+        assert_eq!(folder.json("run.json")[figure], good["rows"][0][figure]);
+    }
+    assert_eq!(good["rows"][1]["slots"]["exu"], 2);
 }
 
 #[test]

@@ -33,6 +33,13 @@ fn assert_sound(row: &Row) {
     let figures = row.figures().unwrap_or_else(|| panic!("{row:#?}"));
     assert!((1..=figures.instructions).contains(&figures.bound), "{row:#?}");
     assert_eq!(figures.cycles, figures.instructions + figures.stalls.values().sum::<u64>());
+    assert!(
+        figures.filled_slots.values().sum::<u64>() >= figures.useful_ops + figures.upkeep_ops,
+        "{row:#?}"
+    );
+    for (kind, &filled) in &figures.filled_slots {
+        assert!(filled <= figures.slots[kind] * figures.instructions, "{row:#?}");
+    }
     assert!(figures.program_bytes > 0 && figures.library_bytes > 0, "{row:#?}");
 }
 

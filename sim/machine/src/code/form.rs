@@ -4,7 +4,7 @@
 use std::cell::Cell;
 
 use millsim_members::bundle::{Address, Deferral, Guard, List, Register, Rights, Tag};
-use millsim_members::ops::{Computation, ScalarForm};
+use millsim_members::ops::{Computation, ScalarForm, SlotKind};
 use millsim_members::{BeltPosition, Opcode, Operand, Origin, Service, Shape, Width};
 use smallvec::SmallVec;
 
@@ -37,6 +37,8 @@ pub struct Instruction {
     /// Whether a debugger wants to stop here.
     pub is_marked: Cell<bool>,
     pub ops: u32,
+    /// By [`SlotKind`].
+    pub filled_slots: [u8; SlotKind::ALL.len()],
     pub first_op: Origin,
     pub readers: Box<[Numbered<Reader>]>,
     pub computes: Box<[Compute]>,

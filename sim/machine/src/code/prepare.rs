@@ -2,7 +2,7 @@
 
 use millsim_host::Cause;
 use millsim_members::bundle::{self, Deferral, MachineOp, Placed, Popular, Returns};
-use millsim_members::encoding::{Decoded, DecodedEbb};
+use millsim_members::encoding::{Decoded, DecodedEbb, slots_needed};
 use millsim_members::ops::{Computation, Phase, ScalarForm};
 use millsim_members::{BeltPosition, Member, Op, Operand, Origin, Shape, Slot, Width};
 
@@ -38,6 +38,7 @@ pub fn ebb(
         for Placed { slot, op, .. } in bundle.ops() {
             check(&code.member, op)?;
             builder.add(Origin(first.0 + opcodes.len() as u32), *slot, op);
+            builder.built.filled_slots[op.slot_kind() as usize] += slots_needed(op, &code.member) as u8;
             opcodes.push(op.opcode());
         }
         let mut built = builder.built;

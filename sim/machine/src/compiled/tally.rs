@@ -11,6 +11,11 @@ millsim_members::named_enum! {
     pub enum Count {
         Instructions = "instructions",
         Ops = "ops",
+        ReaderSlots = "reader slots",
+        ExuSlots = "exu slots",
+        PickSlots = "pick slots",
+        WriterSlots = "writer slots",
+        FlowSlots = "flow slots",
         Spills = "spills",
         Fills = "fills",
         Exspills = "exspills",
@@ -25,6 +30,12 @@ millsim_members::named_enum! {
         /// Not a statistic: it orders the lines of the level-1 caches.
         Uses = "uses",
     }
+}
+
+impl Count {
+    /// By [`millsim_members::ops::SlotKind`].
+    pub const SLOTS: [Self; 5] =
+        [Self::ReaderSlots, Self::ExuSlots, Self::PickSlots, Self::WriterSlots, Self::FlowSlots];
 }
 
 /// Along one path, or with `i64` over a run.
@@ -58,10 +69,25 @@ impl Tally<i64> {
     }
 
     pub fn add_to(&self, counters: &mut Counters) {
-        let Counters { instructions, ops, keep_alive, caches, predictions, spiller, stalls, .. } = counters;
+        let Counters {
+            instructions,
+            ops,
+            filled_slots,
+            keep_alive,
+            caches,
+            predictions,
+            spiller,
+            stalls,
+            ..
+        } = counters;
         let fields = [
             (Count::Instructions, instructions),
             (Count::Ops, ops),
+            (Count::ReaderSlots, &mut filled_slots.reader),
+            (Count::ExuSlots, &mut filled_slots.exu),
+            (Count::PickSlots, &mut filled_slots.pick),
+            (Count::WriterSlots, &mut filled_slots.writer),
+            (Count::FlowSlots, &mut filled_slots.flow),
             (Count::Spills, &mut keep_alive.spill),
             (Count::Fills, &mut keep_alive.fill),
             (Count::Exspills, &mut keep_alive.exspill),

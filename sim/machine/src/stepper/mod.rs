@@ -13,6 +13,7 @@ mod watch;
 
 use millsim_host::{Cause, Frame, Host, Stop};
 use millsim_members::bundle::BaseRegister;
+use millsim_members::ops::SlotKind;
 use millsim_members::{Image, Member, Operand, Origin};
 
 use self::frames::{Caller, Outer};
@@ -21,7 +22,7 @@ pub use self::memory::{admit_lanes, request, runs};
 pub use self::observed::Part;
 pub use self::watch::{Watch, contents};
 use crate::code::{Code, Ebb, EbbIndex, Instruction, NO_OP};
-use crate::counters::{Counters, KeepAlive};
+use crate::counters::{Counters, KeepAlive, Slots};
 use crate::state::{Belt, Flight, Pad, Scratchpad};
 use crate::timing::{Arrival, Lines, Timing};
 
@@ -88,6 +89,8 @@ pub struct Stepper<H = Host> {
     pub op: Origin,
     pub instructions: u64,
     ops: u64,
+    /// By [`SlotKind`].
+    filled_slots: [u64; SlotKind::ALL.len()],
     keep_alive: KeepAlive,
 }
 
@@ -112,13 +115,15 @@ impl Stepper {
             op: NO_OP,
             instructions: 0,
             ops: 0,
+            filled_slots: Default::default(),
             keep_alive: KeepAlive::default(),
         }
     }
 
     pub fn counters(&self) -> Counters {
         let Self { instructions, ops, keep_alive, .. } = *self;
-        Counters { instructions, ops, keep_alive, ..self.timing.counters() }
+        let filled_slots = Slots::from_fn(|kind| self.filled_slots[kind as usize]);
+        Counters { instructions, ops, filled_slots, keep_alive, ..self.timing.counters() }
     }
 
     /// Sets up a call from outside, after [`Self::abandon`].
@@ -237,6 +242,9 @@ impl Stepper {
         self.scratchpad.next_instruction();
         self.instructions += 1;
         self.ops += u64::from(instruction.ops);
+        for (total, &filled) in self.filled_slots.iter_mut().zip(&instruction.filled_slots) {
+            *total += u64::from(filled);
+        }
     }
 
     /// The phases that a call interrupts.

@@ -26,6 +26,7 @@ impl<H> Stepper<H> {
             op: self.op,
             instructions: self.instructions,
             ops: self.ops,
+            filled_slots: self.filled_slots,
             keep_alive: self.keep_alive,
         }
     }

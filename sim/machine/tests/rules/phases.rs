@@ -1,5 +1,7 @@
 //! Phases, latencies, drop order and gangs.
 
+use millsim_machine::Slots;
+
 use crate::harness::{results, warm};
 
 #[test]
@@ -106,8 +108,16 @@ fn a_condition_drops_after_its_neighbour_with_the_same_latency() {
 #[test]
 fn a_gang_is_one_op_and_a_no_op_is_none() {
     // The `con` takes two slots, and so does the add with its condition.
-    let counters = warm("tin", "con(d, 0x123456789a), add.carry(b0, b0); nop; retn();");
+    let counters = warm("tin", "con(d, 0x123456789abcdef), add.carry(b0, b0); nop; retn();");
     assert_eq!((counters.instructions, counters.ops), (3, 3));
+    assert_eq!(counters.filled_slots, Slots { exu: 2, flow: 3, ..Slots::default() });
+}
+
+#[test]
+fn each_op_fills_a_slot_of_its_own_kind() {
+    let text =
+        "scratchf(16); rd(b, 1) %a, rd(b, 0) %b, add(%a, %b) %c, pick(%a, %b, %c) %d, spill(%d, 0); retn();";
+    assert_eq!(warm("gold", text).filled_slots, Slots { reader: 2, exu: 1, pick: 1, writer: 1, flow: 2 });
 }
 
 #[test]

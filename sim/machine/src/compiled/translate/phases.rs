@@ -179,6 +179,9 @@ impl Translator<'_> {
         }
         self.path.tally[Count::Instructions] += 1;
         self.path.tally[Count::Ops] += instruction.ops;
+        for (count, filled) in Count::SLOTS.into_iter().zip(instruction.filled_slots) {
+            self.path.tally[count] += u32::from(filled);
+        }
         if let Some(done) = done {
             self.ask_for_loads(&loads);
             self.out.rejoin(done);
