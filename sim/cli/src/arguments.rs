@@ -333,6 +333,8 @@ pub struct Bench {
     /// Write the results as CSV; `-` is standard output
     #[arg(long, value_name = "FILE")]
     pub csv: Option<PathBuf>,
+    #[command(flatten)]
+    pub reporting: crate::report::Reporting,
     /// Compare with the JSON of an earlier bench, and fail if a program takes more cycles
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use millsim::Member;
-use millsim_lab::{Bench, Comparison, Results, Suite};
+use millsim_lab::{Bench, Comparison, Report, Results, Suite};
 
 use crate::cc_flags::CcFlags;
 use crate::commands::{compiler, member, specializer};
-use crate::outputs::{Kind, STANDARD_OUTPUT, is_same_place, protect, write};
+use crate::outputs::{Kind, STANDARD_OUTPUT, keep_apart, protect, write};
 use crate::print::{self, Failure};
 use crate::sorting::{has_extension, is_source};
 use crate::{arguments, no_effect};
@@ -16,18 +16,13 @@ use crate::{arguments, no_effect};
 const PROGRESS: &str = "{bar:30} {pos}/{len}  {elapsed}  {wide_msg}";
 
 pub fn bench(arguments: &arguments::Bench, flags: &CcFlags) -> Result<(), Failure> {
-    let arguments::Bench { inputs, members, json, csv, .. } = arguments;
-    let outputs = || json.iter().chain(csv);
+    let arguments::Bench { inputs, members, json, csv, reporting, .. } = arguments;
+    let outputs = || json.iter().chain(csv).chain(&reporting.html);
     outputs().try_for_each(|output| {
         protect(inputs.iter().chain(members).chain(&arguments.baseline), output, Kind::Report)
     })?;
-    if let Some((json, csv)) = json.as_ref().zip(csv.as_ref())
-        && is_same_place(json, csv)
-    {
-        let clash =
-            format!("`--json` and `--csv` both name `{}`; give each a file of its own", csv.display());
-        return Err(Failure::Usage(clash));
-    }
+    keep_apart(&[("--json", json), ("--csv", csv), ("--html", &reporting.html)])?;
+    reporting.check(&Results::figure_names())?;
     let baseline = arguments.baseline.as_deref().map(Results::open).transpose()?;
     let (bench, suite) = (plan(arguments, flags)?, suite(arguments)?);
     for program in suite.programs.iter().filter(|program| !bench.compiles(program)) {
@@ -49,6 +44,7 @@ pub fn bench(arguments: &arguments::Bench, flags: &CcFlags) -> Result<(), Failur
     )?;
     json.iter().try_for_each(|path| write(path, results.to_json()))?;
     csv.iter().try_for_each(|path| write(path, results.to_csv()))?;
+    reporting.write(|command| Report::of_bench(&results, command))?;
 
     let failures = results.rows.iter().filter_map(|row| Some((row, row.failure()?)));
     let mut problems: Vec<String> =

@@ -11,6 +11,7 @@ mod no_effect;
 mod outputs;
 mod print;
 mod repl;
+mod report;
 mod sorting;
 
 use std::process::ExitCode;

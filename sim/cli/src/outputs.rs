@@ -50,6 +50,20 @@ pub fn is_same_place(first: &Path, second: &Path) -> bool {
     resolved(first) == resolved(second)
 }
 
+/// Refuses two flags that name one output.
+pub fn keep_apart(outputs: &[(&str, &Option<PathBuf>)]) -> Result<(), Failure> {
+    let given: Vec<_> = outputs.iter().filter_map(|(flag, path)| Some((flag, path.as_ref()?))).collect();
+    for (index, (second, path)) in given.iter().enumerate() {
+        if let Some((first, _)) = given[..index].iter().find(|(_, other)| is_same_place(other, path)) {
+            let path = path.display();
+            return Err(Failure::Usage(format!(
+                "`{first}` and `{second}` both name `{path}`; give each a file of its own"
+            )));
+        }
+    }
+    Ok(())
+}
+
 /// Refuses to replace an input, or a file that is named like one. That is what a flag whose file name was
 /// forgotten would do.
 pub fn protect<'a>(

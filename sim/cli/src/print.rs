@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::io::{self, Write};
+use std::path::PathBuf;
 
 pub enum Failure {
     Usage(String),
@@ -13,6 +14,7 @@ pub enum Failure {
         bad: usize,
         runs: usize,
     },
+    Folder(PathBuf, io::Error),
     Input(io::Error),
     Output(io::Error),
 }
@@ -36,6 +38,7 @@ impl Display for Failure {
             Self::Library(error) => error.fmt(f),
             Self::Lab(error) => error.fmt(f),
             Self::Bench { bad, runs } => write!(f, "{bad} of {runs} runs failed or regressed"),
+            Self::Folder(path, error) => write!(f, "cannot make the folder `{}`: {error}", path.display()),
             Self::Input(error) => write!(f, "cannot read standard input: {error}"),
             Self::Output(error) => write!(f, "cannot write to standard output: {error}"),
         }

@@ -1,10 +1,11 @@
 //! Internal to millsim: suites of benchmarks, and their results.
 //!
-//! A [`Bench`] runs a [`Suite`] on some members and gives [`Results`], which can be saved, tabulated, and
-//! compared with earlier ones. It works through the public library, and must not know terminals.
+//! A [`Bench`] runs a [`Suite`] on some members and gives [`Results`], which can be saved, tabulated, compared
+//! with earlier ones, and drawn as a [`Report`]. It works through the public library, and must not know terminals.
 
 mod baseline;
 mod bench;
+mod report;
 mod results;
 mod suite;
 mod table;
@@ -15,6 +16,7 @@ use std::{fs, io};
 pub use baseline::{Change, Comparison};
 pub use bench::Bench;
 use millsim_members::Diagnostic;
+pub use report::{Chart, Entry, Plotting, Report, Scale};
 pub use results::{FORMAT, Figures, Means, MemberRecord, Results, Row, Verdict};
 pub use suite::{Benchmark, Content, Suite};
 pub use table::Table;

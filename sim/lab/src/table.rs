@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+use millsim::Statistics;
 use millsim_members::ops::SlotKind;
 
 use crate::{Figures, Means, MemberRecord, Results, Row};
@@ -11,13 +12,13 @@ use crate::{Figures, Means, MemberRecord, Results, Row};
 pub struct Table(pub Vec<Vec<String>>);
 
 /// A figure, and how to get it for a row and for a member.
-struct Column<'a> {
+pub(crate) struct Column<'a> {
     /// In CSV.
-    key: String,
+    pub key: String,
     /// For people, who are not shown a column that has none.
     heading: Option<&'a str>,
     decimals: usize,
-    figure: Box<dyn Fn(&Figures) -> f64 + 'a>,
+    pub figure: Box<dyn Fn(&Figures) -> f64 + 'a>,
     mean: Option<fn(&Means) -> f64>,
 }
 
@@ -44,7 +45,14 @@ impl<'a> Column<'a> {
 }
 
 impl Results {
-    fn columns(&self) -> Vec<Column<'_>> {
+    /// The numeric columns of a bench's CSV, for whoever has no results yet.
+    pub fn figure_names() -> Vec<String> {
+        let none = Self { format: 0, millsim: String::new(), flags: vec![], members: vec![], rows: vec![] };
+        let stalls = Statistics::causes().map(|cause| format!("stalls_{cause}"));
+        none.columns().into_iter().map(|column| column.key).chain(stalls).collect()
+    }
+
+    pub(crate) fn columns(&self) -> Vec<Column<'_>> {
         let mut columns = vec![
             Column::new("cycles", "cycles", |it| it.cycles as f64).with_mean(|it| it.cycles),
             Column::new("instructions", "issued", |it| it.instructions as f64)

@@ -119,6 +119,11 @@ impl Statistics {
         self.counters().into_iter().flat_map(|counters| counters.stalls.by_cause())
     }
 
+    /// The names that [`Self::stalls`] gives.
+    pub fn causes() -> impl Iterator<Item = &'static str> {
+        Counters::default().stalls.by_cause().into_iter().map(|(cause, _)| cause)
+    }
+
     /// The slots that the instructions filled, by kind, such as `("exu", 900)`. A gang fills all of its slots.
     pub fn filled_slots(&self) -> impl Iterator<Item = (&'static str, u64)> {
         self.counters().into_iter().flat_map(|counters| counters.filled_slots.by_kind())

@@ -41,6 +41,10 @@ fn slips_are_refused_before_anything_runs() {
         ("hello x.con", 1, "`bench` does not take"),
         ("hello --json x --csv ./x", 2, "both name"),
         ("hello --json - --csv -", 2, "both name"),
+        ("hello --csv x --html x", 2, "`--csv` and `--html` both name"),
+        ("hello --html x --plot-figure cylces", 2, "no figure `cylces`"),
+        ("hello --plot-figure cycles", 2, "--html"),
+        ("hello --plots notes.txt", 2, "takes a folder"),
         ("hello -m gold -m gold", 1, "leave one out"),
     ] {
         let ran = folder.millsim(&format!("bench {line}"));
@@ -61,4 +65,21 @@ fn idle_flags_and_rows_that_the_baseline_lacks_are_named() {
     folder.fails("bench -m gold -m tin hello.mill --baseline f.json", 0, "no figures for `hello` on tin");
     folder.ok("bench -m gold hello -O1 --json f.json");
     assert_eq!(folder.json("f.json")["flags"], serde_json::json!(["-O1"]));
+}
+
+#[test]
+fn a_report_has_the_figures_and_the_command() {
+    let folder = Folder::with(&[]);
+    let line = "bench -m gold -m tin hello --json b.json --html - --plots a/b --plot-figure stalls_fetch,slot_use_exu";
+    let page = folder.ok(line);
+    assert!(page.starts_with("<!DOCTYPE html>") && page.contains(&format!(">millsim {line}<")), "{page}");
+    for name in ["causes", "slots", "stalls_fetch", "slot_use_exu"] {
+        assert!(page.contains(&folder.text(&format!("a/b/{name}.svg"))), "{name}");
+    }
+    let tin = &folder.json("b.json")["rows"][1];
+    let filled = tin["filled_slots"]["flow"].as_f64().unwrap() / tin["instructions"].as_f64().unwrap();
+    assert!(folder.text("a/b/slots.svg").contains(&format!(">{filled:.2}/2<")));
+
+    folder.fails("bench -m gold hello --max-cycles 5 --html f.html --plots none", 1, "there are no plots");
+    assert!(folder.text("f.html").contains("stopped at the limit"));
 }

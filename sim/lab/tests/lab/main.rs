@@ -2,6 +2,9 @@
 
 mod baseline;
 mod bound;
+#[cfg(unix)]
+mod browser;
+mod report;
 mod results;
 mod suites;
 
