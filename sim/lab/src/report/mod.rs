@@ -98,7 +98,7 @@ impl Scale {
     /// `lines` have their measured points only.
     fn is_relative(self, lines: &[Vec<f64>]) -> bool {
         /// Under a line that is so many times higher, another looks flat.
-        const DWARFS: f64 = 4.0;
+        const DWARFS: f64 = 2.0;
         if self != Self::Auto {
             return self == Self::Relative;
         }

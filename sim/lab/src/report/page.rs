@@ -116,19 +116,27 @@ fn folded(summary: &str, body: &str) -> String {
     format!("<details><summary>{summary}</summary>\n{body}</details>\n")
 }
 
+/// Bars that share a scale stay together, if they fit in one part.
 fn in_parts(rows: &[&Entry], chart: impl Fn(&[&Entry]) -> String) -> String {
-    let mut parts = rows.chunks(MOST_BARS).map(|rows| (rows, figure(&chart(rows))));
-    let first = parts.next().map(|(_, chart)| chart).unwrap_or_default();
-    let label = |entry: &Entry| Escaped(&entry.names().collect::<Vec<_>>().join(", ")).to_string();
-    let rest: String = parts
-        .map(|(rows, chart)| {
-            folded(&format!("From {} to {}", label(rows[0]), label(rows[rows.len() - 1])), &chart)
-        })
-        .collect();
-    match rows.len().saturating_sub(MOST_BARS) {
-        0 => first,
-        more => first + &folded(&format!("{} more", number(more as f64)), &rest),
+    let mut parts: Vec<Vec<&Entry>> = Vec::new();
+    let lines = rows.chunk_by(|a, b| (&a.program, &a.member) == (&b.program, &b.member));
+    for bars in lines.flat_map(|line| line.chunks(MOST_BARS)) {
+        match parts.last_mut().filter(|part| part.len() + bars.len() <= MOST_BARS) {
+            Some(part) => part.extend(bars),
+            None => parts.push(bars.to_vec()),
+        }
     }
+    let Some((first, others)) = parts.split_first() else { return String::new() };
+    let label = |entry: &Entry| Escaped(&entry.names().collect::<Vec<_>>().join(", ")).to_string();
+    let named = |part: &Vec<&Entry>| {
+        folded(&format!("From {} to {}", label(part[0]), label(part[part.len() - 1])), &figure(&chart(part)))
+    };
+    let rest: String = match others {
+        [] => return figure(&chart(first)),
+        [only] => figure(&chart(only)),
+        _ => others.iter().map(named).collect(),
+    };
+    figure(&chart(first)) + &folded(&format!("{} more", number((rows.len() - first.len()) as f64)), &rest)
 }
 
 fn method(report: &Report) -> String {
@@ -140,7 +148,8 @@ fn method(report: &Report) -> String {
     let varied = if report.keys.is_empty() { "" } else { ", before any field was varied" };
     let mut body = format!(
         "<pre id=\"command\">{}</pre>\n<p>Measured by millsim {version}.{} Each run starts with empty caches and no \
-         predictions. These are the members{varied}; the built-in ones mark each parameter as published or assumed.</p>\n",
+         predictions. <code>millsim members NAME</code> says which of a built-in member's parameters are \
+         published, and which assumed. These are the members{varied}:</p>\n",
         Escaped(&command),
         flags("compiler", &report.flags),
     );

@@ -72,6 +72,7 @@ fn a_page_of_a_thousand_rows_sorts_and_keeps_names_as_text() {
         "name": HOSTILE.bytes().collect::<Vec<_>>(),
         "intruders": 0,
         "malformed_charts": 0,
+        "bars": 998,
         "ascending": ["50", "12,500", "failed", true],
         "descending": ["12,500", "50", "failed", true],
         "last_belt": "250",
