@@ -85,6 +85,16 @@ Examples:
   millsim bench -m tin -m gold main.c -- 1000
   millsim bench --csv results.csv suite.ron"))]
     Bench(Bench),
+    /// Run programs on every combination of some of a member's fields, here or on a cluster
+    #[command(after_help = format!("{CC_FLAGS}
+
+Examples:
+  millsim sweep --vary belt=8,16,32 --vary scratchpad=0..256:64 --csv belt.csv
+  millsim sweep -m gold --vary exu.slots=2..8 main.c -- 1000
+  millsim sweep --vary d1.kib=4..64:x2 --slurm --sbatch '-p short --time=30' suite.ron"))]
+    Sweep(crate::sweep::Sweep),
+    #[command(hide = true)]
+    SweepTask(crate::sweep::Task),
     /// List the built-in members, or print one as RON
     Members(Members),
     /// List the built-in programs, or print one's source

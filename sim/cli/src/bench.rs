@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use millsim::Member;
+use millsim::{Member, Specializer};
 use millsim_lab::{Bench, Comparison, Report, Results, Suite};
 
 use crate::cc_flags::CcFlags;
@@ -24,7 +24,7 @@ pub fn bench(arguments: &arguments::Bench, flags: &CcFlags) -> Result<(), Failur
     keep_apart(&[("--json", json), ("--csv", csv), ("--html", &reporting.html)])?;
     reporting.check(&Results::figure_names())?;
     let baseline = arguments.baseline.as_deref().map(Results::open).transpose()?;
-    let (bench, suite) = (plan(arguments, flags)?, suite(arguments)?);
+    let (bench, suite) = (plan(arguments, flags)?, suite(inputs, &arguments.arguments)?);
     for program in suite.programs.iter().filter(|program| !bench.compiles(program)) {
         no_effect::bench_flags(program, &arguments.tools, flags);
     }
@@ -68,16 +68,16 @@ pub fn bench(arguments: &arguments::Bench, flags: &CcFlags) -> Result<(), Failur
     }
 }
 
-fn suite(arguments: &arguments::Bench) -> Result<Suite, Failure> {
+pub fn suite(inputs: &[PathBuf], arguments: &[String]) -> Result<Suite, Failure> {
     let is_suite = |input: &PathBuf| input.extension().is_some_and(|extension| extension == "ron");
-    if !arguments.arguments.is_empty() && arguments.inputs.iter().all(is_suite) {
+    if !arguments.is_empty() && inputs.iter().all(is_suite) {
         return Err(Failure::Usage("a suite gives its programs their arguments, so it takes none".into()));
     }
-    let mut suite = if arguments.inputs.is_empty() { Suite::builtin() } else { Suite::default() };
-    for (index, input) in arguments.inputs.iter().enumerate() {
+    let mut suite = if inputs.is_empty() { Suite::builtin() } else { Suite::default() };
+    for (index, input) in inputs.iter().enumerate() {
         let word = input.as_os_str();
         let may_be_argument = index > 0 && !is_source(word) && !has_extension(word, &["ron", "mill"]);
-        let found = Suite::find(input, &arguments.arguments).map_err(|error| match may_be_argument {
+        let found = Suite::find(input, arguments).map_err(|error| match may_be_argument {
             true => Failure::Usage(format!("{error}\n  a program's arguments go after `--`")),
             false => error.into(),
         });
@@ -91,12 +91,21 @@ fn plan(arguments: &arguments::Bench, flags: &CcFlags) -> Result<Bench, Failure>
     let names = if arguments.members.is_empty() { &all } else { &arguments.members };
     let specializers =
         names.iter().map(|name| specializer(member(name, &arguments.settings)?, &arguments.tuning, flags));
+    on(specializers.collect::<Result<_, _>>()?, arguments.max_cycles, &arguments.tools, flags)
+}
+
+pub fn on(
+    specializers: Vec<Specializer>,
+    max_cycles: Option<u64>,
+    tools: &arguments::Tools,
+    flags: &CcFlags,
+) -> Result<Bench, Failure> {
     Ok(Bench {
-        compiler: compiler(&arguments.tools, flags)?,
-        specializers: specializers.collect::<Result<_, _>>()?,
+        compiler: compiler(tools, flags)?,
+        specializers,
         // `-Os` alone is for the specializer, and should not call for a clang.
-        recompile: arguments.tools.vector_bytes.is_some() || flags.for_clang.iter().any(|flag| flag != "-Os"),
-        max_cycles: arguments.max_cycles,
+        recompile: tools.vector_bytes.is_some() || flags.for_clang.iter().any(|flag| flag != "-Os"),
+        max_cycles,
     })
 }
 

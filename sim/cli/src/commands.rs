@@ -282,7 +282,7 @@ pub fn only_member(Target { members, settings, .. }: &Target) -> Result<Member, 
     match members.iter().find(|name| **name != members[0]) {
         None => member(&members[0], settings),
         Some(other) => Err(Failure::Usage(format!(
-            "`-m` names both `{}` and `{}`\n  only `bench` takes several members; give this command once for each",
+            "`-m` names both `{}` and `{}`\n  only `bench` and `sweep` take several members; give this command once for each",
             members[0].display(),
             other.display()
         ))),

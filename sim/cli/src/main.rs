@@ -13,6 +13,7 @@ mod print;
 mod repl;
 mod report;
 mod sorting;
+mod sweep;
 
 use std::process::ExitCode;
 
@@ -57,6 +58,8 @@ fn main() -> ExitCode {
         Command::Specialize(specialize) => commands::specialize(&specialize, &words.cc),
         Command::Module(command) => module::module(&command, &words.cc),
         Command::Bench(bench) => bench::bench(&bench, &words.cc),
+        Command::Sweep(sweep) => sweep::sweep(&sweep, &words.cc),
+        Command::SweepTask(task) => sweep::task(&task),
         Command::Members(members) => commands::members(&members),
         Command::Examples(examples) => commands::examples(&examples),
     };

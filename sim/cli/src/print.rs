@@ -15,6 +15,11 @@ pub enum Failure {
         runs: usize,
     },
     Folder(PathBuf, io::Error),
+    /// So many of a sweep's points failed or were not finished.
+    Sweep {
+        bad: usize,
+        points: usize,
+    },
     Input(io::Error),
     Output(io::Error),
 }
@@ -39,6 +44,7 @@ impl Display for Failure {
             Self::Lab(error) => error.fmt(f),
             Self::Bench { bad, runs } => write!(f, "{bad} of {runs} runs failed or regressed"),
             Self::Folder(path, error) => write!(f, "cannot make the folder `{}`: {error}", path.display()),
+            Self::Sweep { bad, points } => write!(f, "{bad} of {points} points failed or are unfinished"),
             Self::Input(error) => write!(f, "cannot read standard input: {error}"),
             Self::Output(error) => write!(f, "cannot write to standard output: {error}"),
         }

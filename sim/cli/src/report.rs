@@ -47,6 +47,10 @@ impl Reporting {
     /// Finds slips before any time is spent. `columns` are the figures that the results will have.
     pub fn check(&self, columns: &[String]) -> Result<(), Failure> {
         self.plotting().check(columns).map_err(|error| Failure::Usage(error.to_string()))?;
+        self.check_folder()
+    }
+
+    pub fn check_folder(&self) -> Result<(), Failure> {
         match self.plots.as_deref().filter(|it| it.is_file() || *it == Path::new(STANDARD_OUTPUT)) {
             Some(file) => {
                 Err(Failure::Usage(format!("`--plots` takes a folder, and `{}` is none", file.display())))

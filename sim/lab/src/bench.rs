@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use millsim::{Compiler, Ending, Module, Outcome, Run, Specializer};
+use millsim::{Compiler, Ending, Image, Module, Outcome, Run, Specializer};
 use millsim_members::Diagnostic;
 use rayon::prelude::*;
 use tempfile::TempDir;
@@ -20,11 +20,11 @@ pub struct Bench {
 }
 
 /// A program that is ready for any member.
-struct Built<'a> {
-    benchmark: &'a Benchmark,
-    module: Module,
-    input: Vec<u8>,
-    output: Option<Vec<u8>>,
+pub(crate) struct Built<'a> {
+    pub benchmark: &'a Benchmark,
+    pub module: Module,
+    pub input: Vec<u8>,
+    pub output: Option<Vec<u8>>,
 }
 
 impl Bench {
@@ -41,19 +41,7 @@ impl Bench {
 
     /// `progress` sees each row as it is done. The results have them in order, member by member.
     pub fn run(&self, suite: &Suite, progress: impl Fn(&Row) + Sync) -> Result<Results, Error> {
-        let twice = |what: &str, name: &str, advice: &str| {
-            Diagnostic::new(format!("two {what} are named `{name}`"))
-                .advice(format!("results go by name, so {advice}"))
-        };
-        if let Some(name) = repeated(suite.programs.iter().map(Benchmark::name)) {
-            let advice = "leave one out, rename its file, or list it in a suite with another `name`";
-            return Err(twice("programs", name, advice).into());
-        }
-        if let Some(name) = repeated(self.specializers.iter().map(|it| it.member().name())) {
-            return Err(
-                twice("members", name, "leave one out, or use a member file with another `name`").into()
-            );
-        }
+        self.check_names(suite)?;
         let built: Vec<_> = suite.programs.par_iter().map(|benchmark| self.build(benchmark)).collect();
         let programs = || suite.programs.iter().zip(&built);
         let jobs: Vec<_> =
@@ -72,7 +60,24 @@ impl Bench {
         Ok(Results::new(self, suite, rows.collect()))
     }
 
-    fn build<'a>(&self, benchmark: &'a Benchmark) -> Result<Built<'a>, Error> {
+    pub(crate) fn check_names(&self, suite: &Suite) -> Result<(), Error> {
+        let twice = |what: &str, name: &str, advice: &str| {
+            Diagnostic::new(format!("two {what} are named `{name}`"))
+                .advice(format!("results go by name, so {advice}"))
+        };
+        if let Some(name) = repeated(suite.programs.iter().map(Benchmark::name)) {
+            let advice = "leave one out, rename its file, or list it in a suite with another `name`";
+            return Err(twice("programs", name, advice).into());
+        }
+        if let Some(name) = repeated(self.specializers.iter().map(|it| it.member().name())) {
+            return Err(
+                twice("members", name, "leave one out, or use a member file with another `name`").into()
+            );
+        }
+        Ok(())
+    }
+
+    pub(crate) fn build<'a>(&self, benchmark: &'a Benchmark) -> Result<Built<'a>, Error> {
         let (input, output) = (benchmark.input()?, benchmark.expected_output()?);
         let mut compiler = self.compiler.clone().flags(&benchmark.flags);
         if let Some(bytes) = benchmark.vector_bytes {
@@ -92,12 +97,7 @@ impl Bench {
     }
 
     fn measure(&self, built: &Built, specializer: &Specializer) -> Result<Verdict, Error> {
-        let image = match built.benchmark.flags.iter().rfind(|flag| flag.starts_with("-O")) {
-            Some(level) => {
-                specializer.clone().for_size(level == "-Os" || level == "-Oz").image(&built.module)?
-            }
-            None => specializer.image(&built.module)?,
-        };
+        let image = built.image(specializer)?;
         let limit = self.max_cycles.unwrap_or(u64::MAX);
         let outcome = built.in_own_folder(|run| run.max_cycles(limit).simulate(&image))?;
         if let Some(failure) = built.flaw(&outcome) {
@@ -113,8 +113,20 @@ fn scratch() -> Result<TempDir, Error> {
 }
 
 impl Built<'_> {
+    pub fn image(&self, specializer: &Specializer) -> Result<Image, Error> {
+        Ok(match self.benchmark.flags.iter().rfind(|flag| flag.starts_with("-O")) {
+            Some(level) => {
+                specializer.clone().for_size(level == "-Os" || level == "-Oz").image(&self.module)?
+            }
+            None => specializer.image(&self.module)?,
+        })
+    }
+
     /// Runs are parallel, so none may see what another writes.
-    fn in_own_folder<T>(&self, engine: impl FnOnce(Run) -> Result<T, millsim::Error>) -> Result<T, Error> {
+    pub fn in_own_folder<T>(
+        &self,
+        engine: impl FnOnce(Run) -> Result<T, millsim::Error>,
+    ) -> Result<T, Error> {
         let (folder, benchmark) = (scratch()?, self.benchmark);
         for file in &benchmark.files {
             let copy = folder.path().join(file);
@@ -127,7 +139,7 @@ impl Built<'_> {
         Ok(engine(run.input(self.input.clone()).current_directory(folder.path()))?)
     }
 
-    fn flaw(&self, outcome: &Outcome) -> Option<String> {
+    pub fn flaw(&self, outcome: &Outcome) -> Option<String> {
         let wanted = self.benchmark.status;
         match &outcome.ending {
             _ if i32::from(outcome.ending.status()) == wanted && outcome.ending != Ending::Limit => {}

@@ -1,13 +1,15 @@
 //! Internal to millsim: suites of benchmarks, and their results.
 //!
 //! A [`Bench`] runs a [`Suite`] on some members and gives [`Results`], which can be saved, tabulated, compared
-//! with earlier ones, and drawn as a [`Report`]. It works through the public library, and must not know terminals.
+//! with earlier ones, and drawn as a [`Report`]. A [`sweep`] does the same for many variants of those members.
+//! Both work through the public library, and must not know terminals.
 
 mod baseline;
 mod bench;
 mod report;
 mod results;
 mod suite;
+pub mod sweep;
 mod table;
 
 use std::path::{Path, PathBuf};
@@ -26,6 +28,8 @@ pub use table::Table;
 pub enum Error {
     #[error("cannot read `{}`: {source}", path.display())]
     Read { path: PathBuf, source: io::Error },
+    #[error("cannot write `{}`: {source}", path.display())]
+    Write { path: PathBuf, source: io::Error },
     #[error("cannot use a temporary folder: {0}")]
     Scratch(io::Error),
     #[error(transparent)]

@@ -85,7 +85,7 @@ pub struct Means {
 }
 
 /// Hosts' logarithms differ in their last bits, and saved results should not.
-fn rounded(figure: f64) -> f64 {
+pub(crate) fn rounded(figure: f64) -> f64 {
     (figure * 1e4).round() / 1e4
 }
 

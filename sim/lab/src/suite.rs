@@ -109,7 +109,8 @@ impl Suite {
             program.example =
                 program.named_example().filter(|example| !folder.join(example.name()).is_file());
             if program.has_source(&["con"]) {
-                let refusal = format!("`{}` is conAsm, which `bench` does not take", program.name());
+                let refusal =
+                    format!("`{}` is conAsm, which `bench` does not take, nor `sweep`", program.name());
                 let advice =
                     "it is one member's code and has no lower bound; measure it with `millsim run --stats`";
                 return Err(Diagnostic::new(refusal).advice(advice).into());

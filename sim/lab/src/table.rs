@@ -131,7 +131,7 @@ impl Results {
 }
 
 /// A spreadsheet would run a cell that starts like a formula, unless an apostrophe comes first.
-fn as_text(name: &str) -> String {
+pub(crate) fn as_text(name: &str) -> String {
     if name.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{name}") } else { name.into() }
 }
 

@@ -13,6 +13,7 @@ mod run;
 #[cfg(all(unix, feature = "tui"))]
 mod screen;
 mod specialize;
+mod sweep;
 
 use std::fs;
 use std::io::Write;
