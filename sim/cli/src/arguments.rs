@@ -355,6 +355,8 @@ pub struct Bench {
     #[arg(long, value_name = "N")]
     pub max_cycles: Option<u64>,
     #[command(flatten)]
+    pub measure: Measure,
+    #[command(flatten)]
     pub tools: Tools,
 }
 

@@ -91,12 +91,19 @@ fn plan(arguments: &arguments::Bench, flags: &CcFlags) -> Result<Bench, Failure>
     let names = if arguments.members.is_empty() { &all } else { &arguments.members };
     let specializers =
         names.iter().map(|name| specializer(member(name, &arguments.settings)?, &arguments.tuning, flags));
-    on(specializers.collect::<Result<_, _>>()?, arguments.max_cycles, &arguments.tools, flags)
+    on(
+        specializers.collect::<Result<_, _>>()?,
+        arguments.max_cycles,
+        &arguments.measure,
+        &arguments.tools,
+        flags,
+    )
 }
 
 pub fn on(
     specializers: Vec<Specializer>,
     max_cycles: Option<u64>,
+    measure: &arguments::Measure,
     tools: &arguments::Tools,
     flags: &CcFlags,
 ) -> Result<Bench, Failure> {
@@ -104,8 +111,11 @@ pub fn on(
         compiler: compiler(tools, flags)?,
         specializers,
         // `-Os` alone is for the specializer, and should not call for a clang.
-        recompile: tools.vector_bytes.is_some() || flags.for_clang.iter().any(|flag| flag != "-Os"),
+        recompile: measure.region().is_some()
+            || tools.vector_bytes.is_some()
+            || flags.for_clang.iter().any(|flag| flag != "-Os"),
         max_cycles,
+        region: measure.region().cloned(),
     })
 }
 

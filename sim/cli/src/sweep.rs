@@ -144,15 +144,8 @@ fn describe(arguments: &Sweep, flags: &CcFlags) -> Result<sweep::Sweep, Failure>
         arguments.members.iter().map(|name| specializer(Member::find(name)?, &arguments.tuning, flags));
     let specializers = specializers.collect::<Result<_, _>>()?;
     let lost = |source| millsim_lab::Error::Read { path: "millsim".into(), source };
-    let mut bench = bench::on(specializers, arguments.max_cycles, &arguments.tools, flags)?;
-    let region = arguments.measure.region().cloned();
-    if let Some(region) = &region {
-        bench.compiler = bench.compiler.out_of_line(region.functions());
-        bench.recompile = true;
-    }
     Ok(sweep::Sweep {
-        bench,
-        region,
+        bench: bench::on(specializers, arguments.max_cycles, &arguments.measure, &arguments.tools, flags)?,
         check: arguments.tuning.check,
         settings: arguments.settings.settings.clone(),
         axes: arguments.axes.clone(),

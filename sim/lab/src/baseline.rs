@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use millsim::Region;
 use millsim_members::Diagnostic;
 
 use crate::results::{geometric_mean, ratio};
@@ -23,6 +24,12 @@ pub struct Change<'a> {
 impl<'a> Comparison<'a> {
     /// Rows are matched by the names of their programs and members. It is an error if none can be.
     pub fn new(baseline: &'a Results, results: &'a Results) -> Result<Self, Error> {
+        if baseline.region != results.region {
+            let [before, now] = [baseline, results]
+                .map(|it| it.region.as_ref().map_or("in whole runs".into(), Region::to_string));
+            let apart = Diagnostic::new(format!("the baseline has the cycles {before}, and these are {now}"));
+            return Err(apart.advice("measure the region that it was made with").into());
+        }
         let earlier = |row: &Row| {
             baseline.rows.iter().find(|old| (&old.program, &old.member) == (&row.program, &row.member))
         };

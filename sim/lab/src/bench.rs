@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use millsim::{Compiler, Ending, Image, Module, Outcome, Run, Specializer};
+use millsim::{Compiler, Ending, Image, Module, Outcome, Region, Run, Specializer};
 use millsim_members::Diagnostic;
 use rayon::prelude::*;
 use tempfile::TempDir;
@@ -17,6 +17,8 @@ pub struct Bench {
     /// Whether built-in programs are compiled from their sources, so that the compiler's flags count.
     pub recompile: bool,
     pub max_cycles: Option<u64>,
+    /// What the figures are restricted to. There is then no lower bound.
+    pub region: Option<Region>,
 }
 
 /// A program that is ready for any member.
@@ -79,7 +81,11 @@ impl Bench {
 
     pub(crate) fn build<'a>(&self, benchmark: &'a Benchmark) -> Result<Built<'a>, Error> {
         let (input, output) = (benchmark.input()?, benchmark.expected_output()?);
-        let mut compiler = self.compiler.clone().flags(&benchmark.flags);
+        let mut compiler = self
+            .compiler
+            .clone()
+            .flags(&benchmark.flags)
+            .out_of_line(self.region.iter().flat_map(Region::functions));
         if let Some(bytes) = benchmark.vector_bytes {
             compiler = compiler.vector_bytes(bytes)?;
         }
@@ -98,12 +104,12 @@ impl Bench {
 
     fn measure(&self, built: &Built, specializer: &Specializer) -> Result<Verdict, Error> {
         let image = built.image(specializer)?;
-        let limit = self.max_cycles.unwrap_or(u64::MAX);
-        let outcome = built.in_own_folder(|run| run.max_cycles(limit).simulate(&image))?;
+        let outcome = built.simulate(&image, self.max_cycles, self.region.as_ref())?;
         if let Some(failure) = built.flaw(&outcome) {
             return Ok(Verdict::Failed { failure });
         }
-        let bound = built.in_own_folder(|run| run.lower_bound(&built.module, specializer.member()))?;
+        let bound = || built.in_own_folder(|run| run.lower_bound(&built.module, specializer.member()));
+        let bound = self.region.is_none().then(bound).transpose()?;
         Ok(Verdict::Measured(Figures::new(&outcome.statistics, &image, bound)))
     }
 }
@@ -119,6 +125,20 @@ impl Built<'_> {
                 specializer.clone().for_size(level == "-Os" || level == "-Oz").image(&self.module)?
             }
             None => specializer.image(&self.module)?,
+        })
+    }
+
+    pub fn simulate(
+        &self,
+        image: &Image,
+        max_cycles: Option<u64>,
+        region: Option<&Region>,
+    ) -> Result<Outcome, Error> {
+        // A row has no place for a note, so a function that is only partly seen is a failure.
+        region.iter().try_for_each(|region| region.check(image))?;
+        self.in_own_folder(|run| {
+            let run = run.max_cycles(max_cycles.unwrap_or(u64::MAX));
+            region.cloned().into_iter().fold(run, Run::measure).simulate(image)
         })
     }
 
@@ -146,6 +166,9 @@ impl Built<'_> {
             Ending::Abort(story) | Ending::Fault(story) => return Some(format!("fault: {story}")),
             Ending::Limit => return Some("stopped at the limit set by --max-cycles".into()),
             ending => return Some(format!("exited with status {}, not {wanted}", ending.status())),
+        }
+        if outcome.statistics.visits() == Some(0) {
+            return Some("the run never entered the region".into());
         }
         let expected = self.output.as_ref().filter(|expected| **expected != outcome.output)?;
         let [mut found, mut expected] =

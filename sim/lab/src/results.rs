@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use millsim::{Image, Statistics};
+use millsim::{Image, Region, Statistics};
 use millsim_members::Diagnostic;
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +19,9 @@ pub struct Results {
     pub millsim: String,
     /// The compiler's, for every program that was compiled. Empty if none was.
     pub flags: Vec<String>,
+    /// What the figures are restricted to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub region: Option<Region>,
     pub members: Vec<MemberRecord>,
     pub rows: Vec<Row>,
 }
@@ -54,8 +57,13 @@ pub enum Verdict {
 pub struct Figures {
     pub cycles: u64,
     pub instructions: u64,
-    pub bound: u64,
-    pub instructions_over_bound: f64,
+    /// A region has none. The field has to be there all the same.
+    #[serde(deserialize_with = "Option::deserialize")]
+    pub bound: Option<u64>,
+    pub instructions_over_bound: Option<f64>,
+    /// Of the region, if there is one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub visits: Option<u64>,
     /// The ops that are not upkeep.
     pub useful_ops: u64,
     pub useful_ops_per_cycle: f64,
@@ -77,8 +85,8 @@ pub struct Figures {
 pub struct Means {
     pub cycles: f64,
     pub instructions: f64,
-    pub bound: f64,
-    pub instructions_over_bound: f64,
+    pub bound: Option<f64>,
+    pub instructions_over_bound: Option<f64>,
     pub useful_ops_per_cycle: f64,
     pub program_bytes: f64,
     pub library_bytes: f64,
@@ -103,7 +111,7 @@ fn by_name(counts: impl Iterator<Item = (&'static str, u64)>) -> BTreeMap<String
 }
 
 impl Figures {
-    pub(crate) fn new(statistics: &Statistics, image: &Image, bound: u64) -> Self {
+    pub(crate) fn new(statistics: &Statistics, image: &Image, bound: Option<u64>) -> Self {
         let [cycles, instructions, upkeep_ops] =
             [statistics.cycles(), statistics.instructions(), statistics.upkeep_ops()]
                 .map(|it| it.unwrap_or(0));
@@ -112,7 +120,8 @@ impl Figures {
             cycles,
             instructions,
             bound,
-            instructions_over_bound: rounded(ratio(instructions, bound)),
+            instructions_over_bound: bound.map(|bound| rounded(ratio(instructions, bound))),
+            visits: statistics.visits(),
             useful_ops,
             useful_ops_per_cycle: rounded(ratio(useful_ops, cycles)),
             upkeep_ops,
@@ -142,11 +151,15 @@ impl Row {
 impl Means {
     fn of(all: &[&Figures]) -> Self {
         let mean = |figure: fn(&Figures) -> f64| geometric_mean(all.iter().copied().map(figure));
+        let mean_if_all = |figure: fn(&Figures) -> Option<f64>| {
+            let figures: Option<Vec<f64>> = all.iter().copied().map(figure).collect();
+            figures.map(|figures| geometric_mean(figures.into_iter()))
+        };
         Self {
             cycles: mean(|it| it.cycles as f64),
             instructions: mean(|it| it.instructions as f64),
-            bound: mean(|it| it.bound as f64),
-            instructions_over_bound: mean(|it| ratio(it.instructions, it.bound)),
+            bound: mean_if_all(|it| Some(it.bound? as f64)),
+            instructions_over_bound: mean_if_all(|it| Some(ratio(it.instructions, it.bound?))),
             useful_ops_per_cycle: mean(|it| ratio(it.useful_ops, it.cycles)),
             program_bytes: mean(|it| it.program_bytes as f64),
             library_bytes: mean(|it| it.library_bytes as f64),
@@ -166,7 +179,14 @@ impl Results {
         let is_heeded = suite.programs.iter().any(|program| bench.compiles(program));
         let flags = if is_heeded { bench.compiler.given_flags() } else { Vec::new() };
         let members = members.collect();
-        Self { format: FORMAT, millsim: millsim::VERSION.into(), flags, members, rows }
+        Self {
+            format: FORMAT,
+            millsim: millsim::VERSION.into(),
+            flags,
+            region: bench.region.clone(),
+            members,
+            rows,
+        }
     }
 
     pub fn open(path: &Path) -> Result<Self, Error> {

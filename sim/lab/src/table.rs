@@ -47,7 +47,14 @@ impl<'a> Column<'a> {
 impl Results {
     /// The numeric columns of a bench's CSV, for whoever has no results yet.
     pub fn figure_names() -> Vec<String> {
-        let none = Self { format: 0, millsim: String::new(), flags: vec![], members: vec![], rows: vec![] };
+        let none = Self {
+            format: 0,
+            millsim: String::new(),
+            flags: vec![],
+            region: None,
+            members: vec![],
+            rows: vec![],
+        };
         let stalls = Statistics::causes().map(|cause| format!("stalls_{cause}"));
         none.columns().into_iter().map(|column| column.key).chain(stalls).collect()
     }
@@ -57,16 +64,22 @@ impl Results {
             Column::new("cycles", "cycles", |it| it.cycles as f64).with_mean(|it| it.cycles),
             Column::new("instructions", "issued", |it| it.instructions as f64)
                 .with_mean(|it| it.instructions),
-            Column::unshown("bound", |it| it.bound as f64),
-            Column::new("instructions_over_bound", "/bound", |it| it.instructions_over_bound)
-                .with_mean(|it| it.instructions_over_bound)
-                .fractional(),
+            Column::unshown("bound", |it| it.bound.unwrap_or_default() as f64),
+            Column::new("instructions_over_bound", "/bound", |it| {
+                it.instructions_over_bound.unwrap_or_default()
+            })
+            .with_mean(|it| it.instructions_over_bound.unwrap_or_default())
+            .fractional(),
             Column::unshown("useful_ops", |it| it.useful_ops as f64),
             Column::new("useful_ops_per_cycle", "ops/cycle", |it| it.useful_ops_per_cycle)
                 .with_mean(|it| it.useful_ops_per_cycle)
                 .fractional(),
             Column::new("upkeep_ops", "upkeep", |it| it.upkeep_ops as f64),
         ];
+        if self.region.is_some() {
+            columns.retain(|column| !column.key.ends_with("bound"));
+            columns.insert(2, Column::new("visits", "visits", |it| it.visits.unwrap_or_default() as f64));
+        }
         let stalls = || self.rows.iter().filter_map(Row::figures).flat_map(|figures| &figures.stalls);
         for cause in stalls().map(|(cause, _)| cause).collect::<BTreeSet<_>>() {
             let cycles = move |it: &Figures| it.stalls.get(cause).copied().unwrap_or(0) as f64;

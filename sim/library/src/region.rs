@@ -10,7 +10,7 @@ use millsim_members::image::RoutineInfo;
 use millsim_members::program::Scope;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Message};
+use crate::{Error, Image, Message};
 
 /// The part of a run that [`Run::measure`](crate::Run::measure) restricts its figures to. All visits are summed.
 ///
@@ -50,7 +50,18 @@ impl Region {
         }
     }
 
-    pub(crate) fn bounds(&self, routines: &[RoutineInfo], note: &dyn Fn(&str)) -> Result<Bounds, Error> {
+    /// Whether the image has its functions, and no inlined copies of them. A run only [notes](crate::Run::on_note) such copies.
+    pub fn check(&self, image: &Image) -> Result<(), Error> {
+        let mut missed = None;
+        self.bounds(&image.content.routines, &mut |note| missed = Some(Message::of(note)))?;
+        missed.map_or(Ok(()), |note| Err(Error::Input(note)))
+    }
+
+    pub(crate) fn bounds(
+        &self,
+        routines: &[RoutineInfo],
+        note: &mut dyn FnMut(&str),
+    ) -> Result<Bounds, Error> {
         match self {
             Self::Function(name) => entries(name, routines, note).map(Bounds::Calls),
             Self::Between(start, stop) => {
@@ -65,9 +76,9 @@ impl Region {
     }
 }
 
-fn entries(name: &str, routines: &[RoutineInfo], note: &dyn Fn(&str)) -> Result<Vec<u64>, Error> {
-    const KEEP: &str = "a function of C or genAsm is kept out of line if its source is among the inputs; \
-                        in a module or in Rust it has to be marked `noinline` or `#[inline(never)]`";
+fn entries(name: &str, routines: &[RoutineInfo], note: &mut dyn FnMut(&str)) -> Result<Vec<u64>, Error> {
+    const KEEP: &str = "give its C source as an input (`millsim examples` has the built-in programs'), \
+                        or mark it `noinline` or `#[inline(never)]`";
     let (own, others): (Vec<_>, Vec<_>) =
         routines.iter().partition(|routine| is_called(name, &routine.name, &routine.scopes));
     let has_copy = |routine: &&RoutineInfo| routine.scopes.iter().any(|scope| &*scope.function == name);

@@ -193,8 +193,8 @@ impl Run {
     }
 
     fn in_region(&self, image: &Image, profiles: bool) -> Result<(Outcome, Vec<Charge>), Error> {
-        let note = |note: &str| self.options.notes.iter().for_each(|sink| sink(note));
-        let bounds = self.region.as_ref().map(|region| region.bounds(&image.content.routines, &note));
+        let mut note = |note: &str| self.options.notes.iter().for_each(|sink| sink(note));
+        let bounds = self.region.as_ref().map(|region| region.bounds(&image.content.routines, &mut note));
         let bounds = bounds.unwrap_or(Ok(Bounds::WholeRun))?;
         let mut measured = Default::default();
         let mut outcome = self.on_machine(image, |machine, limit| {

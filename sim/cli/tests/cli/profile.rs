@@ -40,3 +40,27 @@ fn slips_are_explained() {
     folder.fails("run hello --profile p --stats p", 2, "a file of its own");
     folder.fails("run --profile main.c hello", 2, "looks like an input");
 }
+
+#[test]
+fn other_commands_count_the_same_region() {
+    let folder = Folder::with(&[("main.c", PROGRAM)]);
+    folder.ok("run main.c --measure square --stats stats.json");
+    let cycles = &folder.json("stats.json")["cycles"];
+    let table = folder.ok("bench -m silver main.c --measure square --json bench.json");
+    assert!(table.contains("visits") && !table.contains("bound"), "{table}");
+    let row = &folder.json("bench.json")["rows"][0];
+    assert!(row["cycles"] == *cycles && row["visits"] == 5 && row["bound"].is_null(), "{row}");
+    folder.ok("bench -m silver main.c --measure square --baseline bench.json");
+    folder.fails(
+        "bench -m silver main.c --baseline bench.json",
+        1,
+        "the baseline has the cycles in `square`",
+    );
+    folder.fails("bench -m silver main.c --measure rarely", 1, "never entered the region");
+
+    // The second sweep must not take the first's saved result for its own.
+    for (function, visits) in [("main", 1), ("square", 5)] {
+        folder.ok(&format!("sweep main.c --vary latency.dram=100 --measure {function} --json sweep.json"));
+        assert_eq!(folder.json("sweep.json")["data"][0]["region_visits"], visits);
+    }
+}

@@ -18,7 +18,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use axis::{Axis, Setting};
-use millsim::Region;
 use millsim_members::{Diagnostic, Member};
 pub use point::Finding;
 use point::{Hash, Method, Point, Program};
@@ -41,8 +40,6 @@ pub struct Sweep {
     /// For every point. They apply together with the axes, so only the outcome has to be valid.
     pub settings: Vec<Setting>,
     pub axes: Vec<Axis>,
-    /// The part of each run that counts.
-    pub region: Option<Region>,
     /// Whether to work out the lower bound too.
     pub bound: bool,
     /// Whether to discard the saved failures of its points.
@@ -95,7 +92,7 @@ impl Sweep {
             build: point::hash(read(&self.executable)?),
             specializer_flags: self.bench.specializers[0].flags(),
             check: self.check,
-            region: self.region.clone(),
+            region: self.bench.region.clone(),
             bound: self.bound,
             max_cycles: self.bench.max_cycles,
         });

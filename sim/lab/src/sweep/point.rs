@@ -114,18 +114,11 @@ impl Point {
 
     fn measure(&self, built: &Built) -> Result<Finding, Error> {
         let image = built.image(&self.specializer()?)?;
-        let limit = self.method.max_cycles.unwrap_or(u64::MAX);
-        let outcome = built.in_own_folder(|run| match &self.method.region {
-            Some(region) => run.max_cycles(limit).measure(region.clone()).simulate(&image),
-            None => run.max_cycles(limit).simulate(&image),
-        })?;
+        let outcome = built.simulate(&image, self.method.max_cycles, self.method.region.as_ref())?;
         if let Some(failure) = built.flaw(&outcome) {
             return Ok(Finding::Failed(failure));
         }
         let statistics = &outcome.statistics;
-        if let (Some(region), Some(0)) = (&self.method.region, statistics.visits()) {
-            return Ok(Finding::Failed(format!("the run never entered the region {region}")));
-        }
         let mut figures = counts(statistics);
         let (upkeep_ops, library_bytes) = (statistics.upkeep_ops().unwrap_or(0), image.library_code_bytes());
         figures.extend([

@@ -31,7 +31,7 @@ fn no_program_takes_more_cycles_than_in_the_baseline() {
 #[track_caller]
 fn assert_sound(row: &Row) {
     let figures = row.figures().unwrap_or_else(|| panic!("{row:#?}"));
-    assert!((1..=figures.instructions).contains(&figures.bound), "{row:#?}");
+    assert!((1..=figures.instructions).contains(&figures.bound.unwrap()), "{row:#?}");
     assert_eq!(figures.cycles, figures.instructions + figures.stalls.values().sum::<u64>());
     assert!(
         figures.filled_slots.values().sum::<u64>() >= figures.useful_ops + figures.upkeep_ops,

@@ -19,5 +19,11 @@ fn fixture(name: &str) -> PathBuf {
 
 fn bench_on(members: &[&str]) -> Bench {
     let specializers = members.iter().map(|name| Specializer::new(Member::builtin(name).unwrap())).collect();
-    Bench { compiler: Compiler::new(), specializers, recompile: false, max_cycles: Some(100_000_000) }
+    Bench {
+        compiler: Compiler::new(),
+        specializers,
+        recompile: false,
+        max_cycles: Some(100_000_000),
+        region: None,
+    }
 }
