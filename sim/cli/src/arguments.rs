@@ -391,6 +391,9 @@ fn setting(text: &str) -> Result<(String, String), &'static str> {
 }
 
 fn function_region(text: &str) -> Result<Region, &'static str> {
+    if text.contains(',') {
+        return Err("it is one function's name; --measure-between takes START,STOP");
+    }
     (!text.is_empty()).then(|| Region::Function(text.into())).ok_or("it is a function's name, such as main")
 }
 

@@ -31,6 +31,7 @@ pub fn run(arguments: Run, flags: &CcFlags) -> Result<ExitCode, Failure> {
     let Run { inputs, target, tools, .. } = &arguments;
     for path in arguments.stats.iter().chain(&arguments.trace).chain(&arguments.profile) {
         protect(inputs.iter().chain(&target.members), path, Kind::Report)?;
+        crate::outputs::try_out(path)?;
     }
     if let Some((stats, profile)) = arguments.stats.as_ref().zip(arguments.profile.as_ref())
         && is_same_place(stats, profile)

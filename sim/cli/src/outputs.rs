@@ -88,6 +88,14 @@ pub fn protect<'a>(
     Ok(())
 }
 
+/// Fails now, and not after a long run, if a new file could not be made.
+pub fn try_out(path: &Path) -> Result<(), Failure> {
+    if path != Path::new(STANDARD_OUTPUT) && !path.exists() {
+        millsim::OutputFile::create(path)?;
+    }
+    Ok(())
+}
+
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
     if path == Path::new(STANDARD_OUTPUT) {
         print::output(bytes)

@@ -115,6 +115,12 @@ pub fn sweep(arguments: &Sweep, flags: &CcFlags) -> Result<(), Failure> {
     print::remark(format_args!(
         "points: {rows}, saved: {done}, to run: {missing}; results are in `{folder}`"
     ));
+    if let invalid @ 1.. = plan.invalid() {
+        print::remark(format_args!(
+            "note: the member is not valid at {}, which will not run",
+            points(invalid)
+        ));
+    }
     if !arguments.slurm {
         let progress = Progress::new(plan.missing());
         plan.run(|| progress.advance(|done| done + 1))?;

@@ -71,7 +71,7 @@ impl Results {
             .with_mean(|it| it.instructions_over_bound.unwrap_or_default())
             .fractional(),
             Column::unshown("useful_ops", |it| it.useful_ops as f64),
-            Column::new("useful_ops_per_cycle", "ops/cycle", |it| it.useful_ops_per_cycle)
+            Column::new("useful_ops_per_cycle", "useful/cycle", |it| it.useful_ops_per_cycle)
                 .with_mean(|it| it.useful_ops_per_cycle)
                 .fractional(),
             Column::new("upkeep_ops", "upkeep", |it| it.upkeep_ops as f64),

@@ -64,3 +64,11 @@ fn other_commands_count_the_same_region() {
         assert_eq!(folder.json("sweep.json")["data"][0]["region_visits"], visits);
     }
 }
+
+#[test]
+fn slips_are_refused_before_the_run() {
+    let folder = Folder::with(&[]);
+    let ran = folder.millsim("run hello --profile absent/profile.out");
+    assert!(ran.status == 125 && ran.output.is_empty() && ran.error.contains("cannot write"), "{ran:?}");
+    folder.fails("run hello --measure start,stop", 2, "--measure-between");
+}

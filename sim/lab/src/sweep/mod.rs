@@ -136,7 +136,7 @@ impl Sweep {
         let is_set = |key: &&str| self.settings.iter().any(|(name, _)| name.trim() == *key);
         if let Some(key) = repeated(varied()).or(varied().find(is_set)) {
             let twice = Diagnostic::new(format!("`{key}` is given twice"));
-            return Err(twice.advice("list all its values in one --vary").into());
+            return Err(twice.advice("list all its values in one --vary, and leave it out of --set").into());
         }
         let sizes = self.axes.iter().map(|axis| axis.values.len());
         if sizes.fold(self.bench.row_count(suite), usize::saturating_mul) > MOST_POINTS {
@@ -179,6 +179,11 @@ fn without_colour(text: &str) -> String {
 impl Plan<'_> {
     pub fn row_count(&self) -> usize {
         self.rows.len()
+    }
+
+    /// How many rows are for a combination that makes no member.
+    pub fn invalid(&self) -> usize {
+        self.results().rows.iter().filter(|row| matches!(row.finding, Finding::Invalid(_))).count()
     }
 
     /// How many runs have a result.

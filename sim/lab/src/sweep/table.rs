@@ -232,9 +232,10 @@ impl Results {
         let happens = |name: &str| self.rows.iter().any(|row| row.figure(name) > Some(0));
         let heading = |name| match name {
             "instructions" => Some("issued"),
-            "useful_ops_per_cycle" => Some("ops/cycle"),
+            "useful_ops_per_cycle" => Some("useful/cycle"),
             "instructions_over_bound" => Some("/bound"),
             "upkeep_ops" => Some("upkeep"),
+            "region_visits" => Some("visits"),
             "program" | "member" | "cycles" => Some(name),
             _ if self.varied.iter().any(|key| key == name) => Some(name),
             _ => name.strip_prefix("stalls_").filter(|_| happens(name)),

@@ -40,6 +40,7 @@ impl Profile {
         let mut lines = vec![
             format!("# callgrind format\nversion: 1\ncreator: millsim {VERSION}"),
             format!("cmd: {}\ndesc: Mill: {}", on_one_line(&self.command), on_one_line(&self.description)),
+            "desc: Note: the numbers of inlined calls are estimates".to_owned(),
             "positions: line".to_owned(),
         ];
         lines.extend(causes.iter().map(|(event, cause)| format!("event: {event} : Stalls for {cause}")));
