@@ -183,7 +183,7 @@ impl Plan<'_> {
 
     /// How many rows are for a combination that makes no member.
     pub fn invalid(&self) -> usize {
-        self.results().rows.iter().filter(|row| matches!(row.finding, Finding::Invalid(_))).count()
+        self.rows.iter().filter(|(row, _)| matches!(row.finding, Finding::Invalid(_))).count()
     }
 
     /// How many runs have a result.
