@@ -24,7 +24,7 @@ pub use self::watch::{Watch, contents};
 use crate::code::{Code, Ebb, EbbIndex, Instruction, NO_OP};
 use crate::counters::{Counters, KeepAlive, Slots};
 use crate::state::{Belt, Flight, Pad, Scratchpad};
-use crate::timing::{Arrival, Lines, Timing};
+use crate::timing::{Arrival, Clock, Lines, Timing};
 
 /// An instruction of the image.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -215,7 +215,7 @@ impl Stepper {
                 }
                 stage = Stage::Calls(0);
             }
-            match self.later_phases(code, instruction, at, std::mem::take(&mut stage))? {
+            match self.later_phases(code, instruction, at, std::mem::take(&mut stage), |_, _| {})? {
                 Next::Stay => number += 1,
                 Next::Enter(target) if pauses(target, &self.belt) => {
                     self.stopped_at = Position { ebb: target.index, instruction: 0 };
@@ -247,7 +247,7 @@ impl Stepper {
         }
     }
 
-    /// The phases that a call interrupts.
+    /// The phases that a call interrupts. `stored` is called after each store.
     #[inline(always)]
     fn later_phases<'code>(
         &mut self,
@@ -255,6 +255,7 @@ impl Stepper {
         instruction: &Instruction,
         at: Position,
         stage: Stage,
+        stored: impl FnMut(&Clock, Origin),
     ) -> Result<Next<'code>, Stop> {
         if let Stage::Calls(done) = stage {
             if instruction.calls.len() > done as usize
@@ -263,7 +264,7 @@ impl Stepper {
                 return Ok(Next::Enter(callee));
             }
             self.pick_phase(instruction)?;
-            self.writer_phase(instruction)?;
+            self.writer_phase(instruction, stored)?;
         }
         Ok(self.transfer_phase(code, instruction, at)?)
     }

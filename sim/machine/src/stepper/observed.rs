@@ -97,7 +97,7 @@ impl Stepper {
                 self.pick_phase(instruction)?;
                 instruction.picks.iter().map(|&(op, _)| by(op)).collect()
             }
-            Phase::Writer => self.writer_phase(instruction).map(|()| Vec::new())?,
+            Phase::Writer => self.writer_phase(instruction, |_, _| {}).map(|()| Vec::new())?,
             Phase::Transfer => {
                 next = self.transfer_phase(code, instruction, self.stopped_at)?;
                 step.chosen = (!matches!(next, Next::Stay)).then(|| instruction.index_of(self.op));

@@ -195,14 +195,9 @@ impl Stepper {
         Ok(())
     }
 
-    #[inline(always)]
-    pub(super) fn writer_phase(&mut self, instruction: &Instruction) -> Result<(), Cause> {
-        self.run_writers(instruction, |_, _| {})
-    }
-
     /// `stored` is called after each store.
     #[inline(always)]
-    pub(super) fn run_writers(
+    pub(super) fn writer_phase(
         &mut self,
         instruction: &Instruction,
         mut stored: impl FnMut(&Clock, Origin),

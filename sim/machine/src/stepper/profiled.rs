@@ -4,7 +4,7 @@ use millsim_host::Stop;
 use millsim_members::Operand;
 
 use super::{Next, Position, Stage, Stepper};
-use crate::code::{Code, Instruction};
+use crate::code::Code;
 use crate::profile::Recorder;
 
 impl Stepper {
@@ -53,7 +53,9 @@ impl Stepper {
             }
             let depth = self.depth();
             let next =
-                self.record_later_phases(code, instruction, at, std::mem::take(&mut stage), recorder)?;
+                self.later_phases(code, instruction, at, std::mem::take(&mut stage), |clock, op| {
+                    recorder.charge(clock, op)
+                })?;
             recorder.charge(&self.timing.clock, self.op);
             match next {
                 Next::Stay => number += 1,
@@ -71,26 +73,5 @@ impl Stepper {
                 }
             }
         }
-    }
-
-    #[inline(always)]
-    fn record_later_phases<'code>(
-        &mut self,
-        code: &'code Code,
-        instruction: &Instruction,
-        at: Position,
-        stage: Stage,
-        recorder: &mut Recorder,
-    ) -> Result<Next<'code>, Stop> {
-        if let Stage::Calls(done) = stage {
-            if instruction.calls.len() > done as usize
-                && let Some(callee) = self.call_phase(code, instruction, at, done)?
-            {
-                return Ok(Next::Enter(callee));
-            }
-            self.pick_phase(instruction)?;
-            self.run_writers(instruction, |clock, op| recorder.charge(clock, op))?;
-        }
-        Ok(self.transfer_phase(code, instruction, at)?)
     }
 }
