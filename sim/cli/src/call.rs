@@ -66,12 +66,13 @@ fn call_and_print(arguments: &Call, flags: &CcFlags) -> Result<(), Failure> {
             value.display()
         )));
     }
-    let no_cycles = || Failure::Usage("`call` needs a cycle-accurate engine: compiled or step".into());
-    let mut run = commands::conditions(&inputs[0], &[], &arguments.world)
-        .engine(arguments.engine.cycle_accurate().ok_or_else(no_cycles)?);
-    if let Some(cycles) = arguments.max_cycles {
-        run = run.max_cycles(cycles);
-    }
+    let run = commands::call_conditions(
+        "call",
+        &inputs[0],
+        &arguments.world,
+        &arguments.engine,
+        arguments.max_cycles,
+    )?;
     let specializer = commands::specializer(commands::only_member(target)?, &target.tuning, flags)?;
     let compiler = commands::compiler(tools, flags)?;
     no_effect::compiler_flags(inputs, tools, flags);

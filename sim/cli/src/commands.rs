@@ -8,10 +8,12 @@ use std::{env, fs, slice};
 
 use millsim::{Compiler, Ending, Example, Member, Module, OutputFile, Region, Specializer};
 
-use crate::arguments::{Cc, Examples, Members, Run, Settings, Specialize, Target, Tools, Tuning, World};
+use crate::arguments::{
+    Cc, Engine, Examples, Members, Run, Settings, Specialize, Target, Tools, Tuning, World,
+};
 use crate::cc_flags::CcFlags;
 use crate::no_effect;
-use crate::outputs::{Kind, STANDARD_OUTPUT, is_input, is_same_place, protect, write};
+use crate::outputs::{Kind, STANDARD_OUTPUT, is_input, keep_apart, protect, try_out, write};
 use crate::print::{self, Failure};
 
 /// The transformations that move an op far from its line, or out of its function. `-Og` turns them off.
@@ -31,16 +33,9 @@ pub fn run(arguments: Run, flags: &CcFlags) -> Result<ExitCode, Failure> {
     let Run { inputs, target, tools, .. } = &arguments;
     for path in arguments.stats.iter().chain(&arguments.trace).chain(&arguments.profile) {
         protect(inputs.iter().chain(&target.members), path, Kind::Report)?;
-        crate::outputs::try_out(path)?;
+        try_out(path)?;
     }
-    if let Some((stats, profile)) = arguments.stats.as_ref().zip(arguments.profile.as_ref())
-        && is_same_place(stats, profile)
-    {
-        let name = profile.display();
-        return Err(Failure::Usage(format!(
-            "`--stats` and `--profile` both name `{name}`; give each a file of its own"
-        )));
-    }
+    keep_apart(&[("--stats", &arguments.stats), ("--profile", &arguments.profile)])?;
     let region = arguments.measure.region();
     if arguments.engine.cycle_accurate().is_none() && (region.is_some() || arguments.profile.is_some()) {
         return Err(Failure::Usage("the abstract engine has no cycles to profile or measure".into()));
@@ -105,6 +100,19 @@ pub fn run(arguments: Run, flags: &CcFlags) -> Result<ExitCode, Failure> {
         write(path, profile.to_callgrind())?;
     }
     Ok(outcome.ending.status().into())
+}
+
+/// Those of a machine whose functions `command` calls.
+pub fn call_conditions(
+    command: &str,
+    first_input: &Path,
+    world: &World,
+    engine: &Engine,
+    max_cycles: Option<u64>,
+) -> Result<millsim::Run, Failure> {
+    let no_cycles = || Failure::Usage(format!("`{command}` needs a cycle-accurate engine: compiled or step"));
+    let run = conditions(first_input, &[], world).engine(engine.cycle_accurate().ok_or_else(no_cycles)?);
+    Ok(max_cycles.into_iter().fold(run, millsim::Run::max_cycles))
 }
 
 pub fn conditions(first_input: &Path, arguments: &[OsString], world: &World) -> millsim::Run {

@@ -42,13 +42,9 @@ pub struct Repl {
 
 pub fn repl(arguments: &Repl, flags: &CcFlags) -> Result<ExitCode, Failure> {
     let Repl { inputs, target, tools, .. } = arguments;
-    let no_cycles = || Failure::Usage("`repl` needs a cycle-accurate engine: compiled or step".into());
     let name = inputs.first().map_or(Path::new("repl"), PathBuf::as_path);
-    let mut run = commands::conditions(name, &[], &arguments.world)
-        .engine(arguments.engine.cycle_accurate().ok_or_else(no_cycles)?);
-    if let Some(cycles) = arguments.max_cycles {
-        run = run.max_cycles(cycles);
-    }
+    let run =
+        commands::call_conditions("repl", name, &arguments.world, &arguments.engine, arguments.max_cycles)?;
     let specializer = commands::specializer(commands::only_member(target)?, &target.tuning, flags)?;
     let mut repl = millsim::Repl::new(&commands::compiler(tools, flags)?, &specializer, &run, inputs)?;
     if !io::stdin().is_terminal() {
