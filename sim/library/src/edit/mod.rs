@@ -17,7 +17,7 @@ impl Module {
     /// Gives the function `name` the body of the donor's function of that name, which must have the same signature.
     ///
     /// What the new body needs comes along, unless this module has it. A module that was linked stays so.
-    /// `docs/replacing.md` has the rules.
+    /// `docs/editing.md` has the rules.
     ///
     /// ```
     /// use millsim::Module;
@@ -48,7 +48,7 @@ impl Module {
         Ok(self.accept(edited.map_err(|error| EditError::of(error, self, donor))?))
     }
 
-    /// Adds a public copy of a function, with another signature. `docs/cloning.md` has the rules.
+    /// Adds a public copy of a function, with another signature. `docs/editing.md` has the rules.
     pub fn clone_function(&mut self, cloning: &Cloning) -> Result<Edit, Error> {
         let (graph, cloning) = cloning.encode(self)?;
         let edited = edit::clone(&graph, &cloning);

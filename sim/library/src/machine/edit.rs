@@ -31,7 +31,7 @@ pub(crate) enum Variables {
 }
 
 /// An edit keeps the machine's memory: variables, the heap, open files, and pointers to data and to functions. One
-/// that fails leaves the machine as it was. `docs/replacing.md` has the rules.
+/// that fails leaves the machine as it was. `docs/editing.md` has the rules.
 impl Machine {
     /// Does [`Module::replace`] to its module. Every later call reaches the new body, also through a pointer
     /// that was stored before.

@@ -3,7 +3,7 @@
 //!
 //! Each makes a new module and verifies it, so a failure changes nothing. A symbol that stays keeps its name, and a
 //! new one never takes the name of one that the edit removes: a running machine finds its data by name.
-//! `docs/replacing.md` and `docs/cloning.md` give the rules.
+//! `docs/editing.md` gives the rules.
 
 mod agree;
 mod body;
