@@ -6,6 +6,8 @@ mod cargo_recipe;
 mod cc;
 mod debug;
 mod listing;
+#[cfg(all(target_os = "linux", feature = "tui"))]
+mod manual;
 mod module;
 mod profile;
 mod repl;
