@@ -9,10 +9,7 @@ use millsim_module::{
     Terminator, Type, Value,
 };
 
-use super::control::Join;
-use super::memory::{Globals, OBJECT_BYTES};
 use super::style::Style;
-use super::values::Known;
 use super::{ENTRY, chance, random_bits};
 
 /// About the most statements that one call of a function runs, its callees' included.
@@ -20,6 +17,33 @@ pub const COST_LIMIT: usize = 1500;
 const DEEPEST_NESTING: usize = 4;
 /// A recursive function is given a depth below this.
 pub const RECURSION: usize = 4;
+pub const OBJECT_BYTES: u32 = 192;
+
+#[derive(Clone, Copy)]
+pub struct Globals {
+    pub objects: [Symbol; 2],
+    pub table: Symbol,
+    /// Holds the address of each of `objects`.
+    pub directory: Symbol,
+    /// Digests are folded into its first word, and vectors into its upper half.
+    pub trace: Symbol,
+}
+
+#[derive(Clone, Copy)]
+pub struct Known {
+    pub value: Value,
+    /// No lane can be a None or a NaR.
+    pub is_sound: bool,
+    pub is_used: bool,
+}
+
+/// A block whose parameters are the digest and then values of these types.
+#[derive(Clone)]
+pub struct Join {
+    pub block: Block,
+    pub types: Vec<Type>,
+    pub may_be_nar: bool,
+}
 
 /// What the functions of a module have in common.
 pub struct Shared {

@@ -6,20 +6,12 @@ use millsim_module::graph::Test;
 use millsim_module::symbols::Reference;
 use millsim_module::{Access, Address, Block, Edge, Operation, Terminator, Type, Value};
 
-use super::body::{Body, define};
+use super::body::{Body, Join, define};
 use super::memory::address_table;
 use super::random_bits;
 
 /// The most times that one call of a function runs a block.
 const MOST_REPEATS: usize = 40;
-
-/// A block whose parameters are the digest and then values of these types.
-#[derive(Clone)]
-pub struct Join {
-    block: Block,
-    types: Vec<Type>,
-    may_be_nar: bool,
-}
 
 impl Body<'_> {
     pub fn control(&mut self) {

@@ -12,22 +12,11 @@ use millsim_module::graph::{AliasClass, LocalData};
 use millsim_module::symbols::Mutability;
 use millsim_module::{Access, Address, Data, Definition, Module, Operation, Symbol, Type, Value};
 
-use super::body::{Body, define};
+use super::body::{Body, Globals, OBJECT_BYTES, define};
 
-pub const OBJECT_BYTES: u32 = 2 * HALF_BYTES;
-const HALF_BYTES: u32 = 96;
+const HALF_BYTES: u32 = OBJECT_BYTES / 2;
 /// Accesses crowd into so many bytes, so that they overlap.
 const CROWD: u32 = 20;
-
-#[derive(Clone, Copy)]
-pub struct Globals {
-    objects: [Symbol; 2],
-    table: Symbol,
-    /// Holds the address of each of `objects`.
-    directory: Symbol,
-    /// Digests are folded into its first word, and vectors into its upper half.
-    pub trace: Symbol,
-}
 
 pub fn data(mutability: Mutability, size: u32, bytes: Vec<u8>) -> Data {
     Data { mutability, size, align: 8, bytes, relocations: Vec::new() }

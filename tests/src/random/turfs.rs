@@ -4,8 +4,7 @@ use millsim_members::Service;
 use millsim_members::bundle::{Guard, List, Rights};
 use millsim_module::{Access, Callee, Operation, Signature, Symbol, Terminator, Type, Value};
 
-use super::body::{Body, Callable};
-use super::memory::OBJECT_BYTES;
+use super::body::{Body, Callable, OBJECT_BYTES};
 
 impl Body<'_> {
     /// A new turf, and a portal to `function` in it.

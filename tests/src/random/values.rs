@@ -4,19 +4,11 @@ use millsim_members::bundle::{Guard, List, Sense};
 use millsim_members::{NarKind, Opcode, Width};
 use millsim_module::{Operation, Type, Value};
 
-use super::body::Body;
+use super::body::{Body, Known};
 use super::random_bits;
 
 /// How many of the newest values count as near.
 const NEAR: usize = 4;
-
-#[derive(Clone, Copy)]
-pub struct Known {
-    value: Value,
-    /// No lane can be a None or a NaR.
-    is_sound: bool,
-    is_used: bool,
-}
 
 impl Body<'_> {
     pub fn remember(&mut self, value: Value, is_sound: bool) {
