@@ -16,11 +16,14 @@ static METADATA: LazyLock<Value> = LazyLock::new(|| {
     serde_json::from_slice(&run_tool(&mut cargo)).or_fail("cargo metadata")
 });
 
-fn crate_folder(name: &str) -> PathBuf {
+/// What `cargo metadata` says of a crate.
+pub fn package(name: &str) -> &'static Value {
     let mut packages = METADATA["packages"].as_array().into_iter().flatten();
-    let manifest =
-        packages.find(|package| package["name"] == name).and_then(|it| it["manifest_path"].as_str());
-    Path::new(manifest.ok_or("not a dependency").or_fail(name)).with_file_name("")
+    packages.find(|package| package["name"] == name).ok_or("not a dependency").or_fail(name)
+}
+
+fn crate_folder(name: &str) -> PathBuf {
+    Path::new(package(name)["manifest_path"].as_str().ok_or("no manifest").or_fail(name)).with_file_name("")
 }
 
 fn with_driver(driver: &str, folder: &Path) -> Sources {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-pub use crates::{lua, lua_folder, sqlite, zlib};
+pub use crates::{lua, lua_folder, package, sqlite, zlib};
 pub use job::{Job, Printed, Simulated, checked_image, without_engine};
 pub use sources::{HOST_FLAGS, Native, Sources};
 

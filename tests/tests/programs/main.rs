@@ -3,6 +3,7 @@
 mod benchmarks;
 mod c_library;
 mod csmith;
+mod layers;
 mod loops;
 mod lua;
 mod rust;
