@@ -35,7 +35,7 @@ impl Session<'_> {
                 "the program exited with status {status}, after {} cycles",
                 with_commas(self.cycle())
             )],
-            Ending::Limit => Vec::new(),
+            Ending::Limit | Ending::Interrupted => Vec::new(),
         }
     }
 

@@ -3,21 +3,7 @@
 use millsim_members::Origin;
 use millsim_members::space::Segment;
 
-use crate::{Host, STACK_LIMIT};
-
-/// A part of one segment that the current turf may use without a search, and where the host keeps it. It holds
-/// until the next call of a method that changes the host.
-#[derive(Clone, Copy, Debug)]
-pub struct OpenRange {
-    /// The guest address of the segment's first byte.
-    pub start: u64,
-    /// `readable..end` may be read, and `writable..end` written.
-    pub readable: u64,
-    pub writable: u64,
-    pub end: u64,
-    /// The host's address of that first byte.
-    pub bytes: usize,
-}
+use crate::{Host, OpenRange};
 
 impl Host {
     /// One of the current turf's segments, or with `None` the constants.
@@ -26,12 +12,11 @@ impl Host {
         self.memory.open_range(segment.map_or(0, |segment| self.turf().base(segment)))
     }
 
-    /// How many more bytes the current turf's stack of data frames, or of windows, can take without moving in
-    /// the host's memory.
+    /// How many more bytes the current turf's stack of data frames, or of windows, can take with no need to
+    /// claim more, which could fail or move it.
     #[inline]
     pub fn room(&self, segment: Segment) -> u64 {
-        let base = self.turf().base(segment);
-        base + STACK_LIMIT.min(self.memory.reserved(base)) - self.memory.end(self.turf(), segment)
+        self.memory.claimed(self.turf(), segment) - self.memory.end(self.turf(), segment)
     }
 
     /// Writes bytes that lie in an open range.

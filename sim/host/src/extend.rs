@@ -6,6 +6,7 @@ use millsim_members::data::InitialMemory;
 use millsim_members::space::{Segment, Turf};
 
 use crate::Host;
+use crate::memory::Refused;
 
 impl Host {
     /// The size of the largest data segment, with whatever follows the program's own data.
@@ -23,25 +24,32 @@ impl Host {
     /// Goes on to a program whose constants start with the present ones, and whose data is at least as large as
     /// [`Self::data_bytes`]. Each turf takes the bytes at the offsets `fresh` from it, and keeps all others. Gives the
     /// addresses that were written, other than with zeros that the program does not hold.
+    ///
+    /// If the host refuses the memory, nothing can run any more, and [`Self::check_loaded`] says why.
     pub fn extend_program(&mut self, initial: &InitialMemory, fresh: &[Range<u32>]) -> Vec<Range<u64>> {
-        self.memory.extend_constants(&initial.constants);
         self.turfs.start_from(initial);
         // They go by the numbers of the old code's ops.
         self.bad_addresses.clear();
+        let written = self.extend_memory(initial, fresh);
+        self.show_well_known();
+        written.map_err(|refused| self.fail_to_load(refused.into())).unwrap_or_default()
+    }
+
+    fn extend_memory(
+        &mut self,
+        initial: &InitialMemory,
+        fresh: &[Range<u32>],
+    ) -> Result<Vec<Range<u64>>, Refused> {
+        self.memory.extend_constants(&initial.constants)?;
         let mut written = Vec::new();
-        for turf in self.turfs.all().collect::<Vec<_>>() {
-            let (base, data) = (turf.base(Segment::Data), self.turfs.initial_data(turf));
-            self.memory.set_end(turf, Segment::Data, base + u64::from(initial.data_bytes));
-            for range in fresh {
-                let (start, end) = (base + u64::from(range.start), base + u64::from(range.end));
-                let held = data.get(range.start as usize..data.len().min(range.end as usize));
-                let held = held.unwrap_or_default();
-                self.memory.zero(start..end);
-                self.memory.write(start, held);
-                written.push(start..start + held.len() as u64);
+        for turf in self.turfs.all() {
+            let base = turf.base(Segment::Data);
+            self.memory.set_data_end(turf, base + u64::from(initial.data_bytes))?;
+            for &Range { start, end } in fresh {
+                self.memory.zero(base + u64::from(start)..base + u64::from(end));
+                written.push(self.turfs.write_data(turf, start as usize..end as usize, &mut self.memory));
             }
         }
-        self.show_well_known();
-        written
+        Ok(written)
     }
 }

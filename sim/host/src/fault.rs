@@ -45,6 +45,7 @@ pub enum Stop {
     Abort,
     Fault(Cause),
     Limit,
+    Interrupted,
 }
 
 impl From<Cause> for Stop {
@@ -66,6 +67,8 @@ pub enum Ending {
     Fault(Box<Fault>),
     /// The engine reached its limit of cycles or steps.
     Limit,
+    /// [`Options::interrupt`](crate::Options::interrupt) was set. The run cannot be resumed.
+    Interrupted,
 }
 
 /// A function, and a file and line if they are known.
@@ -130,6 +133,7 @@ impl Host {
         let (ending, Cause(cause)): (fn(_) -> _, _) = match stop {
             Stop::Exit(status) => return Ending::Exit(status),
             Stop::Limit => return Ending::Limit,
+            Stop::Interrupted => return Ending::Interrupted,
             Stop::Abort => (Ending::Abort, Cause::new("aborted")),
             Stop::Fault(cause) => (Ending::Fault, cause),
         };

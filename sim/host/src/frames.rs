@@ -5,7 +5,7 @@ use std::ops::Range;
 use millsim_members::bundle::BaseRegister;
 use millsim_members::space::{STACK_ALIGNMENT, Segment, Turf};
 
-use crate::{Cause, Host, Portal, STACK_LIMIT};
+use crate::{Cause, Host, Portal};
 
 /// The host's part of a frame. An engine keeps it, and hands it to [`Host::leave`] when the frame ends.
 #[derive(Clone, Copy, Debug)]
@@ -171,8 +171,8 @@ impl Host {
     fn raise(&mut self, segment: Segment, bytes: u64) -> Result<Range<u64>, Cause> {
         let turf = self.turf();
         let start = self.memory.end(turf, segment);
-        if bytes > turf.base(segment) + STACK_LIMIT - start {
-            return Err(overflow(segment));
+        if bytes > self.memory.claimed(turf, segment) - start {
+            self.claim_stack(segment, bytes)?;
         }
         let end = start + bytes.next_multiple_of(STACK_ALIGNMENT.into());
         self.memory.set_open_end(turf, segment, end);
@@ -189,9 +189,4 @@ impl Host {
         }
         mark..end
     }
-}
-
-#[cold]
-fn overflow(segment: Segment) -> Cause {
-    Cause::new(format!("overflowed the {} MiB of {segment}", STACK_LIMIT >> 20))
 }

@@ -9,6 +9,7 @@ mod exposed;
 mod extend;
 mod fault;
 mod frames;
+mod limits;
 mod memory;
 mod options;
 mod outcalls;
@@ -17,15 +18,17 @@ mod snapshot;
 mod turfs;
 pub mod world;
 
-pub use exposed::OpenRange;
+use std::sync::atomic::Ordering;
+
 pub use fault::{Caller, Cause, Ending, Fault, Location, Maker, Stop, with_commas};
 pub use frames::Frame;
-pub use memory::PAGE_BYTES;
+pub use limits::{STACK_LIMIT, WAITING_LIMIT, most_host_bytes, reserve_for_calls};
+pub use memory::{OpenRange, PAGE_BYTES};
 use millsim_members::bundle::Rights;
 use millsim_members::data::InitialMemory;
 use millsim_members::space::{Segment, Turf};
 use millsim_members::{Operand, Origin, Width};
-pub use options::{Capture, NoteSink, Options, Streams};
+pub use options::{Capture, MEMORY_LIMIT, NoteSink, Options, Streams};
 pub use outcalls::Reply;
 pub use protection::{Reach, RegionId};
 use rustc_hash::FxHashMap;
@@ -33,13 +36,14 @@ pub use snapshot::HostSnapshot;
 pub use turfs::Portal;
 pub use world::DirectoryError;
 
+use crate::limits::Shortage;
 use crate::memory::Memory;
 use crate::protection::Protection;
 use crate::turfs::Turfs;
 use crate::world::{System, World};
 
-/// The most that one turf's data frames may take, and the most that its argument windows may.
-pub const STACK_LIMIT: u64 = 64 << 20;
+/// How many cycles or steps an engine runs between two looks at [`Options::interrupt`].
+pub const UNWATCHED_TIME: u64 = 1 << 22;
 
 pub struct Host {
     memory: Memory,
@@ -50,6 +54,9 @@ pub struct Host {
     bad_addresses: FxHashMap<Origin, u64>,
     world: Box<dyn World>,
     options: Options,
+    load_failure: Option<Cause>,
+    has_denied_memory: bool,
+    has_met_closed_pipe: bool,
     /// Whether the last byte of standard output was no newline. A reader may clear it.
     pub is_mid_line: bool,
 }
@@ -70,26 +77,39 @@ impl Host {
     /// `world` stands for the streams and directories in `options`.
     pub fn with_world(options: Options, world: Box<dyn World>) -> Self {
         let mut host = Self {
-            memory: Memory::default(),
+            memory: Memory::new(),
             turfs: Turfs::default(),
             protection: Protection::default(),
             frames_made: 0,
             bad_addresses: FxHashMap::default(),
             world,
             options,
+            load_failure: None,
+            has_denied_memory: false,
+            has_met_closed_pipe: false,
             is_mid_line: false,
         };
         host.load_program(&InitialMemory::default());
         host
     }
 
-    /// Starts memory afresh, with one turf. An engine calls this when it is made.
+    /// Starts memory afresh, with one turf. An engine calls this when it is made. If there is no room, memory is left
+    /// empty, and [`Self::check_loaded`] says why.
     pub fn load_program(&mut self, initial: &InitialMemory) {
-        self.memory = Memory::new(&initial.constants);
-        self.turfs = Turfs::new(initial);
-        self.protection = Protection::default();
-        self.add_turf();
+        if let Err(shortage) = self.try_to_load(initial) {
+            self.try_to_load(&InitialMemory::default()).expect("an empty program takes no room");
+            self.fail_to_load(shortage);
+        }
+    }
+
+    fn try_to_load(&mut self, initial: &InitialMemory) -> Result<(), Shortage> {
+        (self.memory, self.turfs) = (Memory::new(), Turfs::new(initial));
+        (self.protection, self.load_failure) = Default::default();
+        self.room_after(initial.constants.len() as u64)?;
+        self.memory.extend_constants(&initial.constants)?;
+        self.add_turf()?;
         self.show_well_known();
+        Ok(())
     }
 
     /// Writes the arguments and the environment, and gives `(w argc, d argv, d envp)`.
@@ -111,8 +131,10 @@ impl Host {
         }
         table.extend(text);
         let argc = arguments.len();
-        self.memory.set_end(Turf::FIRST, Segment::Data, argv + table.len() as u64);
-        self.memory.write(argv, &table);
+        match self.memory.set_data_end(Turf::FIRST, argv + table.len() as u64) {
+            Ok(()) => self.memory.write(argv, &table),
+            Err(refused) => self.fail_to_load(refused.into()),
+        }
         self.show_well_known();
         let envp = argv + (WORD * (argc + 1)) as u64;
         [Operand::scalar(Width::W, argc as u128), Operand::pointer(argv), Operand::pointer(envp)]
@@ -121,6 +143,15 @@ impl Host {
     /// The first address past what a turf's segment holds now.
     pub fn segment_end(&self, turf: Turf, segment: Segment) -> u64 {
         self.memory.end(turf, segment)
+    }
+
+    /// Whether the user may interrupt the run.
+    pub fn can_be_interrupted(&self) -> bool {
+        self.options.interrupt.is_some()
+    }
+
+    pub fn is_interrupted(&self) -> bool {
+        self.options.interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed))
     }
 
     /// Hands the user a remark.

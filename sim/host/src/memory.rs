@@ -1,17 +1,38 @@
-//! The bytes of the address space, one vector for each segment.
+//! The bytes of the address space, one block for each segment.
 
+mod block;
 mod saved;
 
 use std::ops::Range;
 
 use millsim_members::space::{CONSTANTS, SEGMENT_BITS, Segment, Turf};
 
+use self::block::Block;
 use self::saved::Base;
 pub(crate) use self::saved::SavedMemory;
-use crate::OpenRange;
 
 /// The unit in which writes are tracked.
 pub const PAGE_BYTES: usize = 4096;
+/// A move holds the bytes twice, so past this size a segment gets all the room that it could ever want.
+const LARGEST_MOVE: usize = 32 << 20;
+
+/// The host would not give the memory.
+#[derive(Debug)]
+pub(crate) struct Refused;
+
+/// A part of one segment that the current turf may use without a search, and where the host keeps it. It holds
+/// until the next call of a method that changes the host.
+#[derive(Clone, Copy, Debug)]
+pub struct OpenRange {
+    /// The guest address of the segment's first byte.
+    pub start: u64,
+    /// `readable..end` may be read, and `writable..end` written.
+    pub readable: u64,
+    pub writable: u64,
+    pub end: u64,
+    /// The host's address of that first byte.
+    pub bytes: usize,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Page {
@@ -21,17 +42,18 @@ enum Page {
     Dirty,
 }
 
-#[derive(Clone)]
 struct Area {
     /// The address of `bytes[0]`.
     start: u64,
-    /// The end of what is in use. `bytes` reaches at least that far.
+    /// The end of what is in use.
     end: u64,
+    /// How far that may move as it likes. `bytes` and `pages` reach at least so far.
+    claimed: u64,
     /// The current turf may read `readable..open_end` and write `writable..open_end` without a search.
     readable: u64,
     writable: u64,
     open_end: u64,
-    bytes: Vec<u8>,
+    bytes: Block,
     pages: Vec<Page>,
 }
 
@@ -40,32 +62,39 @@ impl Area {
         Self {
             start,
             end: start,
+            claimed: start,
             readable: 0,
             writable: 0,
             open_end: 0,
-            bytes: Vec::new(),
+            bytes: Block::EMPTY,
             pages: Vec::new(),
         }
     }
 
-    #[inline]
-    fn set_end(&mut self, end: u64) {
-        if end - self.start > self.bytes.len() as u64 {
-            self.reserve((end - self.start) as usize);
+    /// Lets the end move up to `end`. `most` is the greatest size that the segment is likely to reach.
+    #[cold]
+    fn claim(&mut self, end: u64, most: u64) -> Result<(), Refused> {
+        let whole_pages = |bytes: u64| usize::try_from(bytes.next_multiple_of(PAGE_BYTES as u64));
+        let size = whole_pages(end - self.start).map_err(|_| Refused)?;
+        if size > self.bytes.len() {
+            let wanted =
+                if size > LARGEST_MOVE { whole_pages(most).unwrap_or(size) } else { 2 * self.bytes.len() };
+            let block = Block::new(size, wanted.max(size)).ok_or(Refused)?;
+            let old = std::mem::replace(&mut self.bytes, block);
+            let copies = self.bytes.chunks_mut(PAGE_BYTES).zip(old.chunks(PAGE_BYTES));
+            for ((to, from), _) in copies.zip(&self.pages).filter(|&(_, &page)| page != Page::Untouched) {
+                to.copy_from_slice(from);
+            }
         }
-        self.end = end;
+        self.pages.resize(self.pages.len().max(size / PAGE_BYTES), Page::Untouched);
+        self.claimed = self.claimed.max(end);
+        Ok(())
     }
 
-    /// Fresh zeros cost nothing until they are touched, which `Vec::resize` would do.
-    #[cold]
-    fn reserve(&mut self, size: usize) {
-        let size = size.max(2 * self.bytes.len()).next_multiple_of(PAGE_BYTES);
-        let old = std::mem::replace(&mut self.bytes, vec![0; size]);
-        let copies = self.bytes.chunks_mut(PAGE_BYTES).zip(old.chunks(PAGE_BYTES));
-        for ((to, from), _) in copies.zip(&self.pages).filter(|&(_, &page)| page != Page::Untouched) {
-            to.copy_from_slice(from);
-        }
-        self.pages.resize(size / PAGE_BYTES, Page::Untouched);
+    #[inline]
+    fn set_end(&mut self, end: u64) {
+        debug_assert!(end <= self.claimed);
+        self.end = end;
     }
 
     #[inline]
@@ -84,7 +113,6 @@ impl Area {
 }
 
 /// Knows nothing of rights but the ranges that it is told to leave open.
-#[derive(Clone, Default)]
 pub(crate) struct Memory {
     areas: Vec<Area>,
     base: Base,
@@ -96,23 +124,28 @@ fn area_of(address: u64) -> usize {
 }
 
 impl Memory {
-    pub fn new(constants: &[u8]) -> Self {
-        let mut memory = Self { areas: vec![Area::new(CONSTANTS)], base: Base::default() };
-        memory.extend_constants(constants);
-        memory
+    /// With no constants and no turf.
+    pub fn new() -> Self {
+        Self { areas: vec![Area::new(CONSTANTS)], base: Base::default() }
     }
 
     /// `constants` start with those that it has.
-    pub fn extend_constants(&mut self, constants: &[u8]) {
+    pub fn extend_constants(&mut self, constants: &[u8]) -> Result<(), Refused> {
         let (old_end, end) = (self.areas[0].end, CONSTANTS + constants.len() as u64);
+        self.areas[0].claim(end, 0)?;
         self.areas[0].set_end(end);
         self.write(old_end, &constants[(old_end - CONSTANTS) as usize..]);
         self.open(CONSTANTS..end, end);
+        Ok(())
     }
 
     /// Turfs are added in the order of their numbers.
     pub fn add_turf(&mut self, turf: Turf) {
         self.areas.extend(Segment::ALL.iter().map(|&segment| Area::new(turf.base(segment))));
+    }
+
+    pub fn remove_last_turf(&mut self) {
+        self.areas.truncate(self.areas.len() - Segment::ALL.len());
     }
 
     /// The turf and the segment that `address` would be in, if that turf exists.
@@ -129,11 +162,27 @@ impl Memory {
         self.areas[area_of(turf.base(segment))].end
     }
 
-    pub fn set_end(&mut self, turf: Turf, segment: Segment, end: u64) {
-        self.areas[area_of(turf.base(segment))].set_end(end);
+    /// How far the end of a segment may move with no need to [claim](Self::claim) more.
+    #[inline]
+    pub fn claimed(&self, turf: Turf, segment: Segment) -> u64 {
+        self.areas[area_of(turf.base(segment))].claimed
     }
 
-    /// Moves the end of a segment of the current turf, and of its open range with it.
+    /// Lets a segment's end move up to `end`. Its bytes may move. `most` is the greatest size that it could reach.
+    pub fn claim(&mut self, turf: Turf, segment: Segment, end: u64, most: u64) -> Result<(), Refused> {
+        self.areas[area_of(turf.base(segment))].claim(end, most)
+    }
+
+    pub fn set_data_end(&mut self, turf: Turf, end: u64) -> Result<(), Refused> {
+        /// Arguments and an edit's new data follow the program's own, which should not have to move for them.
+        const APPENDED: u64 = 4 << 20;
+        let area = &mut self.areas[area_of(turf.base(Segment::Data))];
+        area.claim(end, end - area.start + APPENDED)?;
+        area.set_end(end);
+        Ok(())
+    }
+
+    /// Moves the end of a segment of the current turf, within what is claimed, and of its open range with it.
     #[inline]
     pub fn set_open_end(&mut self, turf: Turf, segment: Segment, end: u64) {
         let area = &mut self.areas[area_of(turf.base(segment))];
@@ -182,14 +231,9 @@ impl Memory {
     #[inline]
     pub fn open_range(&mut self, address: u64) -> OpenRange {
         let Area { start, readable, writable, open_end, bytes, .. } = &mut self.areas[area_of(address)];
+        assert!(*open_end <= *start + bytes.len() as u64, "translated code trusts the range");
         let bytes = bytes.as_mut_ptr().expose_provenance();
         OpenRange { start: *start, readable: *readable, writable: *writable, end: *open_end, bytes }
-    }
-
-    /// How far the segment of `address` can grow before its bytes move.
-    #[inline]
-    pub fn reserved(&self, address: u64) -> u64 {
-        self.areas[area_of(address)].bytes.len() as u64
     }
 
     #[inline]

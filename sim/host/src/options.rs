@@ -2,7 +2,11 @@
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// The default for [`Options::memory_limit`].
+pub const MEMORY_LIMIT: u64 = 1 << 30;
 
 /// Takes remarks that are for the user and not the program, such as why an open was refused.
 pub type NoteSink = Arc<dyn Fn(&str) + Send + Sync>;
@@ -18,10 +22,12 @@ pub struct Options {
     /// Other directories whose files the program may use.
     pub directories: Vec<PathBuf>,
     pub clock_hz: u64,
-    /// The most bytes in all heaps together. One heap never outgrows its segment.
-    pub heap_limit: u64,
+    /// The most bytes in the constants and in all turfs' data and heaps together. One heap stays under 4 GiB.
+    pub memory_limit: u64,
     pub streams: Streams,
     pub notes: Option<NoteSink>,
+    /// A run ends soon after this is set, even while it waits for standard input. It is for the caller to clear.
+    pub interrupt: Option<Arc<AtomicBool>>,
 }
 
 impl Default for Options {
@@ -32,9 +38,10 @@ impl Default for Options {
             current_directory: None,
             directories: Vec::new(),
             clock_hz: 1_000_000_000,
-            heap_limit: 2 << 30,
+            memory_limit: MEMORY_LIMIT,
             streams: Streams::Captured(Capture::default()),
             notes: None,
+            interrupt: None,
         }
     }
 }

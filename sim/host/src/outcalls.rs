@@ -4,7 +4,6 @@
 use std::ops::Range;
 
 use millsim_members::bundle::Rights;
-use millsim_members::space::{SEGMENT_BITS, Segment, Turf};
 use millsim_members::{Operand, Service};
 
 use crate::world::{Descriptor, Errno, Request, STATUS_BYTES};
@@ -12,6 +11,10 @@ use crate::{Cause, Host, Stop};
 
 /// With its NUL, as on Linux.
 const LONGEST_PATH: u64 = 4096;
+/// A read or a write goes to the world in pieces of this size, so that a large buffer is never held twice.
+const PIECE: u64 = 1 << 20;
+/// What a shell reports of a program that `SIGPIPE` has ended.
+const CLOSED_PIPE_STATUS: i32 = 141;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reply {
@@ -41,43 +44,55 @@ impl Host {
             Service::Clock => {
                 Ok((u128::from(cycle) * 1_000_000_000 / u128::from(self.options.clock_hz.max(1))) as u64)
             }
-            Service::Grow => self.grow(words[0]),
+            Service::Grow => self.grow_heap(words[0]),
             Service::Turf => self.make_turf(),
             Service::Portal => self.make_portal(words[0], words[1]),
+            Service::Read => self.read(words, &mut written),
+            Service::Write => self.write(words),
             _ => self.ask_world(service, words, &mut written),
         };
+        if self.is_interrupted() {
+            return Err(Stop::Interrupted);
+        }
+        // A program that checks gets to hear of it, and one that writes on ends as it would natively.
+        if result == Err(Errno::EPIPE) && std::mem::replace(&mut self.has_met_closed_pipe, true) {
+            return Err(Stop::Exit(CLOSED_PIPE_STATUS));
+        }
         let bits = result.unwrap_or_else(|Errno(number)| u64::from(number).wrapping_neg());
         Ok(Reply { result: Operand::pointer(bits), written })
     }
 
-    fn grow(&mut self, bytes: u64) -> Result<u64, Errno> {
-        let size = |turf: Turf| self.memory.end(turf, Segment::Heap) - turf.base(Segment::Heap);
-        let room = self.options.heap_limit.saturating_sub(self.turfs.all().map(size).sum());
-        if bytes > room || bytes >= (1 << SEGMENT_BITS) - size(self.turf()) {
-            return Err(Errno::ENOMEM);
-        }
-        let end = self.memory.end(self.turf(), Segment::Heap);
-        self.memory.set_open_end(self.turf(), Segment::Heap, end + bytes);
-        Ok(end)
+    fn read(&mut self, [file, start, bytes]: [u64; 3], written: &mut Range<u64>) -> Result<u64, Errno> {
+        self.reach(start, bytes, Rights::Write).ok_or(Errno::EFAULT)?;
+        let done = in_pieces(start, bytes, |start, bytes| {
+            let answer = self.world.serve(&Request::Read { file: Descriptor(file), bytes })?;
+            Ok(self.deliver(start, bytes, &answer.data))
+        })?;
+        *written = start..start + done;
+        Ok(done)
+    }
+
+    fn write(&mut self, [file, start, bytes]: [u64; 3]) -> Result<u64, Errno> {
+        self.readable(start, bytes)?;
+        in_pieces(start, bytes, |start, bytes| {
+            let bytes = self.readable(start, bytes)?.to_vec();
+            let last = bytes.last().copied().filter(|_| file == 1);
+            let answer = self.world.serve(&Request::Write { file: Descriptor(file), bytes })?;
+            self.is_mid_line = last.map_or(self.is_mid_line, |last| last != b'\n');
+            Ok(answer.value)
+        })
     }
 
     fn ask_world(
         &mut self,
         service: Service,
-        words: [u64; 3],
+        [first, second, third]: [u64; 3],
         written: &mut Range<u64>,
     ) -> Result<u64, Errno> {
-        let [first, second, third] = words;
         let file = Descriptor(first);
-        let room = match service {
-            Service::Read => third,
-            Service::Stat | Service::Fstat => STATUS_BYTES as u64,
-            _ => 0,
-        };
+        let room = if matches!(service, Service::Stat | Service::Fstat) { STATUS_BYTES as u64 } else { 0 };
         self.reach(second, room, Rights::Write).ok_or(Errno::EFAULT)?;
         let request = match service {
-            Service::Read => Request::Read { file, bytes: third },
-            Service::Write => Request::Write { file, bytes: self.readable(second, third)?.to_vec() },
             Service::Open => {
                 Request::Open { path: self.path(first)?, flags: second as u32, mode: third as u32 }
             }
@@ -91,19 +106,29 @@ impl Host {
             Service::Mkdir => Request::Mkdir(self.path(first)?),
             Service::Rmdir => Request::Rmdir(self.path(first)?),
             Service::Tmpfile => Request::Tmpfile,
-            Service::Exit | Service::Abort | Service::Clock => unreachable!("the host serves {service}"),
-            Service::Grow | Service::Turf | Service::Portal => unreachable!("the host serves {service}"),
+            Service::Exit
+            | Service::Abort
+            | Service::Clock
+            | Service::Read
+            | Service::Write
+            | Service::Grow
+            | Service::Turf
+            | Service::Portal => unreachable!("`outcall` serves {service}"),
         };
         let answer = self.world.serve(&request)?;
-        if let Request::Write { file: Descriptor(1), bytes } = &request {
-            self.is_mid_line = bytes.last().map_or(self.is_mid_line, |&last| last != b'\n');
-        }
-        let data = &answer.data[..answer.data.len().min(room as usize)];
-        if !data.is_empty() {
-            self.memory.write(second, data);
-            *written = second..second + data.len() as u64;
+        if room > 0 {
+            *written = second..second + self.deliver(second, room, &answer.data);
         }
         Ok(answer.value)
+    }
+
+    /// Writes as much of an answer as the program's buffer has room for, and says how much that was.
+    fn deliver(&mut self, start: u64, room: u64, data: &[u8]) -> u64 {
+        let data = &data[..data.len().min(room as usize)];
+        if !data.is_empty() {
+            self.memory.write(start, data);
+        }
+        data.len() as u64
     }
 
     fn readable(&self, start: u64, bytes: u64) -> Result<&[u8], Errno> {
@@ -117,6 +142,24 @@ impl Host {
             Some(length) => Ok(bytes[..length].to_vec()),
             None if bytes.len() as u64 == LONGEST_PATH => Err(Errno::ENAMETOOLONG),
             None => Err(Errno::EFAULT),
+        }
+    }
+}
+
+/// Moves a buffer's bytes until a piece comes short, and counts them. As in POSIX, an error after the first piece is
+/// left for the next call to meet.
+fn in_pieces(
+    start: u64,
+    bytes: u64,
+    mut transfer: impl FnMut(u64, u64) -> Result<u64, Errno>,
+) -> Result<u64, Errno> {
+    let mut done = 0;
+    loop {
+        let moved = transfer(start + done, PIECE.min(bytes - done));
+        let moved = moved.or_else(|error| if done == 0 { Err(error) } else { Ok(0) })?;
+        done += moved;
+        if moved < PIECE || done == bytes {
+            return Ok(done);
         }
     }
 }

@@ -14,6 +14,8 @@ use crate::{Cause, Frame, Host};
 
 /// Keeps a program that never revokes from slowing the search without end.
 const MOST_REGIONS: usize = 4096;
+/// Likewise for one that recurses through portals.
+const MOST_LOANS: usize = 4096;
 
 /// Names a region that one turf gave another. Later ones have higher numbers, and none is used again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -236,6 +238,9 @@ impl Host {
 
     /// Hands the caller's passes and its window to `turf`, for as long as the frame `callee` lives.
     pub(crate) fn lend(&mut self, caller: &Frame, callee: u64, turf: Turf) -> Result<(), Cause> {
+        if self.protection.loans.len() == MOST_LOANS {
+            return Err(Cause::new(format!("had more than {MOST_LOANS} portal calls in progress")));
+        }
         while let Some(pass) = self.protection.passes.pop_if(|pass| pass.frame == caller.serial()) {
             self.give("passed", turf, pass.rights, pass.start, pass.bytes, Term::Call(callee))?;
         }

@@ -8,13 +8,13 @@ use crate::memory::SavedMemory;
 use crate::protection::Protection;
 use crate::turfs::Turfs;
 
-#[derive(Clone)]
 pub struct HostSnapshot {
     memory: SavedMemory,
     turfs: Turfs,
     protection: Protection,
     frames_made: u64,
     bad_addresses: FxHashMap<Origin, u64>,
+    has_met_closed_pipe: bool,
 }
 
 impl HostSnapshot {
@@ -33,6 +33,7 @@ impl Host {
             protection: self.protection.clone(),
             frames_made: self.frames_made,
             bad_addresses: self.bad_addresses.clone(),
+            has_met_closed_pipe: self.has_met_closed_pipe,
         }
     }
 
@@ -43,6 +44,7 @@ impl Host {
         self.protection.clone_from(&snapshot.protection);
         self.frames_made = snapshot.frames_made;
         self.bad_addresses.clone_from(&snapshot.bad_addresses);
+        self.has_met_closed_pipe = snapshot.has_met_closed_pipe;
     }
 
     /// The bytes of memory that all of this host's snapshots hold between them.

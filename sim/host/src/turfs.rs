@@ -1,13 +1,17 @@
 //! Making turfs and portals.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use millsim_members::data::InitialMemory;
 use millsim_members::space::{CODE, PORTALS, SEGMENT_BITS, Segment, Turf};
 
 use crate::Host;
+use crate::limits::Shortage;
+use crate::memory::Memory;
 use crate::world::Errno;
 
+/// Far more than a program has services, and few enough to search one by one.
 const MOST_TURFS: usize = 1024;
 const MOST_PORTALS: usize = 1 << 16;
 const PORTAL_BYTES: u64 = 16;
@@ -50,16 +54,22 @@ impl Turfs {
         self.initial = Arc::new(InitialMemory { constants: Vec::new(), data, own_pointers, ..*initial });
     }
 
-    /// The start of a turf's data, with its pointers into itself. Zeros follow.
-    pub fn initial_data(&self, turf: Turf) -> Vec<u8> {
-        let distance = turf.base(Segment::Data) - Turf::FIRST.base(Segment::Data);
-        let mut data = self.initial.data.clone();
-        for &offset in &self.initial.own_pointers {
-            if let Some(word) = data.get_mut(offset as usize..).and_then(<[u8]>::first_chunk_mut) {
-                *word = u64::from_le_bytes(*word).wrapping_add(distance).to_le_bytes();
+    /// Writes what a turf's data starts with at some offsets, with its pointers into itself. Gives the addresses that
+    /// were written: zeros that the program does not hold are left out.
+    pub fn write_data(&self, turf: Turf, offsets: Range<usize>, memory: &mut Memory) -> Range<u64> {
+        let (InitialMemory { data, own_pointers, .. }, base) = (&*self.initial, turf.base(Segment::Data));
+        let held = data.get(offsets.start..offsets.end.min(data.len())).unwrap_or_default();
+        let start = base + offsets.start as u64;
+        memory.write(start, held);
+        let distance = base - Turf::FIRST.base(Segment::Data);
+        for &offset in own_pointers {
+            let rest = (offset as usize).checked_sub(offsets.start).and_then(|within| held.get(within..));
+            if let Some(&word) = rest.and_then(<[u8]>::first_chunk) {
+                let moved = u64::from_le_bytes(word).wrapping_add(distance);
+                memory.write(base + u64::from(offset), &moved.to_le_bytes());
             }
         }
-        data
+        start..start + held.len() as u64
     }
 
     pub fn fixed_bytes(&self) -> u64 {
@@ -95,24 +105,23 @@ impl Host {
         self.show_well_known();
     }
 
-    pub(crate) fn add_turf(&mut self) -> Turf {
+    pub(crate) fn add_turf(&mut self) -> Result<Turf, Shortage> {
         let turf = Turf(self.turfs.makers.len() as u32);
-        self.turfs.makers.push(self.turfs.current);
-        let (base, data) = (turf.base(Segment::Data), self.turfs.initial_data(turf));
-        let data_bytes = self.turfs.initial.data_bytes;
+        let (base, data) = (turf.base(Segment::Data), self.turfs.initial.data.len());
+        let size = u64::from(self.turfs.initial.data_bytes).max(data as u64);
+        self.room_after(size)?;
         self.memory.add_turf(turf);
-        self.memory.set_end(turf, Segment::Data, base + u64::from(data_bytes).max(data.len() as u64));
-        self.memory.write(base, &data);
-        turf
+        self.memory.set_data_end(turf, base + size).inspect_err(|_| self.memory.remove_last_turf())?;
+        self.turfs.makers.push(self.turfs.current);
+        self.turfs.write_data(turf, 0..data, &mut self.memory);
+        Ok(turf)
     }
 
     pub(crate) fn make_turf(&mut self) -> Result<u64, Errno> {
-        let count = self.turfs.makers.len();
-        let copied = count as u64 * u64::from(self.turfs.initial.data_bytes);
-        if count >= MOST_TURFS || copied > self.options.heap_limit {
+        if self.turfs.makers.len() >= MOST_TURFS {
             return Err(Errno::ENOMEM);
         }
-        Ok(self.add_turf().0.into())
+        self.add_turf().map(|turf| turf.0.into()).map_err(|shortage| self.deny_memory(shortage))
     }
 
     pub(crate) fn make_portal(&mut self, turf: u64, entry: u64) -> Result<u64, Errno> {

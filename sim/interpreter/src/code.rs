@@ -3,7 +3,7 @@
 use std::ops::Index;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use millsim_host::{Location, Maker};
+use millsim_host::{Location, Maker, most_host_bytes};
 use millsim_members::data::{InitialMemory, Layout, TooMuchData};
 use millsim_members::ops::ScalarForm;
 use millsim_members::program::{Label, RoutineId};
@@ -21,6 +21,8 @@ pub(crate) struct Routine<'m> {
     pub always_on_belt: bool,
     pub local_offsets: PrimaryMap<Local, u32>,
     pub frame_bytes: u32,
+    /// The most of the host's memory that one frame's values take.
+    pub value_bytes: u64,
     /// The number of each block's first operation. The others follow it.
     pub first_origins: PrimaryMap<Block, Origin>,
     entry_address: u64,
@@ -53,7 +55,7 @@ impl<'m> Index<RoutineId> for Code<'m> {
 }
 
 impl<'m> Code<'m> {
-    pub fn new(module: &'m Module) -> Result<(Self, InitialMemory), TooMuchData> {
+    pub fn new(module: &'m Module, vector_bytes: u32) -> Result<(Self, InitialMemory), TooMuchData> {
         let placement = Placement::new(module);
         let layout = Layout::new(&placement.data)?;
         let mut routines = PrimaryMap::new();
@@ -74,6 +76,9 @@ impl<'m> Code<'m> {
                 always_on_belt: function.signature().always_on_belt(),
                 local_offsets,
                 frame_bytes,
+                value_bytes: (function.values.keys())
+                    .map(|value| most_host_bytes(function.ty(value).shape(vector_bytes)))
+                    .sum(),
                 first_origins: first_origins.collect(),
                 entry_address: CODE + blocks.len() as u64 * BLOCK_SPACING,
             });

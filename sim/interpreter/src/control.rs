@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use millsim_host::Cause;
+use millsim_host::{Cause, WAITING_LIMIT, reserve_for_calls, with_commas};
 use millsim_members::bundle::Guard;
 use millsim_members::program::RoutineId;
 use millsim_members::{Operand, Shape};
@@ -11,9 +11,8 @@ use millsim_module::{Block, Callee, Edge, Terminator, Type, Value};
 
 use crate::{Activation, Interpreter, Observer};
 
-/// These stand for the spiller's stack, and keep runaway recursion from taking all of the host's memory.
+/// With [`WAITING_LIMIT`], this stands for the spiller's stack.
 const MOST_FRAMES: usize = 1 << 20;
-const MOST_VALUES: usize = 1 << 25;
 
 impl Interpreter<'_> {
     /// Breaks when the outermost frame has returned.
@@ -121,15 +120,18 @@ impl Interpreter<'_> {
             self.host.args(&mut now.frame, 0)?;
         }
         let base = now.base + self.code[now.routine].function.values.len();
-        if self.callers.len() >= MOST_FRAMES || base > MOST_VALUES {
-            return Err(Cause::new("overflowed the stack of calls"));
+        let waiting_bytes =
+            now.waiting_bytes + size_of::<Activation>() as u64 + self.code[now.routine].value_bytes;
+        if self.callers.len() >= MOST_FRAMES || waiting_bytes > WAITING_LIMIT {
+            return Err(overflow());
         }
+        reserve_for_calls(&mut self.callers, 1, |_| MOST_FRAMES)?;
         let frame = match portal {
             Some(portal) => self.host.call_portal(&now.frame, portal)?,
             None => self.host.call(&now.frame),
         };
         self.callers.push(*now);
-        *now = Activation { routine, block: Block::ENTRY, position: 0, base, frame };
+        *now = Activation { routine, block: Block::ENTRY, position: 0, base, waiting_bytes, frame };
         self.begin(now)
     }
 
@@ -139,6 +141,8 @@ impl Interpreter<'_> {
         let (function, frame_bytes) = (routine.function, routine.frame_bytes);
         let end = now.base + function.values.len();
         if end > self.values.len() {
+            let (more, most) = (end - self.values.len(), WAITING_LIMIT as usize / size_of::<Operand>());
+            reserve_for_calls(&mut self.values, more, |_| most + 2 * function.values.len())?;
             self.values.resize(end, Operand::pointer(0));
         }
         self.scatter(now, function.parameters());
@@ -217,6 +221,12 @@ impl Interpreter<'_> {
         (now.block, now.position) = (handler, 0);
         Ok(())
     }
+}
+
+#[cold]
+fn overflow() -> Cause {
+    let (frames, limit) = (with_commas(MOST_FRAMES as u64), WAITING_LIMIT >> 20);
+    Cause::new(format!("overflowed the stack of calls ({frames} frames or {limit} MiB)"))
 }
 
 fn list(shapes: impl Iterator<Item = Shape>) -> String {

@@ -8,7 +8,7 @@ mod control;
 mod observer;
 mod operations;
 
-use millsim_host::{Cause, Ending, Frame, Host, Stop};
+use millsim_host::{Cause, Ending, Frame, Host, Stop, UNWATCHED_TIME};
 use millsim_members::data::TooMuchData;
 use millsim_members::image::START;
 use millsim_members::program::RoutineId;
@@ -30,6 +30,8 @@ pub struct Interpreter<'m> {
     moving: Vec<Operand>,
     steps: u64,
     step_limit: u64,
+    /// The count of steps at which to look at the limit and the interrupt again.
+    next_look: u64,
 }
 
 /// One frame.
@@ -41,21 +43,33 @@ struct Activation {
     position: usize,
     /// Where its values start.
     base: usize,
+    /// The most of the host's memory that the frames which wait for it may take.
+    waiting_bytes: u64,
     frame: Frame,
 }
 
 impl<'m> Interpreter<'m> {
     /// `vector_bytes` is the size of a native vector: 8, 16, 32 or 64.
     pub fn new(module: &'m Module, mut host: Host, vector_bytes: u32) -> Result<Self, TooMuchData> {
-        let (code, memory) = Code::new(module)?;
+        let (code, memory) = Code::new(module, vector_bytes)?;
         host.load_program(&memory);
         let (values, callers, moving) = Default::default();
-        Ok(Self { code, host, vector_bytes, values, callers, moving, steps: 0, step_limit: u64::MAX })
+        Ok(Self {
+            code,
+            host,
+            vector_bytes,
+            values,
+            callers,
+            moving,
+            steps: 0,
+            step_limit: u64::MAX,
+            next_look: 0,
+        })
     }
 
     /// A run ends with [`Ending::Limit`] at the first branch or call after so many steps in all.
     pub fn set_step_limit(&mut self, steps: u64) {
-        self.step_limit = steps;
+        (self.step_limit, self.next_look) = (steps, 0);
     }
 
     /// The operations and terminators run so far.
@@ -103,13 +117,13 @@ impl<'m> Interpreter<'m> {
         arguments: &[Operand],
         observer: &mut impl Observer,
     ) -> Result<Vec<Operand>, Ending> {
-        let routine = self.code.named(function).ok_or_else(|| {
-            let cause = Cause::new(format!("found no function `{function}` to call"));
-            self.host.ending(cause.into(), None, [], |_| None)
-        })?;
+        let missing = || Cause::new(format!("found no function `{function}` to call"));
+        let routine = self.host.check_loaded().and_then(|()| self.code.named(function).ok_or_else(missing));
+        let routine = routine.map_err(|cause| self.host.ending(cause.into(), None, [], |_| None))?;
         self.moving = arguments.to_vec();
         let frame = self.host.first_frame();
-        let mut now = Activation { routine, block: Block::ENTRY, position: 0, base: 0, frame };
+        let mut now =
+            Activation { routine, block: Block::ENTRY, position: 0, base: 0, waiting_bytes: 0, frame };
         let result =
             self.check_arguments(routine).map_err(Stop::from).and_then(|()| self.run(&mut now, observer));
         let Err(stop) = result else { return Ok(std::mem::take(&mut self.moving)) };
@@ -128,8 +142,8 @@ impl<'m> Interpreter<'m> {
         self.begin(now)?;
         observer.call(now.routine);
         'blocks: loop {
-            if self.steps >= self.step_limit {
-                return Err(Stop::Limit);
+            if self.steps >= self.next_look {
+                self.look_for_stop()?;
             }
             let routine = &self.code[now.routine];
             let (function, first) = (routine.function, routine.first_origins[now.block]);
@@ -149,6 +163,15 @@ impl<'m> Interpreter<'m> {
                 return Ok(());
             }
         }
+    }
+
+    #[cold]
+    fn look_for_stop(&mut self) -> Result<(), Stop> {
+        if self.steps >= self.step_limit {
+            return Err(Stop::Limit);
+        }
+        self.next_look = self.step_limit.min(self.steps + UNWATCHED_TIME);
+        if self.host.is_interrupted() { Err(Stop::Interrupted) } else { Ok(()) }
     }
 
     #[inline]

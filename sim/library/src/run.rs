@@ -313,7 +313,7 @@ impl Ending {
             millsim_host::Ending::Exit(status) => Self::Exit(status),
             millsim_host::Ending::Abort(fault) => Self::Abort(Fault(fault)),
             millsim_host::Ending::Fault(fault) => Self::Fault(Fault(fault)),
-            millsim_host::Ending::Limit => Self::Limit,
+            millsim_host::Ending::Limit | millsim_host::Ending::Interrupted => Self::Limit,
         }
     }
 

@@ -24,7 +24,7 @@ pub mod view;
 pub use counters::{
     CacheCounts, Counters, KeepAlive, Lookups, Predictions, Slots, SpillerCounts, Stalls, Traffic,
 };
-use millsim_host::{Cause, Ending, Host, Stop};
+use millsim_host::{Cause, Ending, Host, Stop, UNWATCHED_TIME};
 use millsim_members::image::{RoutineInfo, START};
 use millsim_members::space::{Segment, Turf};
 use millsim_members::{Image, Member, Operand};
@@ -57,6 +57,12 @@ pub enum Engine {
 struct Limits {
     roughly: u64,
     exactly: u64,
+}
+
+impl Limits {
+    fn earliest(self) -> u64 {
+        self.roughly.min(self.exactly)
+    }
 }
 
 /// The ending of a program whose start routine has returned.
@@ -163,9 +169,31 @@ impl<'image> Machine<'image> {
     }
 
     fn run(&mut self) -> Result<Vec<Operand>, Ending> {
-        let outcome = self.core.run(&self.code, Limits { roughly: u64::MAX, exactly: self.max_cycles });
+        let outcome = self.run_to(Limits { roughly: u64::MAX, exactly: self.max_cycles });
         self.can_resume = outcome == Err(Stop::Limit);
         outcome.map_err(|stop| self.ending(stop))
+    }
+
+    fn run_to(&mut self, limits: Limits) -> Result<Vec<Operand>, Stop> {
+        self.in_slices(limits, Core::run)
+    }
+
+    /// Pauses a run now and then, to see whether the user has interrupted it. A pause changes no count.
+    fn in_slices(
+        &mut self,
+        limits: Limits,
+        mut run: impl FnMut(&mut Core, &Code, Limits) -> Result<Vec<Operand>, Stop>,
+    ) -> Result<Vec<Operand>, Stop> {
+        let slice = if self.host().can_be_interrupted() { UNWATCHED_TIME } else { u64::MAX };
+        while !self.host().is_interrupted() {
+            let pause = self.cycle().saturating_add(slice);
+            let outcome =
+                run(&mut self.core, &self.code, Limits { roughly: limits.roughly.min(pause), ..limits });
+            if outcome != Err(Stop::Limit) || !(pause..limits.earliest()).contains(&self.cycle()) {
+                return outcome;
+            }
+        }
+        Err(Stop::Interrupted)
     }
 
     fn ending(&self, stop: Stop) -> Ending {

@@ -50,7 +50,7 @@ impl Machine<'_> {
             stops_midway: false,
         };
         self.core.watch_bytes(&alarms.bytes);
-        let outcome = self.core.run(&self.code, Limits { roughly, exactly });
+        let outcome = self.run_to(Limits { roughly, exactly });
         let is_raised = self.core.stepper.check_watch();
         self.core.stepper.watch = Watch::default();
         self.core.gather_counts();

@@ -35,7 +35,7 @@ impl Machine<'_> {
     /// Goes on with a call that has begun. No instruction begins from the cycle `limit` on.
     pub fn run_to_mark(&mut self, limit: u64) -> Result<Reached, Ending> {
         self.core.stepper.watch.is_set = self.code.has_marks();
-        let outcome = self.core.run(&self.code, Limits { roughly: u64::MAX, exactly: limit });
+        let outcome = self.run_to(Limits { roughly: u64::MAX, exactly: limit });
         self.core.stepper.watch = Watch::default();
         match outcome {
             Ok(results) => match results.iter().find_map(Operand::nar) {

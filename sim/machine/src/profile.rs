@@ -3,13 +3,14 @@
 use std::ops::AddAssign;
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
-use millsim_members::Origin;
+use millsim_host::Stop;
 use millsim_members::program::{Place, RoutineId};
+use millsim_members::{Operand, Origin};
 use rustc_hash::FxHashMap;
 
 use crate::code::{Code, EbbIndex, Instruction};
 use crate::counters::{Counts, Stalls, counts};
-use crate::stepper::Stepper;
+use crate::stepper::{Listener, Pause, Stepper};
 use crate::story;
 use crate::timing::{Clock, Cycle};
 
@@ -106,30 +107,22 @@ impl Recorder {
         }
     }
 
-    /// Passes over what has happened since the recorder was last told anything.
-    pub fn resume(&mut self, clock: &Clock) {
-        self.seen = (clock.now(), clock.stalls());
-    }
-
-    #[inline(always)]
-    pub fn issued(&mut self, clock: &Clock, instruction: &Instruction) {
-        self.total.instructions += 1;
-        self.total.ops += u64::from(instruction.ops);
-        self.seen.0 += 1;
-        let waited = if clock.now() == self.seen.0 { 0 } else { self.take_stalls(clock).fetch };
-        let issues = entry(&mut self.issues, instruction.first_op);
-        *(if instruction.ops == 0 { &mut issues.empty } else { &mut issues.own }) += 1;
-        issues.fetch_stalls += waited;
-    }
-
-    /// Charges an op with the stalls that nothing has been charged with yet.
-    #[inline(always)]
-    pub fn charge(&mut self, clock: &Clock, op: Origin) {
-        if clock.now() != self.seen.0 {
-            let stalls = self.take_stalls(clock);
-            let own = entry(&mut self.stalls, op);
-            *own = own.plus(stalls);
+    /// Steps until the call from outside returns, or the watch stops the run.
+    pub fn run(&mut self, stepper: &mut Stepper, code: &Code, max_cycles: u64) -> Result<Vec<Operand>, Stop> {
+        self.resume(&stepper.timing.clock);
+        self.changed_frames(stepper, code, stepper.stopped_at.ebb);
+        let outcome = stepper.run::<true, _>(code, max_cycles, self, |_, _| false);
+        // An op may stall and then fault.
+        self.acted(&stepper.timing.clock, stepper.op);
+        match outcome? {
+            Pause::Returned(results) => Ok(results),
+            Pause::Entry => unreachable!("no entry is wanted"),
         }
+    }
+
+    /// Passes over what has happened since the recorder was last told anything.
+    fn resume(&mut self, clock: &Clock) {
+        self.seen = (clock.now(), clock.stalls());
     }
 
     #[inline(never)]
@@ -138,30 +131,6 @@ impl Recorder {
         self.total.stalls = self.total.stalls.plus(stalls);
         self.resume(clock);
         stalls
-    }
-
-    /// Closes the calls whose frames have ended, and opens those whose frames are new. The newest frame is in `ebb`.
-    pub fn follow_frames(&mut self, stepper: &Stepper, code: &Code, ebb: EbbIndex) {
-        let newest = stepper.depth() - 1;
-        while let Some(call) = self.open.last()
-            && newest
-                .checked_sub(self.open.len())
-                .is_none_or(|it| stepper.frame_at(it).serial() != call.serial)
-        {
-            self.close_call();
-        }
-        for level in (0..newest - self.open.len()).rev() {
-            let (site, call) = stepper.waits_at(level + 1).expect("a frame that has a callee waits");
-            let caller = code.ebb(site.ebb).expect("control has been there");
-            let callee = self.routines[stepper.waits_at(level).map_or(ebb, |(site, _)| site.ebb)];
-            self.live[callee] += 1;
-            self.open.push(OpenCall {
-                serial: stepper.frame_at(level).serial(),
-                op: caller.instructions[site.instruction as usize].calls[call as usize].0,
-                callee,
-                total_before: self.total,
-            });
-        }
     }
 
     fn close_call(&mut self) {
@@ -193,6 +162,55 @@ impl Recorder {
         let calls = self.calls.iter();
         charges.extend(calls.map(|(&(op, callee), &(count, cost))| charge(op, Some((callee, count)), cost)));
         charges
+    }
+}
+
+impl Listener for Recorder {
+    const HEEDS_ALARMS: bool = false;
+
+    #[inline(always)]
+    fn issued(&mut self, clock: &Clock, instruction: &Instruction) {
+        self.total.instructions += 1;
+        self.total.ops += u64::from(instruction.ops);
+        self.seen.0 += 1;
+        let waited = if clock.now() == self.seen.0 { 0 } else { self.take_stalls(clock).fetch };
+        let issues = entry(&mut self.issues, instruction.first_op);
+        *(if instruction.ops == 0 { &mut issues.empty } else { &mut issues.own }) += 1;
+        issues.fetch_stalls += waited;
+    }
+
+    /// Charges an op with the stalls that nothing has been charged with yet.
+    #[inline(always)]
+    fn acted(&mut self, clock: &Clock, op: Origin) {
+        if clock.now() != self.seen.0 {
+            let stalls = self.take_stalls(clock);
+            let own = entry(&mut self.stalls, op);
+            *own = own.plus(stalls);
+        }
+    }
+
+    /// Closes the calls whose frames have ended, and opens those whose frames are new.
+    fn changed_frames(&mut self, stepper: &Stepper, code: &Code, ebb: EbbIndex) {
+        let newest = stepper.depth() - 1;
+        while let Some(call) = self.open.last()
+            && newest
+                .checked_sub(self.open.len())
+                .is_none_or(|it| stepper.frame_at(it).serial() != call.serial)
+        {
+            self.close_call();
+        }
+        for level in (0..newest - self.open.len()).rev() {
+            let (site, call) = stepper.waits_at(level + 1).expect("a frame that has a callee waits");
+            let caller = code.ebb(site.ebb).expect("control has been there");
+            let callee = self.routines[stepper.waits_at(level).map_or(ebb, |(site, _)| site.ebb)];
+            self.live[callee] += 1;
+            self.open.push(OpenCall {
+                serial: stepper.frame_at(level).serial(),
+                op: caller.instructions[site.instruction as usize].calls[call as usize].0,
+                callee,
+                total_before: self.total,
+            });
+        }
     }
 }
 

@@ -114,9 +114,12 @@ impl Machine<'_> {
             return Err(self.ending(Stop::Limit));
         }
         self.core.stepper.watch = Watch { is_set: true, depth, stops_midway: true, ..Watch::default() };
+        let limits = Limits { roughly, exactly: self.max_cycles };
         let outcome = match recorder {
-            Some(recorder) => self.core.stepper.run_profiled(&self.code, self.max_cycles, recorder),
-            None => self.core.run(&self.code, Limits { roughly, exactly: self.max_cycles }),
+            Some(recorder) => self.in_slices(limits, |core, code, limits| {
+                recorder.run(&mut core.stepper, code, limits.earliest())
+            }),
+            None => self.run_to(limits),
         };
         match outcome {
             Ok(results) => Err(exit(&results)),

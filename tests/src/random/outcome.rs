@@ -26,7 +26,7 @@ impl Outcome {
             Err(Ending::Fault(fault)) => format!("fault: {}", fault.what),
             Err(Ending::Abort(_)) => "aborted".to_owned(),
             Err(Ending::Exit(status)) => format!("exited with {status}"),
-            Err(Ending::Limit) => "never ended".to_owned(),
+            Err(Ending::Limit | Ending::Interrupted) => "never ended".to_owned(),
         };
         Self { ending, output: output.iter().map(|byte| format!("{byte:02x}")).collect() }
     }

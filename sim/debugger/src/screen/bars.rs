@@ -39,7 +39,7 @@ pub fn header(program: &str, scene: &Scene, room: usize) -> Line<'static> {
         Some(Ending::Exit(status)) => format!("EXITED with status {status} │ "),
         Some(Ending::Fault(_)) => "FAULTED │ ".to_owned(),
         Some(Ending::Abort(_)) => "ABORTED │ ".to_owned(),
-        Some(Ending::Limit) | None => String::new(),
+        Some(Ending::Limit | Ending::Interrupted) | None => String::new(),
     };
     if scene.number > 0 {
         text += &format!("#{} ", scene.number);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Area, Memory, PAGE_BYTES, Page};
+use super::{Area, Block, Memory, PAGE_BYTES, Page};
 
 struct SavedPage {
     /// Apart from the count of references, so that it fills one of the allocator's pages exactly.
@@ -15,14 +15,13 @@ struct SavedPage {
 type Table = Arc<Vec<Option<Arc<SavedPage>>>>;
 
 /// The copy that was last made or restored. Pages that are not dirty are as it has them.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Base {
     tables: Vec<Table>,
     /// Has one more reference than there are saved pages.
     census: Arc<()>,
 }
 
-#[derive(Clone)]
 pub(crate) struct SavedMemory {
     /// Without their bytes.
     areas: Vec<Area>,
@@ -31,7 +30,7 @@ pub(crate) struct SavedMemory {
 
 impl Area {
     fn bounds(&self) -> Self {
-        Self { bytes: Vec::new(), pages: Vec::new(), ..*self }
+        Self { bytes: Block::EMPTY, pages: Vec::new(), ..*self }
     }
 
     fn save(&mut self, table: &mut Table, census: &Arc<()>) {
@@ -47,10 +46,10 @@ impl Area {
     }
 
     fn restore(&mut self, bounds: &Self, present: &Table, wanted: &Table) {
-        if self.pages.len() < wanted.len() {
-            self.reserve(wanted.len() * PAGE_BYTES);
-        }
-        self.set_end(bounds.end);
+        // Only a turf that was gone has to ask, and its saved pages are held already.
+        let reach = bounds.claimed.max(self.start + (wanted.len() * PAGE_BYTES) as u64);
+        self.claim(reach, 0).expect("the host gives back the memory that a turf had");
+        (self.end, self.claimed) = (bounds.end, bounds.claimed);
         (self.readable, self.writable, self.open_end) = (bounds.readable, bounds.writable, bounds.open_end);
         for (index, (page, bytes)) in self.pages.iter_mut().zip(self.bytes.chunks_mut(PAGE_BYTES)).enumerate()
         {

@@ -3,6 +3,7 @@
 //! A path is resolved here only to choose a directory. The operation itself goes through that directory's
 //! cap-std handle, which is what stops `..` and symbolic links from leaving it.
 
+use std::cell::Cell;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -11,6 +12,9 @@ use cap_std::fs::Dir;
 
 use super::Errno;
 use crate::{NoteSink, Options};
+
+/// A program that tries path after path must not bury its own output in notes.
+const MOST_NOTES: u32 = 10;
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot open the directory `{}` for the program: {source}", path.display())]
@@ -31,6 +35,7 @@ pub(super) struct Confinement {
     /// With their canonical paths, outermost first.
     roots: Vec<(PathBuf, Dir)>,
     notes: Option<NoteSink>,
+    refusals: Cell<u32>,
 }
 
 impl Confinement {
@@ -43,7 +48,7 @@ impl Confinement {
         let mut roots = paths.map(open).collect::<Result<Vec<_>, _>>()?;
         let current = options.current_directory.as_ref().map(|_| roots[0].0.clone());
         roots.sort_by_key(|(path, _)| path.components().count());
-        Ok(Self { current, roots, notes: options.notes.clone() })
+        Ok(Self { current, roots, notes: options.notes.clone(), refusals: Cell::new(0) })
     }
 
     /// Runs `operation` on the directory that holds `path`, and the rest of the path from there.
@@ -79,7 +84,8 @@ impl Confinement {
     }
 
     fn refuse(&self, path: &[u8]) -> Errno {
-        if let Some(note) = &self.notes {
+        let earlier = self.refusals.replace(self.refusals.get().saturating_add(1));
+        if let Some(note) = self.notes.as_ref().filter(|_| earlier < MOST_NOTES) {
             let path = String::from_utf8_lossy(path);
             note(&format!(
                 "the program was refused `{}`, which is outside its directories; `--dir DIR` adds one",

@@ -1,6 +1,7 @@
 //! The outside world: all that a program can learn or change beyond its own memory.
 
 mod confine;
+mod input;
 mod recorder;
 mod streams;
 mod system;
@@ -81,6 +82,9 @@ impl From<io::Error> for Errno {
         use io::ErrorKind::*;
         match (error.raw_os_error(), error.kind()) {
             (Some(number), _) if cfg!(target_os = "linux") => Self(number as u16),
+            // The oldest numbers are the same on every Unix, but for 11.
+            (Some(number @ (1..=10 | 12..=34)), _) if cfg!(unix) => Self(number as u16),
+            (_, OutOfMemory) => Self::ENOMEM,
             (_, NotFound) => Self::ENOENT,
             (_, PermissionDenied | ReadOnlyFilesystem) => Self::EACCES,
             (_, AlreadyExists) => Self::EEXIST,

@@ -3,7 +3,11 @@
 use std::io::{self, IsTerminal, Read, Write};
 
 use super::Errno;
+use super::input::Input;
 use crate::Streams;
+
+/// The most that a capture holds of one stream. To the program, its disk is then full.
+const MOST_CAPTURED: usize = 256 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Stream {
@@ -24,7 +28,7 @@ impl Streams {
     }
 
     /// Only a terminal gives short reads. How a pipe's bytes happen to arrive must not change the cycles.
-    pub(super) fn read(&self, stream: Stream, bytes: u64) -> Result<Vec<u8>, Errno> {
+    pub(super) fn read(&self, stream: Stream, bytes: u64, input: &mut Input) -> Result<Vec<u8>, Errno> {
         const LONGEST_LINE: u64 = 1 << 16;
         let mut data = Vec::new();
         match self {
@@ -34,11 +38,12 @@ impl Streams {
             }
             Self::Process if bytes > 0 && self.is_terminal(stream) => {
                 data.resize(bytes.min(LONGEST_LINE) as usize, 0);
-                let length = io::stdin().read(&mut data)?;
+                let length = input.read(&mut data)?;
                 data.truncate(length);
+                data.shrink_to_fit();
             }
             Self::Screen(None) => {}
-            Self::Process => _ = io::stdin().take(bytes).read_to_end(&mut data)?,
+            Self::Process => _ = input.take(bytes).read_to_end(&mut data)?,
         }
         Ok(data)
     }
@@ -46,8 +51,8 @@ impl Streams {
     pub(super) fn write(&self, stream: Stream, bytes: &[u8]) -> Result<(), Errno> {
         match (self, stream) {
             (_, Stream::Input) => return Err(Errno::EBADF),
-            (Self::Captured(capture), Stream::Output) => capture.buffers().output.extend(bytes),
-            (Self::Captured(capture), Stream::Error) => capture.buffers().error.extend(bytes),
+            (Self::Captured(capture), Stream::Output) => append(&mut capture.buffers().output, bytes)?,
+            (Self::Captured(capture), Stream::Error) => append(&mut capture.buffers().error, bytes)?,
             (Self::Screen(_), _) => {}
             (Self::Process, Stream::Output) => {
                 let mut output = io::stdout().lock();
@@ -58,4 +63,16 @@ impl Streams {
         }
         Ok(())
     }
+}
+
+fn append(captured: &mut Vec<u8>, bytes: &[u8]) -> Result<(), Errno> {
+    let length = captured.len() + bytes.len();
+    // Its own doubling could overshoot the limit.
+    if length > MOST_CAPTURED
+        || captured.try_reserve_exact(length.next_power_of_two() - captured.len()).is_err()
+    {
+        return Err(Errno::ENOSPC);
+    }
+    captured.extend(bytes);
+    Ok(())
 }

@@ -8,10 +8,12 @@ use cap_std::fs::{Dir, Metadata, OpenOptions};
 use rustc_hash::FxHashMap;
 
 use super::confine::{Confinement, LastLink};
+use super::input::Input;
 use super::streams::Stream;
 use super::{Answer, Descriptor, DirectoryError, Errno, Request, World};
 use crate::{NoteSink, Options, Streams};
 
+/// Linux's usual limit.
 const MOST_OPEN_FILES: usize = 1024;
 const NO_INPUT: &str = "the program read its standard input and met end-of-file, because the debugger has the \
                         terminal; give it input with `millsim debug ... < FILE`";
@@ -40,6 +42,7 @@ enum Open {
 
 pub struct System {
     streams: Streams,
+    input: Input,
     /// Is told of the first read of an input that the debugger has kept for itself.
     no_input: Option<NoteSink>,
     confinement: Confinement,
@@ -54,6 +57,7 @@ impl System {
         let standard = [Stream::Input, Stream::Output, Stream::Error];
         Ok(Self {
             streams: options.streams.clone(),
+            input: Input::new(options.interrupt.clone()),
             no_input: options.notes.clone().filter(|_| matches!(options.streams, Streams::Screen(None))),
             confinement: Confinement::new(options)?,
             descriptors: standard.map(|stream| Some(Open::Standard(stream))).into(),
@@ -142,7 +146,7 @@ impl World for System {
                 let mut data = Vec::new();
                 match self.opened(file)? {
                     &Open::Standard(stream) => {
-                        data = self.streams.read(stream, bytes)?;
+                        data = self.streams.read(stream, bytes, &mut self.input)?;
                         if let Some(note) = self.no_input.take() {
                             note(NO_INPUT);
                         }

@@ -73,7 +73,7 @@ fn the_stack_has_a_limit_and_dealloca_a_floor() {
 
 #[test]
 fn the_heap_keeps_its_content_as_it_grows_to_its_limit() {
-    let host = &mut host_with(Options { heap_limit: 1 << 20, ..Options::default() });
+    let host = &mut host_with(Options { memory_limit: 1 << 20, ..Options::default() });
     let start = outcall(host, Service::Grow, &[8192]) as u64;
     host.take_dirty_pages();
     assert!(write(host, start + 4092, u64::MAX));

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::context::Context;
-use super::services::Request;
+use super::request::Request;
 use super::tally::Tally;
 use crate::code::{Ebb, EbbIndex};
 use crate::stepper::{Position, Stage};

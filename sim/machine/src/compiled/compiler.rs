@@ -41,6 +41,9 @@ impl Compiler {
             ("opt_level", "none"),
             ("enable_verifier", "false"),
             ("unwind_info", "false"),
+            // Windows grows a stack a page at a time, and elsewhere a large frame must not step over the guard.
+            ("enable_probestack", "true"),
+            ("probestack_strategy", "inline"),
         ];
         chosen.into_iter().try_for_each(|(name, value)| flags.set(name, value)).ok()?;
         let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;

@@ -31,6 +31,7 @@ mod handover;
 mod lower;
 mod native;
 mod port;
+mod request;
 mod services;
 mod tally;
 mod translate;
@@ -178,7 +179,7 @@ impl Core {
             } else if steps_all {
                 stepper.run_on(code, max_cycles)?
             } else {
-                stepper.run::<false>(code, max_cycles, offers)?
+                stepper.run::<false, _>(code, max_cycles, &mut (), offers)?
             };
             match pause {
                 Pause::Returned(results) => return Ok(results),

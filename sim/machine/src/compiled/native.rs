@@ -12,7 +12,7 @@ use super::Core;
 use super::catalog::{ExitId, RequestId};
 use super::compiler::Compiler;
 use super::emitter::Emitter;
-use super::services::entry;
+use super::request::entry;
 
 /// Address space only: the host backs the pages that are written. When it is used up, the engine starts afresh.
 const CODE_BYTES: usize = 96 << 20;
@@ -61,6 +61,8 @@ impl Native {
     pub fn new() -> Option<Self> {
         // Slots are laid out as the Mill lays out its memory, and addresses are kept in its words.
         cfg!(all(target_endian = "little", target_pointer_width = "64")).then_some(())?;
+        // Cranelift's other back ends may lack the vector instructions that translations take for granted.
+        cfg!(any(target_arch = "x86_64", target_arch = "aarch64")).then_some(())?;
         let (compiler, memory) = (Compiler::new()?, region::alloc(CODE_BYTES, Protection::NONE).ok()?);
         let mut native =
             Self { compiler, memory, used: 0, first_free: 0, entry: 0, services: Services::default() };

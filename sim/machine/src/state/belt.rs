@@ -1,7 +1,9 @@
 //! The belts of all frames and loops.
 
+use millsim_host::Cause;
 use millsim_members::{BeltPosition, Nar, NarKind, Operand, Origin, Shape};
 
+use super::Stacks;
 use crate::code::NO_OP;
 
 /// How many dead operands may lie under a belt before it is moved down over them. The stack grows by as
@@ -209,6 +211,10 @@ impl Belt {
         self.base = mark.top as usize;
         self.settle(list.len());
         (self.base, self.floor) = (mark.base as usize, mark.floor as usize);
+    }
+
+    pub fn show(&mut self, stacks: &mut impl Stacks) -> Result<(), Cause> {
+        stacks.visit(&mut self.stack)
     }
 
     /// Empties the newest belt.

@@ -4,6 +4,7 @@ use millsim_host::Cause;
 use millsim_members::bundle::Tag;
 use millsim_members::{Nar, Operand, Origin, Shape};
 
+use super::Stacks;
 use crate::timing::Cycle;
 use crate::view::{Coming, Due, InFlight};
 
@@ -213,6 +214,12 @@ impl Flight {
             .map(|entry| &self.pending[entry.pending]);
         let timed = timed.map(|pending| (pending.kind != Kind::Load).then(|| pending.operand.shape()));
         timed.chain(self.tagged[self.newest.tagged as usize..].iter().map(|_| None))
+    }
+
+    pub fn show(&mut self, stacks: &mut impl Stacks) -> Result<(), Cause> {
+        stacks.visit(&mut self.entries)?;
+        stacks.visit(&mut self.pending)?;
+        stacks.visit(&mut self.tagged)
     }
 
     /// Makes all that is in flight wait.

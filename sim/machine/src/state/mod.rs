@@ -10,5 +10,11 @@ mod scratchpad;
 
 pub use belt::{Belt, BeltMark, is_shapeless};
 pub use flight::{Flight, FlightMark, Kind, Station, all_lanes};
+use millsim_host::Cause;
 pub use pad::{Pad, PadMark};
 pub use scratchpad::{Scratchpad, ScratchpadMark};
+
+/// Is shown each vector that grows with the depth of calls.
+pub trait Stacks {
+    fn visit<T>(&mut self, stack: &mut Vec<T>) -> Result<(), Cause>;
+}

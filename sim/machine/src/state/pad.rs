@@ -1,7 +1,9 @@
 //! Bytes that keep operands with their metadata: what both kinds of scratchpad are made of.
 
+use millsim_host::Cause;
 use millsim_members::{Nar, NarKind, Operand, Origin, Shape, Width};
 
+use super::Stacks;
 use crate::view::Spilled;
 
 /// What a byte is. Any other mark is on an operand's first byte, and gives its shape.
@@ -144,6 +146,12 @@ impl Pad {
         let (at, byte) = (self.newest.start + offset as usize, Shape::scalar(Width::B));
         let is_nar = self.holds(offset, byte) && self.marks[at] == first_mark(byte) | HAS_NAR;
         is_nar.then(|| self.nars[at]).flatten().filter(|nar| nar.kind() == NarKind::InvalidBelt)
+    }
+
+    pub fn show(&mut self, stacks: &mut impl Stacks) -> Result<(), Cause> {
+        stacks.visit(&mut self.marks)?;
+        stacks.visit(&mut self.bytes)?;
+        stacks.visit(&mut self.nars)
     }
 
     /// Starts a frame, with no bytes.

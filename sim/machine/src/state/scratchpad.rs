@@ -5,7 +5,7 @@ use std::ops::Range;
 use millsim_host::Cause;
 use millsim_members::{Member, Operand, Origin, Shape};
 
-use super::{Belt, Pad, PadMark};
+use super::{Belt, Pad, PadMark, Stacks};
 use crate::view::Spilled;
 
 #[derive(Clone)]
@@ -123,6 +123,11 @@ impl Scratchpad {
     fn out_of_bounds(&self, action: &str, offset: u32, shape: Shape) -> Cause {
         let size = self.size();
         Cause::new(format!("{action} {shape} at {offset}, past the {size} bytes that `scratchf` asked for,"))
+    }
+
+    pub fn show(&mut self, stacks: &mut impl Stacks) -> Result<(), Cause> {
+        stacks.visit(&mut self.waiting)?;
+        self.pad.show(stacks)
     }
 
     #[inline]

@@ -3,6 +3,7 @@
 use millsim_host::{Cause, Frame, Portal};
 use millsim_members::{BeltPosition, Operand, Origin};
 
+use super::footprint::SHALLOW;
 use super::{Position, Stepper};
 use crate::code::Code;
 use crate::state::{BeltMark, FlightMark, PadMark, ScratchpadMark};
@@ -14,6 +15,8 @@ pub struct Outer {
     pub(super) belt: BeltMark,
     pub(super) flight: FlightMark,
     saved: Saved,
+    /// What its vectors take beside their places in the stacks, unless it is shallow.
+    vector_bytes: u32,
 }
 
 /// A frame that waits for a return.
@@ -38,12 +41,22 @@ impl Stepper {
         let flight: u64 = self.flight.shapes().map(|shape| shape.map_or(size::STATION, size::operand)).sum();
         let saved = Saved { moved: size::LINK + belt + flight + more.moved, ..more };
         self.timing.save(saved)?;
+        if self.is_deep() {
+            self.check_footprint()?;
+        }
         Ok(saved)
     }
 
     #[inline]
+    fn is_deep(&self) -> bool {
+        self.callers.len() + self.loops.len() > SHALLOW
+    }
+
+    #[inline]
     fn open_belt(&mut self, list: &[BeltPosition], saved: Saved) -> Outer {
-        Outer { belt: self.belt.open(list, self.op), flight: self.flight.open(), saved }
+        let vector_bytes = if self.is_deep() { self.vector_bytes() as u32 } else { 0 };
+        self.waiting_vector_bytes += u64::from(vector_bytes);
+        Outer { belt: self.belt.open(list, self.op), flight: self.flight.open(), saved, vector_bytes }
     }
 
     #[inline]
@@ -123,6 +136,7 @@ impl Stepper {
         self.release_frame();
         let caller = self.callers.pop()?;
         self.frame = caller.frame;
+        self.waiting_vector_bytes -= u64::from(caller.outer.vector_bytes);
         self.scratchpad.close(caller.scratchpad);
         self.extended.close(caller.extended);
         self.read_registers();
@@ -140,7 +154,9 @@ impl Stepper {
     #[inline]
     fn take_loop(&mut self) -> Option<Outer> {
         let of_callers = self.callers.last().map_or(0, |caller| caller.loops as usize);
-        if self.loops.len() > of_callers { self.loops.pop() } else { None }
+        let outer = if self.loops.len() > of_callers { self.loops.pop() } else { None }?;
+        self.waiting_vector_bytes -= u64::from(outer.vector_bytes);
+        Some(outer)
     }
 
     pub(super) fn pop_loop(&mut self, list: &[BeltPosition]) -> Result<(), Cause> {
@@ -201,6 +217,7 @@ impl Stepper {
     pub fn abandon(&mut self) {
         while self.end_frame().is_some() {}
         self.loops.clear();
+        self.waiting_vector_bytes = 0;
         self.frame = self.host.first_frame();
     }
 

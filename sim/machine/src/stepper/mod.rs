@@ -2,12 +2,13 @@
 
 mod compute;
 mod control;
+mod footprint;
 mod frames;
 mod inspect;
+mod listener;
 mod memory;
 mod observed;
 mod phases;
-mod profiled;
 mod snapshot;
 mod watch;
 
@@ -17,6 +18,7 @@ use millsim_members::ops::SlotKind;
 use millsim_members::{Image, Member, Operand, Origin};
 
 use self::frames::{Caller, Outer};
+pub use self::listener::Listener;
 #[cfg(feature = "jit")]
 pub use self::memory::{admit_lanes, request, runs};
 pub use self::observed::Part;
@@ -78,6 +80,8 @@ pub struct Stepper<H = Host> {
     callers: Vec<Caller>,
     /// The belts that wait for a `leave`, in all frames.
     loops: Vec<Outer>,
+    /// The sum of [`Outer::vector_bytes`] for both.
+    waiting_vector_bytes: u64,
     /// The next instruction. While the engine runs, it keeps this in locals.
     pub stopped_at: Position,
     pub stage: Stage,
@@ -108,6 +112,7 @@ impl Stepper {
             registers: Default::default(),
             callers: Vec::new(),
             loops: Vec::new(),
+            waiting_vector_bytes: 0,
             stopped_at: Position::default(),
             stage: Stage::Issue,
             midway: None,
@@ -128,6 +133,7 @@ impl Stepper {
 
     /// Sets up a call from outside, after [`Self::abandon`].
     pub fn begin(&mut self, code: &Code, address: u64, arguments: &[Operand]) -> Result<(), Cause> {
+        self.host.check_loaded()?;
         let member = code.member();
         if arguments.len() > member.belt as usize {
             return Err(Cause::new(format!(
@@ -160,7 +166,7 @@ impl Stepper {
     /// Runs until the call from outside returns.
     #[inline(never)]
     pub fn run_on(&mut self, code: &Code, max_cycles: u64) -> Result<Pause, Stop> {
-        self.run::<false>(code, max_cycles, |_, _| false)
+        self.run::<false, _>(code, max_cycles, &mut (), |_, _| false)
     }
 
     /// [`Self::run`], with the watch.
@@ -171,42 +177,46 @@ impl Stepper {
         max_cycles: u64,
         pauses: &mut dyn FnMut(&Ebb, &Belt) -> bool,
     ) -> Result<Pause, Stop> {
-        self.run::<true>(code, max_cycles, pauses)
+        self.run::<true, _>(code, max_cycles, &mut (), pauses)
     }
 
     /// Runs until the call from outside returns, or `pauses` wants an EBB that control has just entered.
     #[inline(always)]
-    pub fn run<const IS_WATCHED: bool>(
+    pub fn run<const IS_WATCHED: bool, L: Listener>(
         &mut self,
         code: &Code,
         max_cycles: u64,
+        listener: &mut L,
         mut pauses: impl FnMut(&Ebb, &Belt) -> bool,
     ) -> Result<Pause, Stop> {
         let mut ebb = code.ebb(self.stopped_at.ebb)?;
         let mut number = self.stopped_at.instruction;
         let mut stage = std::mem::take(&mut self.stage);
+        let has_alarms = IS_WATCHED && L::HEEDS_ALARMS;
         loop {
             let (instruction, at) =
                 (&ebb.instructions[number as usize], Position { ebb: ebb.index, instruction: number });
             let is_marked = IS_WATCHED && instruction.is_marked.get() && code.heeds_marks;
-            if IS_WATCHED {
-                if self.watch.stops_midway && self.depth() < self.watch.depth {
-                    (self.stopped_at, self.stage) = (at, stage);
-                    return Err(Stop::Limit);
-                }
+            if IS_WATCHED && self.watch.stops_midway && self.depth() < self.watch.depth {
+                (self.stopped_at, self.stage) = (at, stage);
+                return Err(Stop::Limit);
+            }
+            if has_alarms {
                 self.watch.is_raised |=
                     self.depth() < self.watch.depth || (is_marked && stage != Stage::Issue);
             }
             if stage == Stage::Issue {
-                if self.timing.clock.now() >= max_cycles || is_marked || (IS_WATCHED && self.check_watch()) {
+                if self.timing.clock.now() >= max_cycles || is_marked || (has_alarms && self.check_watch()) {
                     self.stopped_at = at;
                     return Err(Stop::Limit);
                 }
                 self.issue(instruction);
+                listener.issued(&self.timing.clock, instruction);
                 let top = self.belt.top();
                 self.reader_phase(instruction)?;
-                self.op_phase(code, instruction, |_, _| {})?;
-                if IS_WATCHED {
+                self.issue_ops(code, instruction, |stepper, op| listener.acted(&stepper.timing.clock, op))?;
+                self.drop_results(instruction, |clock, load| listener.acted(clock, load))?;
+                if has_alarms {
                     self.check_drops(self.belt.top() - top);
                 }
                 if !instruction.has_later_phases {
@@ -215,7 +225,10 @@ impl Stepper {
                 }
                 stage = Stage::Calls(0);
             }
-            match self.later_phases(code, instruction, at, std::mem::take(&mut stage), |_, _| {})? {
+            let (depth, stored) = (self.depth(), |clock: &Clock, op| listener.acted(clock, op));
+            let next = self.later_phases(code, instruction, at, std::mem::take(&mut stage), stored)?;
+            listener.acted(&self.timing.clock, self.op);
+            match next {
                 Next::Stay => number += 1,
                 Next::Enter(target) if pauses(target, &self.belt) => {
                     self.stopped_at = Position { ebb: target.index, instruction: 0 };
@@ -228,6 +241,9 @@ impl Stepper {
                 Next::Finish => {
                     return Ok(Pause::Returned(self.belt.operands().iter().rev().cloned().collect()));
                 }
+            }
+            if self.depth() != depth {
+                listener.changed_frames(self, code, ebb.index);
             }
         }
     }

@@ -117,7 +117,7 @@ impl Stepper {
     ) -> Result<Vec<Dropper>, Stop> {
         let (mut droppers, mut flying): (Vec<_>, Vec<_>) = (Vec::new(), self.flight.places().collect());
         let top = self.belt.top();
-        self.op_phase(code, instruction, |stepper, op| {
+        self.issue_ops(code, instruction, |stepper, op| {
             let op = instruction.index_of(op);
             droppers.resize(stepper.belt.top() - top, Dropper::Op(op));
             for (index, place) in stepper.flight.places().enumerate() {
@@ -127,6 +127,7 @@ impl Stepper {
                 }
             }
         })?;
+        self.drop_results(instruction, |_, _| {})?;
         droppers.resize(droppers.len() + flying.len() - self.flight.places().count(), Dropper::Flight);
         if let Some(&(retire, _)) = instruction.steady.last() {
             droppers.resize(self.belt.top() - top, Dropper::Op(instruction.index_of(retire)));

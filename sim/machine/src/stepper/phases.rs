@@ -37,18 +37,7 @@ impl Stepper {
         }
     }
 
-    /// `observe` is called after each op has issued.
-    #[inline(always)]
-    pub(super) fn op_phase(
-        &mut self,
-        code: &Code,
-        instruction: &Instruction,
-        observe: impl FnMut(&Self, Origin),
-    ) -> Result<(), Cause> {
-        self.issue_ops(code, instruction, observe)?;
-        self.drop_results(instruction, |_, _| {})
-    }
-
+    /// Begins the op phase. `observe` is called after each op has issued.
     #[inline(always)]
     pub(super) fn issue_ops(
         &mut self,

@@ -19,6 +19,7 @@ impl<H> Stepper<H> {
             registers: self.registers,
             callers: self.callers.clone(),
             loops: self.loops.clone(),
+            waiting_vector_bytes: self.waiting_vector_bytes,
             stopped_at: self.stopped_at,
             stage: self.stage,
             midway: self.midway,

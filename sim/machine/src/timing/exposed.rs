@@ -125,10 +125,6 @@ impl Timing {
         self.spiller.at_rest()
     }
 
-    pub fn spiller_room(&self) -> u64 {
-        self.spiller.room()
-    }
-
     /// Takes room on the spiller's stack for the extended scratchpad of a frame that was saved without it.
     pub fn hold(&mut self, bytes: u64) {
         self.spiller.held += bytes;

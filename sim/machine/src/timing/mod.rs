@@ -208,6 +208,15 @@ impl Timing {
         self.spiller.discard(saved, self.clock.now());
     }
 
+    /// The size of the spiller's stack.
+    pub fn spiller_limit(&self) -> u64 {
+        self.spiller.limit
+    }
+
+    pub fn spiller_room(&self) -> u64 {
+        self.spiller.room()
+    }
+
     /// Whether the spiller's stack has room for so many more bytes.
     pub fn spiller_has_room(&self, bytes: u64) -> Result<(), Cause> {
         self.spiller.has_room(bytes)

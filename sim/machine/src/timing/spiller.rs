@@ -44,7 +44,7 @@ pub struct Spiller {
     pub(super) worked: Cycle,
     capacity: u64,
     bytes_per_cycle: u64,
-    limit: u64,
+    pub(super) limit: u64,
     pub counts: SpillerCounts,
 }
 

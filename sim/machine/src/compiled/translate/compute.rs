@@ -12,7 +12,7 @@ use crate::code::{Compute, Pick};
 use crate::compiled::context::{Held, Place, Slot};
 use crate::compiled::emitter::Odds;
 use crate::compiled::lower::{self, Bits, Lowered};
-use crate::compiled::services::Service;
+use crate::compiled::request::Service;
 
 type Results = SmallVec<[Held; 2]>;
 

@@ -17,7 +17,7 @@ use crate::compiled::catalog::{Arrived, CallAt, ContextId, Exit, Link, LinkId, S
 use crate::compiled::context::{Coming, Context, Held, Place, Round, Slot, Trust};
 use crate::compiled::emitter::Odds;
 use crate::compiled::frames::{header, slot};
-use crate::compiled::services::Service;
+use crate::compiled::request::Service;
 use crate::compiled::tally::Count;
 use crate::timing::{ExitKind, size};
 

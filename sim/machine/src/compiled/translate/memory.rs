@@ -19,7 +19,7 @@ use crate::compiled::emitter::Odds;
 use crate::compiled::frames::{header, slot};
 use crate::compiled::lower::Bits;
 use crate::compiled::port::{RANGES, Range};
-use crate::compiled::services::Service;
+use crate::compiled::request::Service;
 use crate::state::all_lanes;
 
 /// A load that an instruction issues. Its address is in its slot.

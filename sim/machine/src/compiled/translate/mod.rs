@@ -26,7 +26,7 @@ use super::context::{Context, Round, Slot, SlotSet};
 use super::emitter::{Detour, Emitter, Odds};
 use super::frames::Layout;
 use super::native::{Services, service_signature, translation_signature};
-use super::services::{Request, Service};
+use super::request::{Request, Service};
 use super::tally::{Count, Tally};
 use crate::code::{Code, Ebb, EbbIndex, Instruction};
 use crate::stepper::{Position, Stage, Stepper};

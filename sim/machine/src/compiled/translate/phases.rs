@@ -12,7 +12,7 @@ use crate::compiled::Core;
 use crate::compiled::context::{Coming, Held, Load, Place, Slot, Spill, Trust};
 use crate::compiled::frames::header;
 use crate::compiled::lower::Bits;
-use crate::compiled::services::Service;
+use crate::compiled::request::Service;
 use crate::compiled::tally::Count;
 
 /// What an op does that shows, once nothing can stop its stage.

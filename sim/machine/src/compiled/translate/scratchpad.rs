@@ -14,7 +14,7 @@ use crate::compiled::context::{Held, Place, Spill};
 use crate::compiled::emitter::Odds;
 use crate::compiled::frames::header;
 use crate::compiled::lower::Bits;
-use crate::compiled::services::Service;
+use crate::compiled::request::Service;
 use crate::compiled::tally::Count;
 use crate::state::Pad;
 

@@ -12,7 +12,7 @@ use crate::code::Action;
 use crate::compiled::Core;
 use crate::compiled::context::Load;
 use crate::compiled::emitter::Odds;
-use crate::compiled::services::Service;
+use crate::compiled::request::Service;
 use crate::compiled::tally::Count;
 use crate::timing::exposed::{Expected, Presence, SEGMENT_SHIFT, SHORTCUTS, Shortcut, field, write};
 use crate::timing::{Arrival, Exit, ExitKind, Lines};
