@@ -70,6 +70,9 @@ impl Confinement {
         if path.is_empty() {
             return Err(Errno::ENOENT);
         }
+        // `Path` overlooks a last `.`, and would take the name before it for the last.
+        let ends_in_dot = path.rsplit(|&byte| byte == b'/').find(|name| !name.is_empty()) == Some(b".");
+        let last = if ends_in_dot { LastLink::Follow } else { last };
         let whole = self.current.clone().unwrap_or_default().join(host_path(path));
         let resolved = whole.is_absolute().then(|| resolve(&whole, last)).flatten();
         let found = resolved.as_ref().and_then(|resolved| {
@@ -77,7 +80,9 @@ impl Confinement {
         });
         let (root, rest) = found.ok_or_else(|| self.refuse(path))?;
         let mut rest = Path::new(".").join(rest);
-        if path.ends_with(b"/") {
+        if ends_in_dot {
+            rest.push(".");
+        } else if path.ends_with(b"/") {
             rest.push("");
         }
         Ok((root, rest))

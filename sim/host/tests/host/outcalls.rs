@@ -80,6 +80,8 @@ fn a_file_is_written_renamed_read_and_removed() {
     assert_eq!(host.peek(BUFFER, 3).unwrap(), b"irs");
     assert_eq!([(); 2].map(|()| outcall(host, Service::Close, &[3])), [0, -9]);
     assert_eq!(outcall(host, Service::Rmdir, &[sub]), -39);
+    let dotted = text(host, "sub/second/.");
+    assert!(outcall(host, Service::Unlink, &[dotted]) < 0, "a file is no directory");
     assert_eq!([outcall(host, Service::Unlink, &[second]), outcall(host, Service::Rmdir, &[sub])], [0, 0]);
     assert_eq!(outcall(host, Service::Tmpfile, &[]), 3);
 }
