@@ -4,6 +4,7 @@ mod conasm;
 mod debugger;
 mod engines;
 mod header;
+mod hostile;
 mod protection;
 mod regions;
 mod strings;
