@@ -1,13 +1,14 @@
 //! Finding clang, and running it.
 
-use std::env;
 use std::ffi::{OsStr, OsString};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
+use std::{env, fs};
 
 use super::headers::Unpacked;
-use super::{Driver, Error, Made, bitcode, finish, not_a_flag};
+use super::paths::{has_risky_name, not_a_flag, protect_in_flags};
+use super::{Driver, Error, Made, bitcode, finish};
 
 /// The version that the C library is built with. It is tried before other versioned names.
 pub(super) const USUAL_CLANG: u32 = 19;
@@ -31,6 +32,16 @@ const WASM_MACROS: &[&str] = &[
     "__wasm_simd128__",
 ];
 
+/// How clang gets its input.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Feed {
+    ByName,
+    /// For C that cannot be named: an empty file includes it.
+    Included,
+    /// For bitcode that cannot be named.
+    Piped,
+}
+
 impl Driver {
     /// What the preprocessor makes of a file, or of standard input for `-`.
     pub fn preprocess(&self, path: &Path) -> Result<Made<Vec<u8>>, Error> {
@@ -51,7 +62,8 @@ impl Driver {
         let target = format!("--target={triple}");
         let flags = [&target, "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-w", "-x", "ir"];
         let flags = flags.into_iter().chain(["-fno-discard-value-names"]);
-        self.run_clang(flags.map(OsString::from).collect(), path)
+        let feed = if has_risky_name(path) { Feed::Piped } else { Feed::ByName };
+        self.run_clang(flags.map(OsString::from).collect(), path, feed)
     }
 
     fn run_on_c(&self, path: &Path, action: &[&str]) -> Result<Made<Vec<u8>>, Error> {
@@ -81,37 +93,62 @@ impl Driver {
         // Modules then hold no path of this machine.
         let hidden = [OsStr::new("-ffile-prefix-map="), headers.path().as_os_str(), OsStr::new("=include")];
         flags.extend([hidden.into_iter().collect(), "-fdebug-compilation-dir=.".into()]);
-        flags.extend(self.flags.iter().filter(|flag| !flag.as_encoded_bytes().starts_with(b"-O")).cloned());
+        let given = protect_in_flags(&self.flags).into_iter();
+        flags.extend(given.filter(|flag| !flag.as_encoded_bytes().starts_with(b"-O")));
         flags.extend(["-isystem".into(), headers.path().into()]);
         flags.extend(action);
-        self.run_clang(flags, path)
+        self.run_clang(flags, path, if has_risky_name(path) { Feed::Included } else { Feed::ByName })
     }
 
-    /// Starting clang takes longer than a small compile, so a candidate is examined only once it has failed.
-    fn run_clang(&self, flags: Vec<OsString>, input: &Path) -> Result<Made<Vec<u8>>, Error> {
+    /// Starting clang takes longer than a small compile, so a candidate is examined only once it has failed or given
+    /// cause for doubt.
+    fn run_clang(&self, flags: Vec<OsString>, input: &Path, feed: Feed) -> Result<Made<Vec<u8>>, Error> {
         let mut unfit = Vec::new();
         for clang in self.candidates() {
             let mut command = self.command(&clang);
             command.args(&flags).args(["-o", "-"]);
-            if input == Path::new("-") {
-                command.arg(input).stdin(Stdio::inherit());
-            } else {
-                command.arg(not_a_flag(input));
-            }
-            match command.output().map(|output| finish("clang", input, output)) {
-                Ok(Ok(made)) => return Ok(made),
-                Ok(Err(error)) => match shortcoming(&clang) {
-                    None => return Err(error),
-                    Some(reason) => unfit.push(format!("`{}` {reason}", clang.display())),
-                },
-                Err(error) => unfit.push(format!("`{}` cannot be run: {error}", clang.display())),
-            }
+            match feed {
+                Feed::ByName if input == Path::new("-") => command.arg(input).stdin(Stdio::inherit()),
+                Feed::ByName => command.arg(not_a_flag(input)),
+                Feed::Included => {
+                    command.arg("-include").arg(not_a_flag(input)).arg("-").stdin(Stdio::null())
+                }
+                Feed::Piped => {
+                    let file = fs::File::open(self.directory.as_deref().unwrap_or(Path::new("")).join(input));
+                    command.arg("-").stdin(file.map_err(|source| Error::Read { path: input.into(), source })?)
+                }
+            };
+            let reason = match command.output() {
+                Ok(output) => {
+                    let was_killed = output.status.code().is_none();
+                    let is_trusted = was_killed || output.status.success() && !is_doubtful(&output.stdout);
+                    match if is_trusted { None } else { self.shortcoming(&clang) } {
+                        None => return finish("clang", input, output),
+                        Some(reason) => reason,
+                    }
+                }
+                Err(error) => format!("cannot be run: {error}"),
+            };
+            unfit.push(format!("`{}` {reason}", clang.display()));
         }
         Err(Error::NoClang { unfit })
     }
 
+    /// Why `clang` is of no use to us, if it is not.
+    fn shortcoming(&self, clang: &Path) -> Option<String> {
+        let probe =
+            self.command(clang).args([TARGET, "-dM", "-E", "-x", "c", "-"]).stdin(Stdio::null()).output();
+        match probe.ok().and_then(|output| number_after(b"#define __clang_major__ ", &output.stdout)) {
+            None => Some("cannot target wasm64".to_owned()),
+            Some(version) if version < *VERSIONS.start() => {
+                Some(format!("is version {version}, which is too old"))
+            }
+            Some(_) => None,
+        }
+    }
+
     /// A clang that the user names is the only one tried.
-    fn candidates(&self) -> Box<dyn Iterator<Item = PathBuf>> {
+    pub(super) fn candidates(&self) -> Box<dyn Iterator<Item = PathBuf>> {
         let variable = || env::var_os("MILLSIM_CLANG").filter(|name| !name.is_empty()).map(PathBuf::from);
         if let Some(named) = self.clang.clone().or_else(variable) {
             return Box::new([named].into_iter());
@@ -130,17 +167,14 @@ fn on_path(name: &str) -> Option<PathBuf> {
     env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(&file)).find(|path| path.is_file())
 }
 
-/// Why `clang` is of no use to us, if it is not.
-fn shortcoming(clang: &Path) -> Option<String> {
-    let probe = Command::new(clang).args([TARGET, "-dM", "-E", "-x", "c", "-"]).output();
-    let macros = probe.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
-    let version =
-        macros.lines().find_map(|line| line.strip_prefix("#define __clang_major__ ")?.parse::<u32>().ok());
-    match version {
-        None => Some("cannot target wasm64".to_owned()),
-        Some(version) if version < *VERSIONS.start() => {
-            Some(format!("is version {version}, which is too old"))
-        }
-        Some(_) => None,
-    }
+/// Whether this is no output at all, or is signed by an old clang.
+fn is_doubtful(output: &[u8]) -> bool {
+    output.is_empty()
+        || number_after(b"clang version ", output).is_some_and(|version| version < *VERSIONS.start())
+}
+
+/// The number after the last `marker` in a tool's output.
+fn number_after(marker: &[u8], output: &[u8]) -> Option<u32> {
+    let rest = &output[output.windows(marker.len()).rposition(|window| window == marker)? + marker.len()..];
+    str::from_utf8(rest.split(|byte| !byte.is_ascii_digit()).next()?).ok()?.parse().ok()
 }

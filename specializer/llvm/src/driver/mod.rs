@@ -4,11 +4,14 @@ mod backtraces;
 mod bitcode;
 mod clang;
 mod headers;
+mod paths;
 mod recipe;
 mod replaceable;
 mod rustc;
+#[cfg(all(test, unix))]
+mod tests;
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::{fs, io};
@@ -54,18 +57,19 @@ pub enum Language {
 }
 
 impl Language {
-    /// Goes by the file's extension. `None` if that is no source language's.
+    /// Goes by the file's extension, in either case. `None` if that is no source language's.
     pub fn of(path: &Path) -> Result<Option<Self>, Error> {
-        let reason = match path.extension().and_then(|extension| extension.to_str()) {
+        let extension = path.extension().map(OsStr::to_ascii_lowercase);
+        let reason = match extension.as_deref().and_then(OsStr::to_str) {
             Some("c" | "i") => return Ok(Some(Self::C)),
             Some("rs") => return Ok(Some(Self::Rust)),
             Some("ll") => return Ok(Some(Self::LlvmText)),
             Some("bc") => return Ok(Some(Self::LlvmBitcode)),
             Some("gen") => return Ok(Some(Self::GenAsm)),
-            Some("C" | "cc" | "cp" | "cpp" | "CPP" | "cxx" | "c++" | "ii" | "hpp" | "mm") => {
+            Some("cc" | "cp" | "cpp" | "cxx" | "c++" | "ii" | "hpp" | "mm") => {
                 "is C++, which is not supported: millsim has no C++ library and no exceptions"
             }
-            Some("s" | "S" | "asm") => {
+            Some("s" | "asm") => {
                 "is another machine's assembly; the Mill's are genAsm (.gen) and conAsm (.con)"
             }
             _ => return Ok(None),
@@ -132,8 +136,9 @@ impl Driver {
     }
 
     /// What follows the last `-O`.
-    fn level(&self) -> &str {
-        self.flags.iter().rev().find_map(|flag| flag.to_str()?.strip_prefix("-O")).unwrap_or("2")
+    fn level(&self) -> String {
+        let flags = paths::protect_in_flags(&self.flags);
+        flags.iter().rev().find_map(|flag| flag.to_str()?.strip_prefix("-O")).unwrap_or("2").to_owned()
     }
 
     fn vector_bytes(&self) -> u32 {
@@ -179,14 +184,11 @@ fn finish(tool: &'static str, path: &Path, output: Output) -> Result<Made<Vec<u8
     if output.status.success() {
         return Ok(Made { product: output.stdout, warnings: messages });
     }
-    let messages = if messages.is_empty() { format!("  it ended with {}", output.status) } else { messages };
+    let ending = match output.status.code() {
+        Some(_) if !messages.is_empty() => String::new(),
+        Some(_) => format!("  it ended with {}", output.status),
+        None => format!("  it crashed, was killed or ran out of memory ({})", output.status),
+    };
+    let messages = format!("{messages}\n{ending}").trim_matches('\n').to_owned();
     Err(Error::Failed { tool, path: path.into(), messages })
-}
-
-/// Keeps a tool from reading a file's name as a flag, or as a file of flags.
-fn not_a_flag(path: &Path) -> PathBuf {
-    match path.as_os_str().as_encoded_bytes() {
-        [b'-' | b'@', ..] => Path::new(".").join(path),
-        _ => path.into(),
-    }
 }

@@ -5,7 +5,8 @@ use std::{env, fs};
 
 use tempfile::TempDir;
 
-use super::{Driver, Error, Made, finish, not_a_flag};
+use super::paths::not_a_flag;
+use super::{Driver, Error, Made, finish};
 
 /// The C library serves what `std` asks of this system, and of no other.
 const HOST_HAS_STD: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
@@ -17,11 +18,16 @@ impl Driver {
                 "uses `std`, which needs an x86-64 Linux host; elsewhere, write `#![no_std]` programs";
             return Err(Error::Refused { path: path.into(), reason });
         }
+        let rustc = env::var_os("RUSTC").filter(|name| !name.is_empty());
+        self.run_rustc(rustc.unwrap_or("rustc".into()).into(), path)
+    }
+
+    pub(super) fn run_rustc(&self, rustc: PathBuf, path: &Path) -> Result<Made<Vec<u8>>, Error> {
         let scratch = TempDir::with_prefix("millsim-rust-").map_err(Error::Scratch)?;
         let name = crate_name(path);
-        let rustc = env::var_os("RUSTC").map_or_else(|| PathBuf::from("rustc"), PathBuf::from);
         let mut command = self.command(&rustc);
-        let level = match self.level() {
+        let asked = self.level();
+        let level = match &*asked {
             level @ ("0" | "1" | "2" | "s" | "z") => level,
             "g" | "" => "1",
             _ => "3",
