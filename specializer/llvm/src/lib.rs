@@ -3,11 +3,14 @@
 //! This crate reads LLVM's text, legalizes it and selects ops for the abstract Mill. It must not know any one
 //! member.
 
+mod circles;
 mod describe;
 pub mod driver;
 mod ir;
 mod legalize;
+mod limits;
 mod parse;
+mod refusal;
 pub mod runtime;
 mod select;
 #[cfg(test)]
@@ -18,21 +21,26 @@ use millsim_module::Module;
 
 use ir::{Context, Function, Intrinsic, Linkage, Op};
 use legalize::*;
+use refusal::Refusal;
 
-/// Makes a load module from LLVM IR. `file_name` is for messages.
+/// Makes a load module that passes the verifier from LLVM IR. `file_name` is for messages.
 pub fn import(text: &str, file_name: &str) -> Result<Module, Diagnostic> {
-    let read = |text: &str, module| {
-        parse::parse(text, module)
-            .map_err(|error| Diagnostic::new(error.message).at(file_name, text, error.span))
-    };
-    let module = read(text, ir::Module::default())?;
-    let ir::Module { mut context, functions } = read(&wide_routines::division_source(&module), module)?;
+    translate(text).map_err(|refusal| refusal.within(file_name, text))
+}
+
+fn translate(text: &str) -> Result<Module, Refusal> {
+    let mut module = parse::parse(text)?;
+    for (routine, division) in wide_routines::divisions(&module) {
+        module = parse::add_routine(module, &routine, division)?;
+    }
+    let ir::Module { mut context, functions } = module;
+    context.allowance = ir::Allowance::for_instructions(functions.iter().flat_map(Function::insts).count());
     varargs::redirect_list_readers(&mut context);
     let mut output = select::Output::default();
     for mut function in functions {
         if context.globals[function.global].linkage != Linkage::AvailableExternally {
-            aggregates::check_sizes(&context, &function)?;
             legalize(&mut context, &mut function);
+            context.refusal.take().map_or(Ok(()), Err)?;
             output.add_function(&mut context, &function)?;
         }
     }

@@ -115,7 +115,7 @@ fn reconcile(
         return None;
     }
     for (ty, passed) in objects {
-        let (SourceType::Record(name), Some(object)) = (ty, passed.by_value.or(passed.struct_result)) else {
+        let (SourceType::Record(name), Some(object)) = (ty, passed.object()) else {
             continue;
         };
         let record =
@@ -140,8 +140,7 @@ fn of_llvm_types(types: &Types, header: &Header) -> Option<Interface> {
         }
     };
     let parameter = |&(ty, passing): &(TypeId, crate::ir::Passing)| {
-        let is_plain = passing.by_value.or(passing.struct_result).is_none();
-        Some(Parameter { name: None, ty: source_type(ty).filter(|_| is_plain)? })
+        Some(Parameter { name: None, ty: source_type(ty).filter(|_| passing.object().is_none())? })
     };
     let results = types.leaves(header.result, MOST_RESULTS)?.into_iter().map(|(ty, _)| source_type(ty));
     Some(Interface {

@@ -6,7 +6,7 @@ use millsim_members::Width;
 use millsim_module::interface::{Bits, DEPTH_LIMIT, Field, Passing, Record, RecordKind, Records, SourceType};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{DebugType, Encoding, Item, Metadata, Node, NodeId, Tag};
+use crate::ir::{DebugType, Encoding, Item, Metadata, NodeId, Tag};
 
 /// Each record that it finishes has an alignment of 1, unless its source asks for more, and no way of passing.
 pub(super) struct Reader<'a> {
@@ -158,11 +158,5 @@ impl<'a> Reader<'a> {
         let ty = self.source_type(member.base?, &fallback).or(bits.is_none().then_some(bytes))?;
         let is_padding = bits.is_some() && member.name.is_empty();
         (!is_padding).then(|| Field { name: member.name.clone(), ty, offset, bits })
-    }
-}
-
-impl Metadata {
-    pub(super) fn ty(&self, id: NodeId) -> Option<&DebugType> {
-        if let Node::Type(ty) = self.nodes.get(&id)? { Some(ty) } else { None }
     }
 }

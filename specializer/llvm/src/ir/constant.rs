@@ -68,12 +68,34 @@ pub enum Constant {
     Members(Vec<ConstantId>),
     Bytes(Vec<u8>),
     Expression(Op, Vec<ConstantId>),
+    Image(Image),
+}
+
+/// The initializer of a large global. No instruction uses one.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Image {
+    /// Its numbers and strings, in their places. Zeros at the end are left out.
+    pub bytes: Vec<u8>,
+    /// Its other members, with their offsets.
+    pub rest: Vec<(u64, ConstantId)>,
+}
+
+impl Constant {
+    fn bytes_held(&self) -> usize {
+        match self {
+            Constant::Bits(bits) => bits.bytes().len(),
+            Constant::Members(members) => size_of_val(&members[..]),
+            Constant::Bytes(bytes) | Constant::Image(Image { bytes, .. }) => bytes.len(),
+            _ => 0,
+        }
+    }
 }
 
 #[derive(Default)]
 pub struct Constants {
     entries: PrimaryMap<ConstantId, (TypeId, Constant)>,
     interned: FxHashMap<(TypeId, Constant), ConstantId>,
+    bytes_held: u64,
 }
 
 impl std::ops::Index<ConstantId> for Constants {
@@ -86,7 +108,20 @@ impl std::ops::Index<ConstantId> for Constants {
 
 impl Constants {
     pub fn intern(&mut self, ty: TypeId, constant: Constant) -> ConstantId {
-        *self.interned.entry((ty, constant)).or_insert_with_key(|key| self.entries.push(key.clone()))
+        *self.interned.entry((ty, constant)).or_insert_with_key(|key| {
+            self.bytes_held += key.1.bytes_held() as u64;
+            self.entries.push(key.clone())
+        })
+    }
+
+    /// For one that is too large to keep twice, and that nothing compares with another.
+    pub fn add(&mut self, ty: TypeId, constant: Constant) -> ConstantId {
+        self.bytes_held += constant.bytes_held() as u64;
+        self.entries.push((ty, constant))
+    }
+
+    pub fn bytes_held(&self) -> u64 {
+        self.bytes_held
     }
 
     pub fn type_of(&self, id: ConstantId) -> TypeId {

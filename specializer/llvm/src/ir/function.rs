@@ -4,6 +4,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use smallvec::SmallVec;
 
 use super::{ConstantId, GlobalId, Intrinsic, NodeId, TypeId};
+use crate::refusal::Span;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Local(u32);
@@ -124,6 +125,13 @@ pub struct Passing {
     pub align: Option<u32>,
 }
 
+impl Passing {
+    /// The type of the object in memory that the pointer stands for, if it stands for one.
+    pub fn object(self) -> Option<TypeId> {
+        self.by_value.or(self.struct_result)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Call {
     /// One for each argument, until the calling convention has been applied.
@@ -134,6 +142,8 @@ pub struct Call {
     pub has_window: bool,
     /// Whether the result points to a new object, as that of `malloc` does.
     pub allocates: bool,
+    /// Whether a pass made it. Its callee is a function then, even if the module has data of that name.
+    pub is_to_library: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -186,6 +196,15 @@ pub struct Inst {
     pub args: Values,
     pub results: SmallVec<[Local; 2]>,
     pub location: Option<NodeId>,
+    /// The opcode that it comes from.
+    pub span: Span,
+}
+
+impl Inst {
+    /// Its arguments, then its results.
+    pub fn values(&self) -> impl Iterator<Item = Value> {
+        self.args.iter().copied().chain(self.results.iter().map(|&result| Value::Local(result)))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -215,6 +234,7 @@ pub struct Exit {
     pub edges: Vec<Edge>,
     pub weights: Option<NodeId>,
     pub location: Option<NodeId>,
+    pub span: Span,
 }
 
 impl Exit {

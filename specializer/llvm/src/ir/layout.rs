@@ -1,17 +1,20 @@
 //! The `target datalayout` string, as far as it decides sizes and offsets.
 
+use std::collections::BTreeMap;
+
 /// Alignments in bytes, by size in bits.
 #[derive(Clone, Debug)]
 pub struct DataLayout {
-    integers: Vec<(u64, u64)>,
-    floats: Vec<(u64, u64)>,
-    vectors: Vec<(u64, u64)>,
+    integers: BTreeMap<u64, u64>,
+    floats: BTreeMap<u64, u64>,
+    vectors: BTreeMap<u64, u64>,
 }
 
 impl Default for DataLayout {
     /// LLVM's defaults, except that `i64` aligns to 8, as on every 64-bit target.
     fn default() -> Self {
-        DataLayout { integers: vec![(8, 1), (16, 2), (32, 4), (64, 8)], floats: vec![], vectors: vec![] }
+        let integers = [(8, 1), (16, 2), (32, 4), (64, 8)].into();
+        DataLayout { integers, floats: BTreeMap::new(), vectors: BTreeMap::new() }
     }
 }
 
@@ -35,20 +38,21 @@ impl DataLayout {
             };
             match (first, second) {
                 (Some(bits), Some(align)) if align.is_power_of_two() && (8..=1 << 16).contains(&align) => {
-                    table.retain(|&(other, _)| other != bits);
-                    table.push((bits, align / 8));
-                    table.sort_unstable();
+                    table.insert(bits, align / 8);
                 }
                 _ => return Err(format!("`{entry}` is not a size and an alignment")),
             }
+        }
+        if layout.integer_align(8) != 1 {
+            return Err("an `i8` has to be aligned to 8 bits".into());
         }
         Ok(layout)
     }
 
     /// That of the next wider integer listed, or else of the widest.
     pub fn integer_align(&self, bits: u64) -> u64 {
-        let listed = self.integers.iter().find(|&&(size, _)| size >= bits).or(self.integers.last());
-        listed.map_or(1, |&(_, align)| align)
+        let listed = self.integers.range(bits..).next().or(self.integers.last_key_value());
+        listed.map_or(1, |(_, &align)| align)
     }
 
     pub fn float_align(&self, bits: u64) -> u64 {
@@ -60,7 +64,6 @@ impl DataLayout {
     }
 }
 
-fn listed_or_natural(table: &[(u64, u64)], bits: u64) -> u64 {
-    let listed = table.iter().find(|&&(size, _)| size == bits);
-    listed.map_or(bits.div_ceil(8).next_power_of_two(), |&(_, align)| align)
+fn listed_or_natural(table: &BTreeMap<u64, u64>, bits: u64) -> u64 {
+    table.get(&bits).copied().unwrap_or(bits.div_ceil(8).next_power_of_two())
 }

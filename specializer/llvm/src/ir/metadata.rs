@@ -89,7 +89,7 @@ pub struct SourceLine<'a> {
     pub subprogram: &'a str,
 }
 
-/// Scopes that are nested deeper than this, or in a circle, give no line.
+/// Scopes that are nested deeper than this give no line, and type tags no alias class.
 const SCOPE_LIMIT: usize = 1000;
 
 #[derive(Default)]
@@ -108,11 +108,22 @@ impl Metadata {
         }
     }
 
+    pub fn ty(&self, id: NodeId) -> Option<&DebugType> {
+        if let Node::Type(ty) = self.nodes.get(&id)? { Some(ty) } else { None }
+    }
+
+    /// The call that the code at a location was inlined at.
+    pub fn call(&self, id: NodeId) -> Option<NodeId> {
+        if let Node::Place { call, .. } = self.nodes.get(&id)? { *call } else { None }
+    }
+
+    pub fn scope(&self, id: NodeId) -> Option<NodeId> {
+        if let Node::Place { scope, .. } = self.nodes.get(&id)? { *scope } else { None }
+    }
+
     /// A location, then each call that it was inlined at.
     pub fn with_calls(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
-        let outer =
-            |id: &NodeId| if let Node::Place { call, .. } = self.nodes.get(id)? { *call } else { None };
-        std::iter::successors(Some(id), outer).take(SCOPE_LIMIT)
+        std::iter::successors(Some(id), |&id| self.call(id)).take(SCOPE_LIMIT)
     }
 
     pub fn source_line(&self, mut id: NodeId) -> Option<SourceLine<'_>> {

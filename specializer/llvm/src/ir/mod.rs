@@ -3,6 +3,7 @@
 //! It differs from LLVM's own in a few ways that keep the passes short: all pointers have one type, phis are
 //! block parameters, an instruction may have several results, and `getelementptr` is already in bytes.
 
+mod allowance;
 mod constant;
 mod function;
 mod intrinsic;
@@ -10,7 +11,8 @@ mod layout;
 mod metadata;
 mod types;
 
-pub use constant::{Bits, Constant, ConstantId, Constants};
+pub use allowance::{Allowance, Cost};
+pub use constant::{Bits, Constant, ConstantId, Constants, Image};
 pub use function::*;
 pub use intrinsic::{Intrinsic, Reduction};
 pub use layout::DataLayout;
@@ -19,6 +21,12 @@ pub use types::{FloatKind, Type, TypeId, Types};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
+
+use crate::refusal::{Refusal, Span};
+
+/// The names of the constants and the routines that the importer adds to a module start with these.
+pub const POOL_PREFIX: &str = "__mill_constant.";
+pub const DIVISION_PREFIX: &str = "__mill_divide_i";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct GlobalId(u32);
@@ -43,6 +51,8 @@ pub struct Global {
     pub kind: GlobalKind,
     pub has_body: bool,
     pub labels: Labels,
+    /// Its name, where it is defined or declared.
+    pub span: Span,
 }
 
 /// What stands for the address of a block in a function.
@@ -94,6 +104,9 @@ pub struct Context {
     pub metadata: Metadata,
     /// Of each definition, and of each declaration that has debug metadata.
     pub headers: Vec<Header>,
+    pub allowance: Allowance,
+    /// Why a pass has given up. The passes after it do nothing.
+    pub refusal: Option<Refusal>,
     global_names: FxHashMap<String, GlobalId>,
 }
 
@@ -106,6 +119,13 @@ impl Context {
         let id = self.globals.push(Global { name: name.to_owned(), ..Global::default() });
         self.global_names.insert(name.to_owned(), id);
         id
+    }
+
+    pub fn type_of(&self, function: &Function, value: Value) -> TypeId {
+        match value {
+            Value::Local(local) => function.locals[local].ty,
+            Value::Constant(constant) => self.constants.type_of(constant),
+        }
     }
 
     pub fn is_variable(&self, global: GlobalId) -> bool {

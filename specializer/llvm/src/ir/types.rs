@@ -4,10 +4,7 @@ use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 
 use super::DataLayout;
-
-/// How deeply types may contain one another. Walks over a type that has a layout need no limit of their own.
-const DEPTH_LIMIT: u32 = 200;
-const SIZE_LIMIT: u64 = 1 << 62;
+use crate::limits::{TYPE_BYTES_LIMIT, TYPE_DEPTH_LIMIT};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TypeId(u32);
@@ -53,8 +50,8 @@ impl FloatKind {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     Void,
-    /// `label`, `metadata` and `token`, which have no bits.
-    Marker,
+    /// `label`, `metadata`, `token`, and a struct whose fields are not given.
+    Opaque,
     Pointer,
     Integer(u32),
     Float(FloatKind),
@@ -85,6 +82,10 @@ struct Layout {
     align: u64,
     offsets: Vec<u64>,
     depth: u32,
+    /// Those at every depth.
+    members: u64,
+    /// Whether it is or holds what nothing can store, such as `void`.
+    is_unsized: bool,
 }
 
 pub struct Types {
@@ -158,27 +159,35 @@ impl Types {
     }
 
     /// Lays out a type that mentioned named types before their definitions.
-    pub fn settle(&mut self, id: TypeId) -> Result<(), &'static str> {
-        self.settle_within(id, DEPTH_LIMIT)
+    pub fn settle(&mut self, id: TypeId) -> Result<(), String> {
+        self.settle_within(id, TYPE_DEPTH_LIMIT)
     }
 
-    fn settle_within(&mut self, id: TypeId, depth: u32) -> Result<(), &'static str> {
+    fn settle_within(&mut self, id: TypeId, depth: u32) -> Result<(), String> {
         if self.entries[id].1.is_some() {
             return Ok(());
         }
+        let too_deep =
+            || format!("this type contains itself, or is nested more than {TYPE_DEPTH_LIMIT} deep");
         let parts = match &self[id] {
-            _ if depth == 0 => return Err("this type contains itself, or is nested too deeply"),
-            Type::Pending => return Err("this type needs a named type that has not been defined"),
+            _ if depth == 0 => return Err(too_deep()),
+            Type::Pending => return Err("this type needs a named type that has not been defined".into()),
             Type::Array { element, .. } => vec![*element],
             Type::Struct { fields, .. } => fields.clone(),
             _ => vec![],
         };
         for part in parts {
             self.settle_within(part, depth - 1)?;
+            if self.layout(part).is_some_and(|layout| layout.depth == TYPE_DEPTH_LIMIT) {
+                return Err(too_deep());
+            }
         }
-        self.entries[id].1 =
-            Some(self.compute_layout(id).ok_or("this type is too large or nested too deeply")?);
+        self.entries[id].1 = Some(self.compute_layout(id).ok_or("this type has more than 2^62 bytes")?);
         Ok(())
+    }
+
+    fn layout(&self, id: TypeId) -> Option<&Layout> {
+        self.entries[id].1.as_ref()
     }
 
     fn compute_layout(&self, id: TypeId) -> Option<Layout> {
@@ -190,37 +199,50 @@ impl Types {
         };
         let layout = match &self[id] {
             Type::Pending => return None,
-            Type::Void | Type::Marker | Type::Function { .. } => plain(1),
+            Type::Void | Type::Opaque | Type::Function { .. } => Layout { is_unsized: true, ..plain(1) },
             Type::Pointer => plain(8),
             Type::Integer(_) => plain(self.data_layout.integer_align(bits)),
             Type::Float(_) => plain(self.data_layout.float_align(bits)),
             Type::Vector { .. } => plain(self.data_layout.vector_align(bits)),
             Type::Array { element, length } => {
-                let element = self.entries[*element].1.as_ref()?;
+                let element = self.layout(*element)?;
                 let size = element.size.checked_mul(*length)?;
-                Layout { size, align: element.align, offsets: vec![], depth: element.depth + 1 }
+                let members =
+                    if size == 0 { 0 } else { element.members.saturating_add(1).saturating_mul(*length) };
+                Layout { size, offsets: vec![], depth: element.depth + 1, members, ..*element }
             }
             Type::Struct { fields, packed } => {
                 let mut layout = plain(1);
                 for &field in fields {
-                    let field = self.entries[field].1.as_ref()?;
+                    let field = self.layout(field)?;
                     let align = if *packed { 1 } else { field.align };
                     let offset = layout.size.checked_next_multiple_of(align)?;
                     layout.offsets.push(offset);
                     layout.size = offset.checked_add(field.size)?;
                     layout.align = layout.align.max(align);
                     layout.depth = layout.depth.max(field.depth + 1);
+                    layout.members = layout.members.saturating_add(field.members).saturating_add(1);
+                    layout.is_unsized |= field.is_unsized;
                 }
                 layout.size = layout.size.checked_next_multiple_of(layout.align)?;
                 layout
             }
         };
-        (layout.size <= SIZE_LIMIT && layout.depth <= DEPTH_LIMIT).then_some(layout)
+        (layout.size <= TYPE_BYTES_LIMIT && layout.depth <= TYPE_DEPTH_LIMIT).then_some(layout)
+    }
+
+    pub fn is_sized(&self, id: TypeId) -> bool {
+        self.layout(id).is_some_and(|layout| !layout.is_unsized)
+    }
+
+    /// The fields and elements of an aggregate, with theirs, and so on.
+    pub fn nested_members(&self, id: TypeId) -> u64 {
+        self.layout(id).map_or(0, |layout| layout.members)
     }
 
     /// The distance between two of them in an array.
     pub fn size(&self, id: TypeId) -> u64 {
-        self.entries[id].1.as_ref().map_or(0, |layout| layout.size)
+        self.layout(id).map_or(0, |layout| layout.size)
     }
 
     /// The bytes that a store of a scalar or a vector writes.
@@ -229,7 +251,7 @@ impl Types {
     }
 
     pub fn align(&self, id: TypeId) -> u64 {
-        self.entries[id].1.as_ref().map_or(1, |layout| layout.align)
+        self.layout(id).map_or(1, |layout| layout.align)
     }
 
     /// The bits in a scalar or a vector, and zero for other types.
@@ -293,7 +315,7 @@ impl Types {
         match &self[id] {
             _ if index >= self.member_count(id) => None,
             Type::Struct { fields, .. } => {
-                Some((fields[index as usize], self.entries[id].1.as_ref()?.offsets[index as usize]))
+                Some((fields[index as usize], self.layout(id)?.offsets[index as usize]))
             }
             Type::Array { element, .. } => Some((*element, index * self.size(*element))),
             Type::Vector { element, .. } => Some((*element, index * self.stored_size(*element))),

@@ -2,37 +2,19 @@
 
 use std::ops::Range;
 
-use millsim_members::Diagnostic;
-
 use super::editor::Editor;
 use super::split::{Parts, Splitting, split};
 use crate::ir::*;
-
-/// Compilers keep larger aggregates in memory.
-const PART_LIMIT: usize = 1 << 14;
 
 pub fn flatten(context: &mut Context, function: &mut Function) {
     split::<Aggregates>(context, function);
 }
 
-pub fn check_sizes(context: &Context, function: &Function) -> Result<(), Diagnostic> {
-    let args = function.insts().flat_map(|inst| inst.args.iter().copied());
-    let values = args.chain(function.blocks.values().flat_map(|block| block.exit.values()));
-    let constants = values.filter_map(Value::constant).map(|constant| context.constants.type_of(constant));
-    let mut types =
-        function.locals.values().map(|local| local.ty).chain(constants).chain(function.results.clone());
-    if types.all(|ty| !context.types.is_aggregate(ty) || context.types.leaves(ty, PART_LIMIT).is_some()) {
-        return Ok(());
-    }
-    let name = &context.globals[function.global].name;
-    let message = format!("`{name}` has a struct or array value of more than {PART_LIMIT} members");
-    Err(Diagnostic::new(message).advice("keep it in memory, and copy it with `llvm.memcpy`"))
-}
-
 struct Aggregates;
 
+/// The parser has limited their number.
 fn leaves(types: &Types, ty: TypeId) -> Vec<(TypeId, u64)> {
-    types.leaves(ty, PART_LIMIT).unwrap_or_default()
+    types.leaves(ty, usize::MAX).unwrap_or_default()
 }
 
 /// Which of an aggregate's parts belong to the member at `path`.

@@ -13,7 +13,7 @@ use crate::ir::*;
 const TUPLE_FIELDS: usize = 6;
 pub const TUPLE_BYTES: u64 = 64;
 const WINDOW_ALIGN: u64 = 16;
-const WINDOW_LIMIT: u64 = 1 << 30;
+const WINDOW_LIMIT: u64 = millsim_module::verify::SIZE_LIMIT as u64;
 
 type Tuple = Vec<(TypeId, u64)>;
 
@@ -143,16 +143,14 @@ impl Convention {
         let passed: Vec<(Value, Passing)> =
             inst.args[1..].iter().copied().zip(call.passing.iter().copied()).collect();
         let (fixed, tail) = passed.split_at(call.fixed.unwrap_or(passed.len()));
-        if tail.is_empty()
-            && fixed.iter().all(|(_, passing)| passing.by_value.or(passing.struct_result).is_none())
-        {
+        if tail.is_empty() && fixed.iter().all(|(_, passing)| passing.object().is_none()) {
             return None;
         }
         let (mut args, mut window, mut contents): (Values, _, _) =
             (smallvec![inst.args[0]], Window::default(), vec![]);
         let (mut tuple_result, mut window_result) = (vec![], None);
         for &(arg, passing) in fixed {
-            let Some(ty) = passing.by_value.or(passing.struct_result) else {
+            let Some(ty) = passing.object() else {
                 args.push(arg);
                 continue;
             };

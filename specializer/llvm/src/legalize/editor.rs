@@ -5,11 +5,13 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::ir::*;
+use crate::refusal::{Refusal, Span};
 
 pub struct Editor<'a> {
     pub context: &'a mut Context,
     pub function: &'a mut Function,
-    pub location: Option<NodeId>,
+    location: Option<NodeId>,
+    span: Span,
     /// The lanes of vectors that this pass has built, so that it need not extract them again.
     pub lanes: FxHashMap<Value, Vec<Value>>,
     /// The instructions of the block being rewritten, so far.
@@ -35,39 +37,23 @@ impl<F: FnMut(&mut Editor, &Inst) -> Option<Values>> Rewrite for F {
     }
 }
 
+/// If the pass refuses the function, or an earlier one has, the function is left with an empty body.
 pub fn rewrite(context: &mut Context, function: &mut Function, pass: &mut impl Rewrite) {
-    let order = function.reverse_postorder();
-    let (output, slots, replacements) = (vec![], vec![], SecondaryMap::new());
     let mut editor = Editor {
         context,
         function,
         location: None,
+        span: Span::default(),
         lanes: FxHashMap::default(),
-        output,
-        slots,
-        replacements,
+        output: vec![],
+        slots: vec![],
+        replacements: SecondaryMap::new(),
     };
-    for block in order {
-        let insts = std::mem::take(&mut editor.function.blocks[block].insts);
-        editor.output = Vec::with_capacity(insts.len());
-        editor.location = editor.function.location.filter(|_| block == BlockId::ENTRY);
-        pass.enter(&mut editor, block);
-        for mut inst in insts {
-            inst.args.iter_mut().for_each(|arg| *arg = editor.current(*arg));
-            editor.location = inst.location;
-            match pass.inst(&mut editor, &inst) {
-                Some(values) => {
-                    inst.results.iter().zip(values).for_each(|(&old, new)| editor.replace(old, new))
-                }
-                None => editor.output.push(inst),
-            }
+    for block in editor.function.reverse_postorder() {
+        if editor.rewrite_block(block, pass).is_none() {
+            editor.function.blocks = [Block::default()].into_iter().collect();
+            return;
         }
-        let mut exit = std::mem::take(&mut editor.function.blocks[block].exit);
-        exit.values_mut().for_each(|value| *value = editor.current(*value));
-        editor.location = exit.location;
-        pass.exit(&mut editor, &mut exit);
-        editor.function.blocks[block].exit = exit;
-        editor.function.blocks[block].insts = std::mem::take(&mut editor.output);
     }
     editor.function.blocks[BlockId::ENTRY].insts.splice(0..0, editor.slots);
 }
@@ -78,6 +64,57 @@ pub fn one(value: Value) -> Option<Values> {
 }
 
 impl Editor<'_> {
+    /// Gives `None` as soon as the function is refused.
+    fn rewrite_block(&mut self, block: BlockId, pass: &mut impl Rewrite) -> Option<()> {
+        let goes_on = |editor: &Self| editor.context.refusal.is_none().then_some(());
+        goes_on(self)?;
+        let insts = std::mem::take(&mut self.function.blocks[block].insts);
+        self.output = Vec::with_capacity(insts.len());
+        self.location = self.function.location.filter(|_| block == BlockId::ENTRY);
+        self.span = self.context.globals[self.function.global].span;
+        pass.enter(self, block);
+        goes_on(self)?;
+        for mut inst in insts {
+            inst.args.iter_mut().for_each(|arg| *arg = self.current(*arg));
+            (self.location, self.span) = (inst.location, inst.span);
+            match pass.inst(self, &inst) {
+                Some(values) => {
+                    inst.results.iter().zip(values).for_each(|(&old, new)| self.replace(old, new))
+                }
+                None => self.output.push(inst),
+            }
+            goes_on(self)?;
+        }
+        let mut exit = std::mem::take(&mut self.function.blocks[block].exit);
+        exit.values_mut().for_each(|value| *value = self.current(*value));
+        (self.location, self.span) = (exit.location, exit.span);
+        pass.exit(self, &mut exit);
+        self.function.blocks[block].exit = exit;
+        self.function.blocks[block].insts = std::mem::take(&mut self.output);
+        goes_on(self)
+    }
+
+    /// Ends the import with an error at the current instruction, once the pass returns from it.
+    pub fn refuse(&mut self, message: String, advice: &str) {
+        self.context.refusal.get_or_insert_with(|| Refusal::new(self.span, message).advice(advice));
+    }
+
+    /// Refuses the function if the module's allowance does not cover this, and says whether it does.
+    pub fn spend(&mut self, cost: Cost) -> bool {
+        let is_covered = self.context.allowance.spend(cost);
+        if !is_covered && !self.has_refused() {
+            let ops = self.context.allowance.ops;
+            let message = format!("unrolled, this takes the module past its limit of {ops} added ops");
+            self.refuse(message, "use loops, not such wide integers, long vectors or large struct values");
+        }
+        is_covered
+    }
+
+    /// A loop that could emit without bound asks this, and stops.
+    pub fn has_refused(&self) -> bool {
+        self.context.refusal.is_some()
+    }
+
     fn current(&self, value: Value) -> Value {
         value.local().and_then(|local| self.replacements[local]).unwrap_or(value)
     }
@@ -95,10 +132,7 @@ impl Editor<'_> {
     }
 
     pub fn type_of(&self, value: Value) -> TypeId {
-        match value {
-            Value::Local(local) => self.function.locals[local].ty,
-            Value::Constant(constant) => self.context.constants.type_of(constant),
-        }
+        self.context.type_of(self.function, value)
     }
 
     pub fn result_types(&self, inst: &Inst) -> SmallVec<[TypeId; 2]> {
@@ -155,7 +189,8 @@ impl Editor<'_> {
     pub fn emit_many(&mut self, op: Op, args: &[Value], types: &[TypeId]) -> Values {
         let results: SmallVec<_> = types.iter().map(|&ty| self.function.new_local(ty)).collect();
         let values = results.iter().map(|&result| Value::Local(result)).collect();
-        self.output.push(Inst { op, args: args.into(), results, location: self.location });
+        self.spend(Cost::Ops(1));
+        self.output.push(Inst { op, args: args.into(), results, location: self.location, span: self.span });
         values
     }
 
@@ -292,7 +327,13 @@ impl Editor<'_> {
     pub fn slot(&mut self, size: u64, align: u64) -> Value {
         let result = self.function.new_local(TypeId::POINTER);
         let op = Op::Alloca { size, align };
-        self.slots.push(Inst { op, args: smallvec![], results: smallvec![result], location: None });
+        self.slots.push(Inst {
+            op,
+            args: smallvec![],
+            results: smallvec![result],
+            location: None,
+            span: self.span,
+        });
         Value::Local(result)
     }
 
@@ -304,7 +345,7 @@ impl Editor<'_> {
     pub fn call_for_many(&mut self, name: &str, args: &[Value], results: &[TypeId]) -> Values {
         let mut all: Values = smallvec![self.address_of(name)];
         all.extend_from_slice(args);
-        self.emit_many(Op::Call(Box::default()), &all, results)
+        self.emit_many(Op::Call(Box::new(Call { is_to_library: true, ..Call::default() })), &all, results)
     }
 
     pub fn call_library(&mut self, name: &str, args: &[Value], result: TypeId) -> Value {

@@ -33,8 +33,11 @@ fn has_expression(context: &Context, constant: ConstantId) -> bool {
     }
 }
 
-/// The parser bounds the depth of this recursion.
+/// The parser bounds the depth of this recursion, and the allowance its breadth: a `splat` multiplies what is in it.
 fn computed(editor: &mut Editor, value: Value) -> Value {
+    if editor.has_refused() {
+        return value;
+    }
     let Some(constant) = value.constant().filter(|&constant| has_expression(editor.context, constant)) else {
         return value;
     };

@@ -65,6 +65,14 @@ const LIBRARY: &[(&str, usize)] = &[
     ("tanh", 1),
 ];
 
+/// Besides the lists above, those that we know in every form that LLVM allows. A call that fits none is an error, where
+/// a call of any other intrinsic faults only if it is reached.
+const FULLY_KNOWN: &str = "abs bitreverse bswap ceil copysign ctlz ctpop cttz fabs floor fma fmuladd fptosi.sat \
+    fptoui.sat frexp fshl fshr is.fpclass llrint llround lrint lround masked.gather masked.load masked.scatter \
+    masked.store maximum maximumnum maxnum memcpy memmove memset minimum minimumnum minnum modf nearbyint powi rint \
+    roundeven sadd scmp sincos smax smin smul.with sqrt sshl ssub stackrestore stacksave trap trunc uadd ucmp umax umin \
+    umul.with ushl usub va_copy va_start vector.reduce";
+
 pub fn recognize(context: &mut Context, function: &mut Function) {
     rewrite(context, function, &mut |editor: &mut Editor, inst: &Inst| {
         let Op::Call(_) = inst.op else { return None };
@@ -73,13 +81,24 @@ pub fn recognize(context: &mut Context, function: &mut Function) {
             return set_jump(editor, inst);
         }
         let name = name.strip_prefix("llvm.")?.to_owned();
-        intrinsic(editor, inst, &name, &inst.args[1..])
-            .or_else(|| editor.unsupported(inst, format!("`llvm.{name}`")))
+        intrinsic(editor, inst, &name, &inst.args[1..]).or_else(|| {
+            let library = LIBRARY.iter().map(|&(stem, _)| stem);
+            let mut known = FULLY_KNOWN.split(' ').chain(IDENTITIES.iter().copied()).chain(library);
+            if known.any(|stem| is_named(&name, stem)) {
+                let message = format!("`llvm.{name}` cannot be called in this way");
+                editor.refuse(message, "see LLVM's Language Reference for the types that it takes and gives");
+            }
+            editor.unsupported(inst, format!("`llvm.{name}`"))
+        })
     });
 }
 
 fn set_jump(editor: &mut Editor, inst: &Inst) -> Option<Values> {
     let buffer = *inst.args.get(1).filter(|&&buffer| editor.type_of(buffer) == TypeId::POINTER)?;
+    let ty = editor.result_type(inst);
+    if !matches!(editor.types()[ty], Type::Void | Type::Integer(_) | Type::Pointer) {
+        return None;
+    }
     let value = editor.emit(Op::Intrinsic(Intrinsic::SetJump), &[buffer], TypeId::I32);
     Some(editor.result_types(inst).iter().map(|&ty| editor.cast(Cast::Resize(Signed), value, ty)).collect())
 }
@@ -147,7 +166,9 @@ fn on_integers(editor: &mut Editor, words: &[&str], args: &[Value], ty: TypeId) 
         ["fshl", ..] => (Intrinsic::FunnelLeft, 3),
         ["fshr", ..] => (Intrinsic::FunnelRight, 3),
         [_, "sat", ..] => (Intrinsic::Saturating(arithmetic?, sign), 2),
-        [_, "with", "overflow", ..] => (Intrinsic::Overflowing(arithmetic?, sign), 2),
+        [_, "with", "overflow", ..] if arithmetic != Some(Binary::Shl) => {
+            (Intrinsic::Overflowing(arithmetic?, sign), 2)
+        }
         _ => return None,
     };
     let args = alike(editor, &args[usize::from(is_rotation)..], count)?;
@@ -168,8 +189,16 @@ fn on_floats(editor: &mut Editor, words: &[&str], args: &[Value], ty: TypeId) ->
     let operand = editor.type_of(args[0]);
     let types = editor.types();
     let gives_integer = types.is_integer(ty) && types.lanes(ty) == types.lanes(operand);
-    let gives_pair = matches!(&types[ty], Type::Struct { fields, .. }
-        if fields.len() == 2 && fields[0] == operand && types.lanes(fields[1]) == types.lanes(operand) && types.bits(fields[1]) > 0);
+    let second = match &types[ty] {
+        Type::Struct { fields, .. } if fields.len() == 2 && fields[0] == operand => Some(fields[1]),
+        _ => None,
+    };
+    let gives_pair = second == Some(operand);
+    let gives_exponent = second.is_some_and(|exponent| {
+        types.is_integer(exponent)
+            && types.lanes(exponent) == types.lanes(operand)
+            && types.scalar_bits(exponent) <= 32
+    });
     let (intrinsic, count) = match words {
         ["fptosi", "sat", ..] if gives_integer => return Some(saturated(editor, Signed, args[0], ty)),
         ["fptoui", "sat", ..] if gives_integer => return Some(saturated(editor, Unsigned, args[0], ty)),
@@ -183,7 +212,7 @@ fn on_floats(editor: &mut Editor, words: &[&str], args: &[Value], ty: TypeId) ->
             let classes = editor.known(*args.get(1)?)? as u16;
             return Some(editor.emit(Op::Intrinsic(Intrinsic::IsClass(classes)), &args[..1], ty));
         }
-        ["frexp", ..] if gives_pair => (Intrinsic::LibraryPair("frexp"), 1),
+        ["frexp", ..] if gives_exponent => (Intrinsic::LibraryPair("frexp"), 1),
         ["modf", ..] if gives_pair => (Intrinsic::LibraryPair("modf"), 1),
         ["sincos", ..] if gives_pair => (Intrinsic::SineAndCosine, 1),
         _ if ty != operand => return None,
@@ -255,9 +284,12 @@ fn reduction(editor: &mut Editor, kind: &str, args: &[Value], ty: TypeId) -> Opt
         _ => return None,
     };
     let types = editor.types();
-    let fits = types.lanes(editor.type_of(*args.last()?)).is_some()
-        && args.iter().all(|&arg| types.scalar(editor.type_of(arg)) == ty)
-        && kind.starts_with('f') == types.float_kind(ty).is_some();
+    let (&vector, start) = args.split_last()?;
+    let fits = types.lanes(editor.type_of(vector)).is_some()
+        && types.scalar(editor.type_of(vector)) == ty
+        && start.len() == usize::from(matches!(kind, "fadd" | "fmul"))
+        && start.iter().all(|&start| editor.type_of(start) == ty)
+        && if kind.starts_with('f') { types.float_kind(ty).is_some() } else { types.is_integer(ty) };
     fits.then(|| smallvec![editor.emit(Op::Intrinsic(Intrinsic::Reduce(reduction)), args, ty)])
 }
 
@@ -267,7 +299,7 @@ fn masked(editor: &mut Editor, kind: &str, args: &[Value], ty: TypeId) -> Option
         ("load" | "gather", &[address, .., mask, rest]) if editor.type_of(rest) == ty => {
             (Intrinsic::MaskedLoad, [address, mask, rest], &[ty])
         }
-        ("store" | "scatter", &[data, address, .., mask]) => {
+        ("store" | "scatter", &[data, address, .., mask]) if ty == TypeId::VOID => {
             (Intrinsic::MaskedStore, [address, mask, data], &[])
         }
         _ => return None,

@@ -10,6 +10,9 @@ use smallvec::smallvec;
 use super::editor::{Editor, Rewrite, one, rewrite};
 use crate::ir::*;
 
+/// The steps that finding liveness may take, which grow as blocks times variables. Past it they stay in memory.
+const LIVENESS_LIMIT: usize = 1 << 20;
+
 struct Promotion {
     variables: FxHashMap<Local, TypeId>,
     predecessors: SecondaryMap<BlockId, Vec<BlockId>>,
@@ -27,8 +30,9 @@ pub fn to_values(context: &mut Context, function: &mut Function, variables: Vec<
         inherited: SecondaryMap::new(),
         current: FxHashMap::default(),
     };
-    promotion.find_liveness(function);
-    rewrite(context, function, &mut promotion);
+    if promotion.find_liveness(function).is_some() {
+        rewrite(context, function, &mut promotion);
+    }
 }
 
 impl Promotion {
@@ -41,7 +45,7 @@ impl Promotion {
         self.variables.contains_key(&address).then_some(address)
     }
 
-    fn find_liveness(&mut self, function: &Function) {
+    fn find_liveness(&mut self, function: &Function) -> Option<()> {
         let (mut written, mut pending) = (FxHashSet::default(), vec![]);
         for (id, block) in function.blocks.iter() {
             block.exit.edges.iter().for_each(|edge| self.predecessors[edge.target].push(id));
@@ -53,14 +57,16 @@ impl Promotion {
                 }
             }
         }
-        let mut live = FxHashSet::default();
+        let (mut live, mut steps_left) = (FxHashSet::default(), LIVENESS_LIMIT);
         while let Some((block, variable)) = pending.pop() {
             if live.insert((block, variable)) {
+                steps_left = steps_left.checked_sub(self.predecessors[block].len())?;
                 self.live_in[block].push(variable);
                 let sources = self.predecessors[block].iter().map(|&source| (source, variable));
                 pending.extend(sources.filter(|source| !written.contains(source)));
             }
         }
+        Some(())
     }
 
     fn value(&self, editor: &mut Editor, variable: Local) -> Value {

@@ -83,10 +83,6 @@ impl Slots {
     }
 
     fn note(&mut self, context: &Context, function: &Function, block: BlockId, inst: &Inst) {
-        let type_of = |value| match value {
-            Value::Local(local) => function.locals[local].ty,
-            Value::Constant(constant) => context.constants.type_of(constant),
-        };
         let length = inst.args.get(2).and_then(|length| context.constants.unsigned(length.constant()?));
         match (&inst.op, length.map(|length| length as u64)) {
             (&Op::Alloca { size, .. }, _)
@@ -105,7 +101,7 @@ impl Slots {
             }
             (Op::Load(Access { volatile: false, .. }) | Op::Store(Access { volatile: false, .. }), _) => {
                 let data = inst.args.get(1).copied().unwrap_or_else(|| Value::Local(inst.results[0]));
-                let ty = type_of(data);
+                let ty = context.type_of(function, data);
                 let fills_bytes = context.types.bits(ty).is_multiple_of(8);
                 self.access(inst.args[0], context.types.stored_size(ty), fills_bytes.then_some(ty));
                 self.escape(data);

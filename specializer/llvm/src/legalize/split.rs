@@ -43,11 +43,7 @@ impl<S: Splitting> Parts<S> {
         match (value, S::part_types(&mut editor.context.types, ty)) {
             (_, None) => vec![value],
             (Value::Constant(constant), _) => S::constant_parts(editor, constant),
-            (Value::Local(local), Some(types)) => match self.of_local.get(&local) {
-                Some(parts) => parts.clone(),
-                // The definition does not dominate this use. Selection reports values that nothing defines.
-                None => types.into_iter().map(|ty| Value::Local(editor.function.new_local(ty))).collect(),
-            },
+            (Value::Local(local), Some(_)) => self.of_local[&local].clone(),
         }
     }
 
@@ -61,8 +57,16 @@ impl<S: Splitting> Parts<S> {
     }
 
     pub fn touches(editor: &mut Editor, inst: &Inst) -> bool {
-        let results = inst.results.iter().map(|&result| Value::Local(result));
-        inst.args.iter().copied().chain(results).any(|value| Self::splits(editor, value))
+        inst.values().any(|value| Self::splits(editor, value))
+    }
+
+    /// Pays for handling the parts of these values, and says whether that was possible.
+    fn afford(editor: &mut Editor, mut values: impl Iterator<Item = Value>) -> bool {
+        values.all(|value| {
+            let ty = editor.type_of(value);
+            S::part_types(&mut editor.context.types, ty)
+                .is_none_or(|types| editor.spend(Cost::Parts(types.len())))
+        })
     }
 
     fn carried(&self, editor: &mut Editor, inst: &Inst) -> Vec<Value> {
@@ -80,6 +84,7 @@ impl<S: Splitting> Parts<S> {
             _ => {
                 let whole = editor.result_types(inst);
                 let types = flattened::<S>(&mut editor.context.types, &whole);
+                editor.spend(Cost::Ops(args.len() + types.len()));
                 editor.emit_many(inst.op.clone(), &args, &types).into_vec()
             }
         }
@@ -94,6 +99,9 @@ impl<S: Splitting> Rewrite for Parts<S> {
                 editor.function.blocks[block].params.push(param);
                 continue;
             };
+            if !editor.spend(Cost::Ops(types.len())) {
+                return;
+            }
             let name = editor.function.locals[param].name.clone();
             let locals = &mut editor.function.locals;
             let parts: Vec<Local> =
@@ -104,6 +112,9 @@ impl<S: Splitting> Rewrite for Parts<S> {
     }
 
     fn inst(&mut self, editor: &mut Editor, inst: &Inst) -> Option<Values> {
+        if !Self::afford(editor, inst.values()) {
+            return None;
+        }
         let values = match S::inst(editor, self, inst) {
             Some(values) => values,
             None if Self::touches(editor, inst) => self.carried(editor, inst),
@@ -122,6 +133,9 @@ impl<S: Splitting> Rewrite for Parts<S> {
     }
 
     fn exit(&mut self, editor: &mut Editor, exit: &mut Exit) {
+        if !Self::afford(editor, exit.values()) {
+            return;
+        }
         S::exit(editor, self, exit);
         if exit.values().any(|value| Self::splits(editor, value)) {
             exit.args = self.of_all(editor, &exit.args).into();

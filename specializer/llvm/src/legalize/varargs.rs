@@ -120,7 +120,8 @@ pub fn redirect_list_readers(context: &mut Context) {
     if Flavor::of(context) != Flavor::X86 {
         return;
     }
-    for global in context.globals.values_mut().filter(|global| !global.has_body) {
+    let is_declared = |global: &&mut Global| matches!(global.kind, GlobalKind::Function) && !global.has_body;
+    for global in context.globals.values_mut().filter(is_declared) {
         if LIBRARY_LIST_READERS.contains(&standard_name(&global.name)) {
             global.name = format!("__mill_x86_{}", global.name);
         }

@@ -46,7 +46,7 @@ impl Splitting for Vectors {
 
     fn inst(editor: &mut Editor, parts: &Parts<Self>, inst: &Inst) -> Option<Vec<Value>> {
         let results = editor.result_types(inst);
-        let all_types = inst.args.iter().map(|&arg| editor.type_of(arg)).chain(results.iter().copied());
+        let all_types = inst.values().map(|value| editor.type_of(value));
         let vectors: Vec<TypeId> = all_types.filter(|&ty| editor.types().lanes(ty).is_some()).collect();
         let (&first, ty) = (vectors.first()?, editor.result_type(inst));
         let is_whole = !Parts::<Self>::touches(editor, inst);
@@ -85,7 +85,7 @@ impl Splitting for Vectors {
             &Op::Intrinsic(Intrinsic::Reduce(reduction)) => {
                 let is_mask_test =
                     matches!(reduction, Reduction::Binary(Binary::And | Binary::Or)) && ty == TypeId::I1;
-                if is_whole && is_mask_test && inst.args.len() == 1 {
+                if is_whole && is_mask_test {
                     return None;
                 }
                 let lanes = (0..inst.args.len()).flat_map(|index| lanes(editor, index)).collect();

@@ -104,6 +104,9 @@ impl Splitting for Limbs {
         let selector = parts.of(editor, exit.args[0]);
         exit.args[0] = editor.zero(TypeId::I32);
         for (number, case) in (1..).zip(cases) {
+            if editor.has_refused() {
+                return;
+            }
             let limbs = Self::constant_parts(editor, *case);
             let matches = compare(editor, Relation::Equal, Unsigned, &selector, &limbs);
             *case = editor.context.constants.integer(&editor.context.types, TypeId::I32, number);
@@ -163,6 +166,9 @@ fn add(editor: &mut Editor, binary: Binary, left: &[Value], right: &[Value]) -> 
 fn multiply(editor: &mut Editor, left: &[Value], right: &[Value]) -> Vec<Value> {
     let mut product = vec![editor.zero(TypeId::I64); left.len()];
     for (row, &multiplier) in left.iter().enumerate() {
+        if editor.has_refused() {
+            break;
+        }
         let mut carry = editor.zero(TypeId::I128);
         for (limb, &multiplicand) in product[row..].iter_mut().zip(right) {
             let [a, b, so_far] =

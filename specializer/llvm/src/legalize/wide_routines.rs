@@ -1,30 +1,30 @@
 //! Division and float conversion of integers wider than 128 bits, in terms of the operations that have limb forms.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use super::editor::{Editor, one, rewrite};
 use super::wide::WIDEST_NATIVE;
 use crate::ir::Binary::*;
 use crate::ir::Sign::{Signed, Unsigned};
 use crate::ir::*;
+use crate::refusal::Span;
 
 /// Enough bits to round any float from, and few enough to stay within the range of `float`.
 const KEPT_BITS: u32 = 120;
 const QUAD_FRACTION_BITS: i128 = 112;
 const QUAD_BIAS: i128 = 16383;
 
-/// LLVM text for the long division of each width that the module divides.
-pub fn division_source(module: &Module) -> String {
-    let mut widths = BTreeSet::new();
+/// LLVM text for the long division of each width that the module divides, with the first division that needs it.
+pub fn divisions(module: &Module) -> impl Iterator<Item = (String, Span)> + use<> {
+    let mut widths = BTreeMap::new();
     for function in &module.functions {
-        let divisions =
-            function.insts().filter(|inst| matches!(inst.op, Op::Binary(UDiv | SDiv | URem | SRem)));
-        widths.extend(
-            divisions.map(|inst| module.context.types.scalar_bits(function.locals[inst.results[0]].ty)),
-        );
+        for inst in function.insts().filter(|inst| matches!(inst.op, Op::Binary(UDiv | SDiv | URem | SRem))) {
+            let bits = module.context.types.scalar_bits(function.locals[inst.results[0]].ty);
+            widths.entry(bits).or_insert(inst.span);
+        }
     }
-    let template = include_str!("long_division.ll");
-    widths.range(WIDEST_NATIVE + 1..).map(|bits| template.replace("BITS", &bits.to_string())).collect()
+    let source = |bits: u32| include_str!("long_division.ll").replace("BITS", &bits.to_string());
+    widths.split_off(&(WIDEST_NATIVE + 1)).into_iter().map(move |(bits, span)| (source(bits), span))
 }
 
 pub fn expand(context: &mut Context, function: &mut Function) {
@@ -66,7 +66,7 @@ fn divide(editor: &mut Editor, binary: Binary, left: Value, right: Value) -> Val
     let wants_quotient = matches!(binary, UDiv | SDiv);
     let args = [left, right, editor.integer(TypeId::I1, wants_quotient.into())];
     let result =
-        editor.call_library(&format!("__mill_divide_i{}", editor.width(left)), &args, editor.type_of(left));
+        editor.call_library(&format!("{DIVISION_PREFIX}{}", editor.width(left)), &args, editor.type_of(left));
     let negative =
         if wants_quotient { editor.binary(Xor, left_negative, right_negative) } else { left_negative };
     negated_if(editor, negative, result)

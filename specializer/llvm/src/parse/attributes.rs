@@ -75,7 +75,7 @@ impl Parser<'_> {
 
     fn type_in_parentheses(&mut self) -> Parsed<TypeId> {
         self.expect(b'(')?;
-        let ty = self.ty()?;
+        let ty = self.sized_type()?;
         self.expect(b')')?;
         Ok(ty)
     }

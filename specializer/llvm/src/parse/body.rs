@@ -1,12 +1,14 @@
 //! A function's header, and the names and blocks of its body.
 
-use cranelift_entity::{PrimaryMap, SecondaryMap};
+use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
+use super::flow::Flow;
+use super::globals::PRIVATE_DECLARATION;
 use super::{Kind, Parsed, Parser, Token, error_at, lexer, require};
 use crate::ir::{
-    Block, BlockId, Function, FunctionHints, GlobalId, GlobalKind, Header, Local, LocalData, Passing, TypeId,
-    Value,
+    Block, BlockId, Function, FunctionHints, GlobalId, GlobalKind, Header, Linkage, Local, LocalData,
+    Passing, TypeId, Value,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -37,9 +39,9 @@ pub(super) struct Body<'a> {
     missing_blocks: FxHashMap<BlockId, Token<'a>>,
     /// What the next value or block with no name is called.
     next_number: u32,
-    /// The arguments that phis ask of the edges from one block to another.
-    pub incoming: FxHashMap<(BlockId, BlockId), Vec<Value>>,
-    pub first_phi: SecondaryMap<BlockId, Option<Token<'a>>>,
+    /// The one that is being read.
+    pub block: BlockId,
+    pub flow: Flow<'a>,
 }
 
 impl<'a> Body<'a> {
@@ -54,15 +56,25 @@ impl<'a> Body<'a> {
     /// `place` is where to report an error if the value has no name.
     pub fn define(&mut self, token: Option<Token<'a>>, place: Token<'a>, ty: TypeId) -> Parsed<Local> {
         let name = self.defined_name(token);
-        let Some(&local) = self.locals.get(&name) else {
-            let local = self.function.locals.push(LocalData { ty, name: name.kept() });
-            self.locals.insert(name, local);
-            return Ok(local);
+        let local = match self.locals.get(&name) {
+            None => {
+                let local = self.function.locals.push(LocalData { ty, name: name.kept() });
+                self.locals.insert(name, local);
+                local
+            }
+            Some(&local) => {
+                let Some(first_use) = self.missing_locals.remove(&local) else {
+                    return error_at(token.unwrap_or(place), "this value is defined twice");
+                };
+                require(
+                    self.function.locals[local].ty == ty,
+                    first_use,
+                    "this value is defined with another type",
+                )?;
+                local
+            }
         };
-        let Some(first_use) = self.missing_locals.remove(&local) else {
-            return error_at(token.unwrap_or(place), "this value is defined twice");
-        };
-        require(self.function.locals[local].ty == ty, first_use, "this value is defined with another type")?;
+        self.flow.note_definition(local, self.block);
         Ok(local)
     }
 
@@ -94,28 +106,32 @@ impl<'a> Body<'a> {
         if let Some(&token) = missing.min_by_key(|token| token.offset) {
             return error_at(token, format!("`%{}` is not defined in this function", token.text));
         }
-        for source in self.function.blocks.keys() {
-            let mut edges = std::mem::take(&mut self.function.blocks[source].exit.edges);
-            for edge in &mut edges {
-                let Some(phi) = self.first_phi[edge.target] else { continue };
-                edge.args = self.incoming.get(&(source, edge.target)).cloned().unwrap_or_default();
-                let is_complete = edge.args.len() == self.function.blocks[edge.target].params.len();
-                require(is_complete, phi, "a phi of this block has no value for one of its predecessors")?;
-            }
-            self.function.blocks[source].exit.edges = edges;
-        }
+        self.flow.finish(&mut self.function)?;
         Ok(self.function)
     }
 }
 
 impl<'a> Parser<'a> {
     /// From after `define` or `declare` to the function's name. Gives the result's type too.
-    pub(super) fn function_name(&mut self) -> Parsed<(GlobalId, TypeId)> {
+    fn function_name(&mut self, is_definition: bool) -> Parsed<(GlobalId, TypeId)> {
         let linkage = self.result_attributes()?.0;
-        let result = self.ty()?;
+        let (start, result) = (self.token, self.ty()?);
         let name = self.token;
         let global = self.global_name()?;
+        require(linkage != Linkage::Common, name, "a function cannot be `common`")?;
         self.declare(name, global, linkage, GlobalKind::Function)?;
+        if !is_definition {
+            require(linkage != Linkage::Internal, name, PRIVATE_DECLARATION)?;
+            return Ok((global, result));
+        }
+        if result != TypeId::VOID {
+            self.require_value(result, start)?;
+        }
+        let span = self.span(name);
+        let entry = &mut self.context.globals[global];
+        require(!entry.name.starts_with("llvm."), name, "an intrinsic cannot be defined")?;
+        require(!entry.has_body, name, "this function is defined twice")?;
+        (entry.has_body, entry.span) = (true, span);
         Ok((global, result))
     }
 
@@ -124,7 +140,7 @@ impl<'a> Parser<'a> {
         let has_metadata = (self.token.kind, self.token.text) == (Kind::Metadata, "dbg");
         let subprogram =
             has_metadata.then(|| self.skip_one().and_then(|()| self.node_reference())).transpose()?;
-        let (global, result) = self.function_name()?;
+        let (global, result) = self.function_name(false)?;
         if let Some(subprogram) = subprogram {
             self.expect(b'(')?;
             let listed = self.list(b')', |parser| {
@@ -138,10 +154,7 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn function_definition(&mut self) -> Parsed<()> {
-        let start = self.token;
-        let (global, result) = self.function_name()?;
-        let had_body = std::mem::replace(&mut self.context.globals[global].has_body, true);
-        require(!had_body, start, "this function is defined twice")?;
+        let (global, result) = self.function_name(true)?;
         let function = Function {
             global,
             passing: FxHashMap::default(),
@@ -159,8 +172,8 @@ impl<'a> Parser<'a> {
             missing_locals: FxHashMap::default(),
             missing_blocks: FxHashMap::default(),
             next_number: 0,
-            incoming: FxHashMap::default(),
-            first_phi: SecondaryMap::new(),
+            block: BlockId::ENTRY,
+            flow: Flow::default(),
         };
         self.expect(b'(')?;
         let params = self.list(b')', |parser| parser.parameter(&mut body))?;
@@ -200,9 +213,9 @@ impl<'a> Parser<'a> {
     /// A parameter's or an argument's type and attributes.
     pub(super) fn passed_type(&mut self) -> Parsed<(TypeId, Passing)> {
         let start = self.token;
-        let (ty, passing) = (self.ty()?, self.parameter_attributes()?);
-        let is_plain = passing.by_value.or(passing.struct_result).is_none();
-        require(is_plain || ty == TypeId::POINTER, start, "`byval` and `sret` are for pointers")?;
+        let (ty, passing) = (self.value_type()?, self.parameter_attributes()?);
+        let is_plain = passing.object().is_none() && !passing.no_alias;
+        require(is_plain || ty == TypeId::POINTER, start, "`byval`, `sret` and `noalias` are for pointers")?;
         Ok((ty, passing))
     }
 
@@ -231,15 +244,25 @@ impl<'a> Parser<'a> {
         let name = body.defined_name(label);
         let block = body.block_named(name, start);
         require(body.missing_blocks.remove(&block).is_some(), start, "this label is defined twice")?;
+        body.block = block;
         body.function.blocks[block].exit = loop {
-            if let Some(exit) = self.instruction(body, block)? {
+            if let Some(exit) = self.instruction(body)? {
                 break exit;
             }
         };
         Ok(())
     }
 
+    /// An operand of an instruction in the block that is being read.
     pub(super) fn value(&mut self, body: &mut Body<'a>, ty: TypeId) -> Parsed<Value> {
+        let (name, value) = (self.token, self.local_or_constant(body, ty)?);
+        if let Value::Local(local) = value {
+            body.flow.note_use(local, name, body.block);
+        }
+        Ok(value)
+    }
+
+    pub(super) fn local_or_constant(&mut self, body: &mut Body<'a>, ty: TypeId) -> Parsed<Value> {
         match self.token.kind {
             Kind::Local => Ok(Value::Local(body.use_local(self.advance(), ty)?)),
             _ => Ok(Value::Constant(self.constant(ty)?)),

@@ -13,11 +13,14 @@ impl<'a> Parser<'a> {
         let allocates = self.result_attributes()?.1.no_alias;
         let start = self.token;
         let written = self.ty()?;
-        let (ty, fixed) = match self.context.types[written] {
-            Type::Function { result, fixed, variadic } => (result, variadic.then_some(fixed)),
+        let (ty, declared) = match self.context.types[written] {
+            Type::Function { result, fixed, variadic } => (result, Some((fixed, variadic))),
             _ => (written, None),
         };
         self.context.types.settle(ty).or_else(|message| error_at(start, message))?;
+        if ty != TypeId::VOID {
+            self.require_value(ty, start)?;
+        }
         let assembly = if self.eat_word("asm") { Some(self.assembly()?) } else { None };
         let mut args: Values = match assembly {
             Some(_) => smallvec![],
@@ -32,13 +35,16 @@ impl<'a> Parser<'a> {
             args.push(parser.value(body, ty)?);
             Ok(Some(passing))
         })?;
+        let is_complete = declared.is_none_or(|(fixed, variadic)| variadic || fixed == passing.len());
+        let fixed = declared.and_then(|(fixed, variadic)| variadic.then_some(fixed));
         let passing: Vec<Passing> = passing.into_iter().flatten().collect();
-        require(fixed.unwrap_or(0) <= passing.len(), start, "this call has too few arguments")?;
+        let message = "this call does not have the number of arguments that its type says";
+        require(is_complete && fixed.unwrap_or(0) <= passing.len(), start, message)?;
         while self.on_same_line() && !self.at(b',') && !self.at_word("to") {
             self.skip_one()?;
         }
         let op = assembly.map_or_else(
-            || Op::Call(Box::new(Call { passing, fixed, has_window: false, allocates })),
+            || Op::Call(Box::new(Call { passing, fixed, allocates, ..Call::default() })),
             Op::Assembly,
         );
         Ok(Operation { op, args, ty })

@@ -1,8 +1,13 @@
 //! Constants.
 
 use super::operations::{Operation, is_operation};
-use super::{Kind, Parsed, Parser, error_at, lexer, numbers, require};
-use crate::ir::{Cast, Constant, ConstantId, Op, Type, TypeId, Value};
+use super::{Kind, Parsed, Parser, Token, error_at, lexer, numbers, require};
+use crate::ir::{Bits, Cast, Constant, ConstantId, Op, Type, TypeId, Value};
+use crate::limits::CONSTANT_BYTES_LIMIT;
+use crate::refusal::Refusal;
+
+const WRONG_TYPE: &str = "this constant has the wrong type";
+pub(super) const WRONG_MEMBERS: &str = "these members do not match the type before them";
 
 impl Parser<'_> {
     /// Whether this word starts a constant, and so is not an attribute.
@@ -24,8 +29,58 @@ impl Parser<'_> {
     pub(super) fn constant(&mut self, ty: TypeId) -> Parsed<ConstantId> {
         let start = self.token;
         let constant = self.nested(|parser| parser.unchecked_constant(ty))?;
-        require(self.context.constants.type_of(constant) == ty, start, "this constant has the wrong type")?;
-        Ok(constant)
+        require(self.context.constants.type_of(constant) == ty, start, WRONG_TYPE)?;
+        self.require_room(0, start).map(|()| constant)
+    }
+
+    /// Whether the constants so far leave room for so many more bytes.
+    pub(super) fn require_room(&self, bytes: u64, place: Token) -> Parsed<()> {
+        if self.context.constants.bytes_held() + bytes <= CONSTANT_BYTES_LIMIT {
+            return Ok(());
+        }
+        let message =
+            format!("a module can have at most {} MiB of initialized data", CONSTANT_BYTES_LIMIT >> 20);
+        Err(Refusal::new(place.span(), message)
+            .advice("start with zeros, and fill it in when the program runs"))
+    }
+
+    pub(super) fn number_of_type(&mut self, ty: TypeId) -> Parsed<Bits> {
+        let token = self.advance();
+        let bits = match self.context.types[ty] {
+            Type::Integer(width) => numbers::integer(token.text, width),
+            Type::Float(kind) => numbers::float(token.text, kind),
+            _ => None,
+        };
+        bits.map_or_else(|| error_at(token, "this is not a number of the type before it"), Ok)
+    }
+
+    /// `c"..."`
+    pub(super) fn string_of_type(&mut self, ty: TypeId) -> Parsed<Vec<u8>> {
+        let (start, string) = (self.advance(), self.take(Kind::Text, "a string")?);
+        if string.text.contains(char::REPLACEMENT_CHARACTER) {
+            return error_at(string, "this string is not UTF-8; write its other bytes as `\\XX`");
+        }
+        let bytes = lexer::unescape(string.text);
+        match self.context.types[ty] {
+            Type::Array { element: TypeId::I8, length } if length == bytes.len() as u64 => Ok(bytes),
+            _ => error_at(start, format!("{WRONG_TYPE}: it is `[{} x i8]`", bytes.len())),
+        }
+    }
+
+    /// The items between the brackets of an array, a struct or a vector.
+    pub(super) fn members<T>(&mut self, member: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        if self.eat(b'[') {
+            self.list(b']', member)
+        } else if self.eat(b'{') {
+            self.list(b'}', member)
+        } else if !self.eat(b'<') {
+            self.expected("a value")
+        } else if self.eat(b'{') {
+            let members = self.list(b'}', member)?;
+            self.expect(b'>').map(|()| members)
+        } else {
+            self.list(b'>', member)
+        }
     }
 
     fn unchecked_constant(&mut self, ty: TypeId) -> Parsed<ConstantId> {
@@ -45,18 +100,11 @@ impl Parser<'_> {
             (Kind::Word, "null" | "none" | "undef" | "poison" | "zeroinitializer") => {
                 constants.zero(types, ty)
             }
-            (Kind::Number | Kind::Word, text)
-                if start.kind == Kind::Number || text.get(1..3) == Some("0x") =>
-            {
-                let bits = match types[ty] {
-                    Type::Integer(width) => numbers::integer(text, width).map(Constant::Bits),
-                    Type::Float(kind) => numbers::float(text, kind).map(Constant::Bits),
-                    _ => (text == "0" && types.size(ty) == 0).then_some(Constant::Zero),
-                };
-                let Some(bits) = bits else {
-                    return error_at(start, "this is not a number of the type before it");
-                };
-                constants.intern(ty, bits)
+            // An `i0` is read as an empty struct.
+            (Kind::Number, "0") if types.size(ty) == 0 => constants.zero(types, ty),
+            (kind, text) if kind == Kind::Number || kind == Kind::Word && text.get(1..3) == Some("0x") => {
+                let bits = self.number_of_type(ty)?;
+                return Ok(self.context.constants.intern(ty, Constant::Bits(bits)));
             }
             (Kind::Word, word) if is_operation(word) => return self.constant_expression(),
             _ => return self.compound_constant(ty),
@@ -70,28 +118,17 @@ impl Parser<'_> {
         if self.eat_word("blockaddress") {
             return self.block_address();
         }
-        if self.eat_word("c") {
-            let bytes = lexer::unescape(self.take(Kind::Text, "a string")?.text);
-            let ty =
-                self.context.types.intern(Type::Array { element: TypeId::I8, length: bytes.len() as u64 });
+        if self.at_word("c") {
+            let bytes = self.string_of_type(ty)?;
             return Ok(self.context.constants.intern(ty, Constant::Bytes(bytes)));
         }
         let members = if self.eat_word("splat") {
             self.expect(b'(')?;
-            let lanes = self.context.types.lanes(ty).unwrap_or(0);
-            self.list(b')', Self::typed_constant)?.repeat(lanes as usize)
-        } else if self.eat(b'[') {
-            self.list(b']', Self::typed_constant)?
-        } else if self.eat(b'{') {
-            self.list(b'}', Self::typed_constant)?
-        } else if !self.eat(b'<') {
-            return self.expected("a value");
-        } else if self.eat(b'{') {
-            let members = self.list(b'}', Self::typed_constant)?;
-            self.expect(b'>')?;
-            members
+            let lane = self.typed_constant()?;
+            self.expect(b')')?;
+            vec![lane; self.context.types.lanes(ty).unwrap_or(0) as usize]
         } else {
-            self.list(b'>', Self::typed_constant)?
+            self.members(Self::typed_constant)?
         };
         let (types, constants) = (&self.context.types, &mut self.context.constants);
         let fits =
@@ -99,7 +136,7 @@ impl Parser<'_> {
         let all_fit = (types.is_aggregate(ty) || types.lanes(ty).is_some())
             && members.len() as u64 == types.member_count(ty)
             && (0..).zip(&members).all(fits);
-        require(all_fit, start, "these members do not match the type before them")?;
+        require(all_fit, start, WRONG_MEMBERS)?;
         Ok(constants.intern(ty, Constant::Members(members)))
     }
 
@@ -109,6 +146,7 @@ impl Parser<'_> {
         self.expect(b',')?;
         let block = self.take(Kind::Local, "a label")?;
         self.expect(b')')?;
+        self.block_addresses.push((function, block));
         let number = self.label_number(function, block.text);
         Ok(self.context.constants.intern(TypeId::POINTER, Constant::Label { function, number }))
     }

@@ -2,8 +2,7 @@
 
 use millsim_module::interface::RecordKind;
 
-use super::globals::NO_CPLUSPLUS;
-use super::{Kind, Parsed, Parser, Token, lexer, require};
+use super::{Kind, NO_CPLUSPLUS, Parsed, Parser, Token, lexer, require};
 use crate::ir::{DebugType, Encoding, Node, NodeId, Tag};
 
 /// The kinds of node that [`Parser::debug_node`] reads.

@@ -1,15 +1,24 @@
 //! Instructions and terminators.
 
+use rustc_hash::FxHashSet;
 use smallvec::smallvec;
 
 use super::body::Body;
 use super::operations::{Operation, is_operation};
-use super::{Kind, Parsed, Parser, Token, error_at, require};
+use super::{Kind, Parsed, Parser, Token, require};
 use crate::ir::{Access, BlockId, Edge, Exit, ExitKind, Inst, Op, Type, TypeId, Value};
+use crate::refusal::Refusal;
+
+/// For suggestions.
+const OPCODES: &str = "add addrspacecast alloca and ashr atomicrmw bitcast br call callbr cmpxchg \
+    extractelement extractvalue fadd fcmp fdiv fence fmul fneg fpext fptosi fptoui fptrunc freeze frem fsub \
+    getelementptr icmp indirectbr insertelement insertvalue inttoptr invoke landingpad load lshr mul or phi ptrtoaddr \
+    ptrtoint resume ret sdiv select sext shl shufflevector sitofp srem store sub switch trunc udiv uitofp unreachable \
+    urem va_arg xor zext";
 
 impl<'a> Parser<'a> {
     /// Adds an instruction to the block, and gives the exit if the instruction ends the block.
-    pub(super) fn instruction(&mut self, body: &mut Body<'a>, block: BlockId) -> Parsed<Option<Exit>> {
+    pub(super) fn instruction(&mut self, body: &mut Body<'a>) -> Parsed<Option<Exit>> {
         while self.token.kind == Kind::Hash {
             self.advance();
             self.skip_one()?;
@@ -18,12 +27,15 @@ impl<'a> Parser<'a> {
         if name.is_some() {
             self.expect(b'=')?;
         }
+        if name.is_none() && (self.token.kind == Kind::Label || self.at(b'}')) {
+            return self.expected("an instruction that ends the block, such as `br` or `ret`");
+        }
         let mut opcode = self.take(Kind::Word, "an instruction")?;
         if matches!(opcode.text, "tail" | "musttail" | "notail") {
             opcode = self.take(Kind::Word, "`call`")?;
         }
         let (operation, mut exit) = match opcode.text {
-            "phi" => return self.phi(body, block, name, opcode).map(|()| None),
+            "phi" => return self.phi(body, name, opcode).map(|()| None),
             "br" | "ret" | "switch" | "indirectbr" | "unreachable" | "resume" => {
                 (None, Some(self.exit(body, opcode)?))
             }
@@ -32,75 +44,49 @@ impl<'a> Parser<'a> {
             word if is_operation(word) => (Some(self.operation(opcode, Some(body))?), None),
             _ => (Some(self.memory_operation(body, opcode)?), None),
         };
-        let trailers = self.trailers()?;
-        if let Some(Operation { mut op, args, ty }) = operation {
+        let (trailers, span) = (self.trailers()?, self.span(opcode));
+        let has_result = operation.as_ref().is_some_and(|operation| operation.ty != TypeId::VOID);
+        require(has_result || name.is_none(), opcode, "this instruction has no result to name")?;
+        if let Some(Operation { mut op, args, ty }) = operation.filter(|_| opcode.text != "fence") {
             match &mut op {
                 Op::Load(access) | Op::Store(access) => access.type_tag = trailers.type_tag,
                 Op::Alloca { align, .. } => *align = trailers.align.map_or(*align, u64::from),
                 _ => {}
             }
-            let results =
-                if ty == TypeId::VOID { smallvec![] } else { smallvec![body.define(name, opcode, ty)?] };
-            require(
-                ty != TypeId::VOID
-                    || matches!(op, Op::Call(_) | Op::Assembly(_) | Op::Store(_))
-                    || opcode.text == "fence",
-                opcode,
-                "this instruction cannot give `void`",
-            )?;
-            if opcode.text != "fence" {
-                body.function.blocks[block].insts.push(Inst {
-                    op,
-                    args,
-                    results,
-                    location: trailers.location,
-                });
-            }
+            let results = if has_result { smallvec![body.define(name, opcode, ty)?] } else { smallvec![] };
+            let inst = Inst { op, args, results, location: trailers.location, span };
+            body.function.blocks[body.block].insts.push(inst);
         }
         if let Some(exit) = &mut exit {
-            (exit.weights, exit.location) = (trailers.weights, trailers.location);
+            (exit.weights, exit.location, exit.span) = (trailers.weights, trailers.location, span);
         }
         Ok(exit)
     }
 
-    fn typed_value(&mut self, body: &mut Body<'a>) -> Parsed<(Value, TypeId)> {
-        let ty = self.ty()?;
-        Ok((self.value(body, ty)?, ty))
-    }
-
     fn value_of_type(&mut self, body: &mut Body<'a>, wanted: TypeId) -> Parsed<Value> {
         let start = self.token;
-        let (value, ty) = self.typed_value(body)?;
+        let (value, ty) = self.operand(Some(body))?;
         require(ty == wanted, start, "this operand has the wrong type")?;
         Ok(value)
     }
 
-    fn phi(
-        &mut self,
-        body: &mut Body<'a>,
-        block: BlockId,
-        name: Option<Token<'a>>,
-        opcode: Token<'a>,
-    ) -> Parsed<()> {
+    fn phi(&mut self, body: &mut Body<'a>, name: Option<Token<'a>>, opcode: Token<'a>) -> Parsed<()> {
+        let block = body.block;
         require(block != BlockId::ENTRY, opcode, "the entry block cannot have a phi")?;
+        require(body.function.blocks[block].insts.is_empty(), opcode, "a block's phis have to come first")?;
         self.result_attributes()?;
-        let ty = self.ty()?;
-        let position = body.function.blocks[block].params.len();
+        let ty = self.value_type()?;
         while self.eat(b'[') {
-            let value = self.value(body, ty)?;
+            let (start, value) = (self.token, self.local_or_constant(body, ty)?);
             self.expect(b',')?;
             let source = body.use_block(self.take(Kind::Local, "a label")?);
             self.expect(b']')?;
-            // A predecessor is listed once for each of its edges.
-            let args = body.incoming.entry((source, block)).or_default();
-            if args.len() == position {
-                args.push(value);
-            }
+            body.flow.note_entry(source, block, value, start)?;
             self.eat_operand_comma();
         }
         let local = body.define(name, opcode, ty)?;
         body.function.blocks[block].params.push(local);
-        body.first_phi[block].get_or_insert(opcode);
+        body.flow.end_phi(block, opcode);
         self.trailers().map(drop)
     }
 
@@ -148,25 +134,28 @@ impl<'a> Parser<'a> {
             }
             "switch" => self.switch(body, opcode, &mut exit)?,
             "indirectbr" => self.indirect_branch(body, &mut exit)?,
-            "resume" => self.typed_value(body).map(|_| ExitKind::Unreachable)?,
+            "resume" => self.operand(Some(body)).map(|_| ExitKind::Unreachable)?,
             _ => ExitKind::Unreachable,
         };
         Ok(exit)
     }
 
     fn switch(&mut self, body: &mut Body<'a>, opcode: Token, exit: &mut Exit) -> Parsed<ExitKind> {
-        let (selector, ty) = self.typed_value(body)?;
+        let (selector, ty) = self.operand(Some(body))?;
         require(matches!(self.context.types[ty], Type::Integer(_)), opcode, "a switch needs an integer")?;
         exit.args.push(selector);
         self.expect(b',')?;
         exit.edges.push(self.edge(body)?);
         self.expect(b'[')?;
-        let mut cases = vec![];
+        let (mut cases, mut listed) = (vec![], FxHashSet::default());
         while !self.eat(b']') {
-            self.ty()?;
+            let start = self.token;
+            require(self.ty()? == ty, start, "a case has the type of what the switch tests")?;
             let is_number = self.token.kind == Kind::Number || self.at_word("true") || self.at_word("false");
             require(is_number, self.token, "a case is a number")?;
-            cases.push(self.constant(ty)?);
+            let (start, case) = (self.token, self.constant(ty)?);
+            require(listed.insert(case), start, "the switch already has this case")?;
+            cases.push(case);
             self.expect(b',')?;
             exit.edges.push(self.edge(body)?);
         }
@@ -178,7 +167,7 @@ impl<'a> Parser<'a> {
         self.expect(b',')?;
         self.expect(b'[')?;
         let mut cases = vec![];
-        let mut listed = rustc_hash::FxHashSet::default();
+        let mut listed = FxHashSet::default();
         self.list(b']', |parser| {
             let label = parser.peek().text;
             let edge = parser.edge(body)?;
@@ -211,12 +200,12 @@ impl<'a> Parser<'a> {
         }
         let (op, args, ty) = match opcode.text {
             "load" => {
-                let ty = self.ty()?;
+                let ty = self.value_type()?;
                 self.expect(b',')?;
                 (Op::Load(access), smallvec![self.value_of_type(body, TypeId::POINTER)?], ty)
             }
             "store" => {
-                let (data, _) = self.typed_value(body)?;
+                let (data, _) = self.operand(Some(body))?;
                 self.expect(b',')?;
                 (Op::Store(access), smallvec![self.value_of_type(body, TypeId::POINTER)?, data], TypeId::VOID)
             }
@@ -224,8 +213,9 @@ impl<'a> Parser<'a> {
             "atomicrmw" | "cmpxchg" => {
                 let address = self.value_of_type(body, TypeId::POINTER)?;
                 self.expect(b',')?;
-                let (data, ty) = self.typed_value(body)?;
-                if self.eat_operand_comma() {
+                let (data, ty) = self.operand(Some(body))?;
+                if opcode.text == "cmpxchg" {
+                    self.expect(b',')?;
                     let replacement = self.value_of_type(body, ty)?;
                     let pair = self
                         .context
@@ -240,29 +230,32 @@ impl<'a> Parser<'a> {
             "va_arg" => {
                 let list = self.value_of_type(body, TypeId::POINTER)?;
                 self.expect(b',')?;
-                (Op::VaArg, smallvec![list], self.ty()?)
+                (Op::VaArg, smallvec![list], self.value_type()?)
             }
             "landingpad" => {
-                let ty = self.ty()?;
+                let ty = self.value_type()?;
                 self.eat_word("cleanup");
                 while self.eat_word("catch") || self.eat_word("filter") {
                     self.typed_constant()?;
                 }
                 (Op::Unsupported("an exception handler".into()), smallvec![], ty)
             }
-            word => return error_at(opcode, format!("`{word}` is not an instruction that millsim knows")),
+            word => {
+                let message = format!("`{word}` is not an instruction that millsim knows");
+                return Err(Refusal::new(opcode.span(), message).suggest(word, OPCODES.split(' ')));
+            }
         };
         self.skip_ordering()?;
         Ok(Operation { op, args, ty })
     }
 
     fn alloca(&mut self, body: &mut Body<'a>) -> Parsed<Operation> {
-        let ty = self.ty()?;
+        let ty = self.sized_type()?;
         let (mut size, align) = (self.context.types.size(ty), self.context.types.align(ty));
         let mut args = smallvec![];
         if self.eat_operand_comma() {
             let start = self.token;
-            let (count, count_type) = self.typed_value(body)?;
+            let (count, count_type) = self.operand(Some(body))?;
             require(
                 matches!(self.context.types[count_type], Type::Integer(_)),
                 start,

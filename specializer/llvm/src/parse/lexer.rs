@@ -1,5 +1,7 @@
 //! Splits LLVM's text into tokens that borrow from it.
 
+use crate::refusal::Span;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// A keyword, a type such as `i32`, or `...`.
@@ -30,6 +32,16 @@ pub struct Token<'a> {
     pub starts_line: bool,
 }
 
+impl Token<'_> {
+    pub fn span(self) -> Span {
+        let sigil =
+            usize::from(matches!(self.kind, Kind::Local | Kind::Global | Kind::Metadata | Kind::Hash));
+        Span { start: self.offset as u32, end: (self.offset + self.text.len() + sigil) as u32 }
+    }
+}
+
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
 const IN_NAME: [bool; 256] = {
     let mut table = [false; 256];
     let mut byte = 0;
@@ -48,7 +60,7 @@ pub struct Lexer<'a> {
 
 impl<'a> Lexer<'a> {
     pub fn new(source: &'a str) -> Self {
-        Lexer { source, position: 0 }
+        Lexer { source, position: source.len() - source.trim_start_matches(BYTE_ORDER_MARK).len() }
     }
 
     pub fn next_token(&mut self) -> Token<'a> {
@@ -97,14 +109,15 @@ impl<'a> Lexer<'a> {
         let mut new_line = false;
         loop {
             match self.peek() {
-                Some(b' ' | b'\t' | b'\r') => self.position += 1,
-                Some(b'\n') => {
+                Some(b' ' | b'\t') => self.position += 1,
+                Some(b'\n' | b'\r') => {
                     self.position += 1;
                     new_line = true;
                 }
                 Some(b';') => {
                     let rest = &self.source[self.position..];
-                    self.position += rest.find('\n').unwrap_or(rest.len());
+                    self.position +=
+                        rest.bytes().position(|byte| matches!(byte, b'\n' | b'\r')).unwrap_or(rest.len());
                 }
                 _ => return new_line,
             }
@@ -160,6 +173,7 @@ pub fn unescape(text: &str) -> Vec<u8> {
         bytes.push(byte);
         rest = after;
     }
+    bytes.shrink_to_fit();
     bytes
 }
 

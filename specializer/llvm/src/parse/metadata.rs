@@ -1,7 +1,9 @@
 //! Metadata definitions, and what is attached to instructions.
 
 use super::{Kind, Parsed, Parser, debug};
-use crate::ir::{Item, Node, NodeId};
+use crate::circles;
+use crate::ir::{Item, Metadata, Node, NodeId};
+use crate::refusal::Refusal;
 
 /// What follows an instruction's operands.
 #[derive(Default)]
@@ -57,7 +59,24 @@ impl Parser<'_> {
             _ => self.skip_one().map(|()| None)?,
         };
         if let (Ok(number), Some(node)) = (name.text.parse(), node) {
+            if let Node::Place { .. } = node {
+                self.places.push((NodeId(number), name.span()));
+            }
             self.context.metadata.nodes.insert(NodeId(number), node);
+        }
+        Ok(())
+    }
+
+    /// Types and loops may name themselves, but places may not.
+    pub(super) fn check_places(&self) -> Parsed<()> {
+        for (field, next) in [("scope", Metadata::scope as fn(_, _) -> _), ("inlinedAt", Metadata::call)] {
+            let next = |id| next(&self.context.metadata, id);
+            // Most places are led to by nothing, and need not be remembered.
+            let circle = circles::find(self.places.iter().filter_map(|&(id, _)| next(id)), next);
+            if let Some(&(_, span)) = circle.and_then(|link| self.places.iter().find(|&&(id, _)| id == link))
+            {
+                return Err(Refusal::new(span, format!("the `{field}` of this node leads back to it")));
+            }
         }
         Ok(())
     }

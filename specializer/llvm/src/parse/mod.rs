@@ -1,14 +1,17 @@
 //! Reads LLVM's text, as clang 14 to 22 and rustc print it.
 //!
-//! The parser checks types as it goes, so that the passes can rely on them. Attributes and metadata that it
-//! does not know are skipped by their syntax alone, which is what lets it read versions newer than itself.
+//! The parser checks types and limits as it goes, and the flow of values at the end of each function, so that the
+//! passes can rely on them. Attributes and metadata that it does not know are skipped by their syntax alone, which is
+//! what lets it read versions newer than itself.
 
 mod attributes;
 mod body;
 mod calls;
 mod constants;
 mod debug;
+mod flow;
 mod globals;
+mod initializers;
 mod instructions;
 mod lexer;
 mod metadata;
@@ -16,28 +19,24 @@ mod numbers;
 mod operations;
 mod types;
 
-use std::ops::Range;
-
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Context, Function, FunctionHints, GlobalId, Module, TypeId};
+use crate::ir::{Context, Function, FunctionHints, GlobalId, Module, NodeId, TypeId};
+use crate::limits::NESTING_LIMIT;
+use crate::refusal::{Refusal, Span};
 use lexer::{Kind, Lexer, Token};
 
-/// How deeply types and constants may nest in the text.
-const NESTING_LIMIT: u32 = 100;
+const NO_CPLUSPLUS: &str = "C++ is not supported: millsim runs C and Rust";
 
-#[derive(Debug)]
-pub struct ParseError {
-    pub message: String,
-    pub span: Range<usize>,
-}
-
-type Parsed<T> = Result<T, Box<ParseError>>;
+type Parsed<T> = Result<T, Refusal>;
 
 struct Parser<'a> {
     lexer: Lexer<'a>,
     token: Token<'a>,
     depth: u32,
+    /// If the text is the importer's own, the place in the user's that needs it.
+    needed_by: Option<Span>,
+    has_data_layout: bool,
     context: Context,
     functions: Vec<Function>,
     named_types: FxHashMap<&'a str, TypeId>,
@@ -45,23 +44,39 @@ struct Parser<'a> {
     globals: FxHashMap<&'a str, (GlobalId, Token<'a>)>,
     /// For each function, the numbers that stand for the addresses of its blocks.
     labels: FxHashMap<GlobalId, FxHashMap<&'a str, u32>>,
+    /// The function and the label of each `blockaddress`.
+    block_addresses: Vec<(GlobalId, Token<'a>)>,
+    /// The metadata nodes that are locations or lexical blocks.
+    places: Vec<(NodeId, Span)>,
     attribute_groups: FxHashMap<&'a str, FunctionHints>,
     /// Indices into `functions`, with a group that the function names.
     group_uses: Vec<(usize, &'a str)>,
 }
 
-/// Adds what `source` defines to a module.
-pub fn parse(source: &str, module: Module) -> Parsed<Module> {
+pub fn parse(source: &str) -> Parsed<Module> {
+    parse_into(Module::default(), source, None)
+}
+
+/// Adds a function that the importer has written.
+pub fn add_routine(module: Module, source: &str, needed_by: Span) -> Parsed<Module> {
+    parse_into(module, source, Some(needed_by))
+}
+
+fn parse_into(module: Module, source: &str, needed_by: Option<Span>) -> Parsed<Module> {
     let mut lexer = Lexer::new(source);
     let mut parser = Parser {
         token: lexer.next_token(),
         lexer,
         depth: 0,
+        needed_by,
+        has_data_layout: false,
         context: module.context,
         functions: module.functions,
         named_types: FxHashMap::default(),
         globals: FxHashMap::default(),
         labels: FxHashMap::default(),
+        block_addresses: vec![],
+        places: vec![],
         attribute_groups: FxHashMap::default(),
         group_uses: vec![],
     };
@@ -70,9 +85,7 @@ pub fn parse(source: &str, module: Module) -> Parsed<Module> {
 }
 
 fn error_at<T>(token: Token, message: impl Into<String>) -> Parsed<T> {
-    let sigil = usize::from(matches!(token.kind, Kind::Local | Kind::Global | Kind::Metadata | Kind::Hash));
-    let span = token.offset..token.offset + token.text.len() + sigil;
-    Err(Box::new(ParseError { message: message.into(), span }))
+    Err(Refusal::new(token.span(), message))
 }
 
 fn require(condition: bool, token: Token, message: &str) -> Parsed<()> {
@@ -82,6 +95,11 @@ fn require(condition: bool, token: Token, message: &str) -> Parsed<()> {
 impl<'a> Parser<'a> {
     fn advance(&mut self) -> Token<'a> {
         std::mem::replace(&mut self.token, self.lexer.next_token())
+    }
+
+    /// Where a later error about what this token starts is to point.
+    fn span(&self, token: Token) -> Span {
+        self.needed_by.unwrap_or(token.span())
     }
 
     fn peek(&self) -> Token<'a> {
@@ -159,7 +177,9 @@ impl<'a> Parser<'a> {
     }
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
-        require(self.depth < NESTING_LIMIT, self.token, "this is nested too deeply")?;
+        if self.depth == NESTING_LIMIT {
+            return error_at(self.token, format!("this is nested more than {NESTING_LIMIT} deep"));
+        }
         self.depth += 1;
         let result = parse(self);
         self.depth -= 1;

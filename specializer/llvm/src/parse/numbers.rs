@@ -2,6 +2,9 @@
 
 use crate::ir::{Bits, FloatKind};
 
+/// A byte times their weight, plus a carry, fits in 64 bits.
+const DIGITS_AT_ONCE: usize = 13;
+
 pub fn integer(text: &str, width: u32) -> Option<Bits> {
     if let Ok(value) = text.parse::<i128>() {
         return Some(Bits::from_signed(value, width));
@@ -15,8 +18,10 @@ pub fn integer(text: &str, width: u32) -> Option<Bits> {
         return None;
     }
     let mut bytes = vec![0; width.div_ceil(8) as usize];
-    for digit in digits.chars() {
-        multiply_add(&mut bytes, radix, digit.to_digit(radix)?);
+    for group in digits.as_bytes().chunks(DIGITS_AT_ONCE) {
+        let append =
+            |value, &digit| Some(value * u64::from(radix) + u64::from(char::from(digit).to_digit(radix)?));
+        multiply_add(&mut bytes, u64::from(radix).pow(group.len() as u32), group.iter().try_fold(0, append)?);
     }
     if negative {
         bytes.iter_mut().for_each(|byte| *byte = !*byte);
@@ -25,9 +30,9 @@ pub fn integer(text: &str, width: u32) -> Option<Bits> {
     Some(Bits::from_bytes(&bytes, width))
 }
 
-fn multiply_add(bytes: &mut [u8], factor: u32, mut carry: u32) {
+fn multiply_add(bytes: &mut [u8], factor: u64, mut carry: u64) {
     for byte in bytes {
-        carry += u32::from(*byte) * factor;
+        carry += u64::from(*byte) * factor;
         *byte = carry as u8;
         carry >>= 8;
     }

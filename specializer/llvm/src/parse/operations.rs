@@ -114,8 +114,8 @@ impl<'a> Parser<'a> {
         Ok(operation)
     }
 
-    fn operand(&mut self, body: Option<&mut Body<'a>>) -> Parsed<(Value, TypeId)> {
-        let ty = self.ty()?;
+    pub(super) fn operand(&mut self, body: Option<&mut Body<'a>>) -> Parsed<(Value, TypeId)> {
+        let ty = self.value_type()?;
         match body {
             Some(body) => Ok((self.value(body, ty)?, ty)),
             None => Ok((Value::Constant(self.constant(ty)?), ty)),
@@ -157,7 +157,9 @@ impl<'a> Parser<'a> {
             (_, Some(binary), _) => (Op::Binary(binary), first_type),
             (_, _, Some(cast)) => {
                 self.expect_word("to")?;
-                (Op::Cast(cast), self.ty()?)
+                let ty = self.value_type()?;
+                require(self.cast_fits(opcode.text, first_type, ty), opcode, WRONG_TYPES)?;
+                (Op::Cast(cast), ty)
             }
             ("icmp" | "fcmp", ..) => match comparison_named(opcode.text, predicate.text) {
                 Some(op) => (op, self.context.types.shaped_like(first_type, TypeId::I1)),
@@ -172,7 +174,8 @@ impl<'a> Parser<'a> {
                     return error_at(opcode, "a shuffle's mask is a constant vector of lane numbers");
                 };
                 let element = self.context.types.scalar(first_type);
-                (Op::Shuffle(mask), self.context.types.shaped_like(types[2], element))
+                let ty = self.vector_type(element, mask.len() as u32, opcode)?;
+                (Op::Shuffle(mask), ty)
             }
             ("extractvalue", ..) => {
                 self.member_path(first_type).map(|(path, ty)| (Op::ExtractValue(path), ty))?
@@ -188,6 +191,26 @@ impl<'a> Parser<'a> {
         Ok(Operation { op, args, ty })
     }
 
+    fn cast_fits(&self, opcode: &str, from: TypeId, to: TypeId) -> bool {
+        let types = &self.context.types;
+        let integers = [from, to].map(|ty| types.is_integer(ty));
+        let floats = [from, to].map(|ty| types.float_kind(ty).is_some());
+        let pointers = [from, to].map(|ty| types.scalar(ty) == TypeId::POINTER);
+        let change = types.bits(to).cmp(&types.bits(from));
+        let kinds_fit = match opcode {
+            "trunc" => integers == [true; 2] && change.is_lt(),
+            "zext" | "sext" => integers == [true; 2] && change.is_gt(),
+            "fptrunc" => floats == [true; 2] && change.is_lt(),
+            "fpext" => floats == [true; 2] && change.is_gt(),
+            "fptosi" | "fptoui" => floats[0] && integers[1],
+            "sitofp" | "uitofp" => integers[0] && floats[1],
+            "ptrtoint" | "ptrtoaddr" => pointers[0] && integers[1],
+            "inttoptr" => integers[0] && pointers[1],
+            _ => return change.is_eq() && types.bits(to) > 0,
+        };
+        kinds_fit && types.lanes(from) == types.lanes(to)
+    }
+
     fn types_agree(&self, op: &Op, args: &[TypeId], result: TypeId) -> bool {
         let types = &self.context.types;
         let float = |ty| types.float_kind(ty).is_some();
@@ -200,11 +223,6 @@ impl<'a> Parser<'a> {
             Op::Binary(_) => types.is_integer(first) && first == args[1],
             Op::Compare(..) => whole(first) && first == args[1],
             Op::FloatCompare(_) => float(first) && first == args[1],
-            Op::Cast(Cast::Resize(_)) => same_lanes && whole(first) && whole(result),
-            Op::Cast(Cast::FloatResize) => same_lanes && float(first) && float(result),
-            Op::Cast(Cast::FloatToInteger(_)) => same_lanes && float(first) && types.is_integer(result),
-            Op::Cast(Cast::IntegerToFloat(_)) => same_lanes && types.is_integer(first) && float(result),
-            Op::Cast(Cast::Bits) => types.bits(first) == types.bits(result) && types.bits(first) > 0,
             Op::Select => {
                 types.scalar(first) == TypeId::I1 && (same_lanes || !is_vector) && args[1] == args[2]
             }
@@ -229,7 +247,8 @@ impl<'a> Parser<'a> {
 
     fn member_path(&mut self, mut ty: TypeId) -> Parsed<(SmallVec<[u32; 4]>, TypeId)> {
         let mut path = SmallVec::new();
-        while self.eat_operand_comma() {
+        self.expect(b',')?;
+        while path.is_empty() || self.eat_operand_comma() {
             let token = self.token;
             let index: u32 = self.number()?;
             match self.context.types.member(ty, index.into()) {
@@ -242,7 +261,7 @@ impl<'a> Parser<'a> {
     }
 
     fn element_pointer(&mut self, opcode: Token, mut body: Option<&mut Body<'a>>) -> Parsed<Operation> {
-        let pointee = self.ty()?;
+        let (start, pointee) = (self.token, self.ty()?);
         let (base, mut ty) = self.next_operand(body.as_deref_mut())?;
         require(self.context.types.scalar(ty) == TypeId::POINTER, opcode, WRONG_TYPES)?;
         let (mut args, mut scales, mut bytes): (Values, _, i64) = (smallvec![base], SmallVec::new(), 0);
@@ -258,7 +277,8 @@ impl<'a> Parser<'a> {
             let lanes_agree = types.lanes(index_type).is_none_or(|lanes| Some(lanes) == types.lanes(ty));
             require(types.is_integer(index_type) && lanes_agree, token, WRONG_TYPES)?;
             let element = match container.map(|container| (container, &types[container])) {
-                None => pointee,
+                None if types.is_sized(pointee) => pointee,
+                None => return error_at(start, "this type has no size, so it cannot be indexed"),
                 Some((_, &Type::Array { element, .. } | &Type::Vector { element, .. })) => element,
                 Some((record, _)) => {
                     let number =

@@ -1,17 +1,17 @@
 //! Types.
 
-use super::{Kind, Parsed, Parser, error_at, require};
+use super::{Kind, Parsed, Parser, Token, error_at, require};
 use crate::ir::{FloatKind, Type, TypeId};
-
-/// Operations on wide integers and long vectors are unrolled, so their size has to be bounded.
-const INTEGER_BITS_LIMIT: u32 = 1 << 16;
-const LANE_LIMIT: u32 = 1 << 12;
+use crate::limits::{
+    INTEGER_BITS_LIMIT, LANE_LIMIT, VALUE_BYTES_LIMIT, VALUE_MEMBER_LIMIT, VECTOR_BYTES_LIMIT,
+};
+use crate::refusal::Refusal;
 
 fn named_by(word: &str) -> Option<Type> {
     Some(match word {
         "ptr" => Type::Pointer,
         "void" => Type::Void,
-        "label" | "metadata" | "token" => Type::Marker,
+        "label" | "metadata" | "token" => Type::Opaque,
         "half" => Type::Float(FloatKind::Half),
         "bfloat" => Type::Float(FloatKind::Brain),
         "float" => Type::Float(FloatKind::Single),
@@ -20,7 +20,11 @@ fn named_by(word: &str) -> Option<Type> {
         "fp128" => Type::Float(FloatKind::Quad),
         "ppc_fp128" => Type::Float(FloatKind::DoubleDouble),
         "x86_mmx" => Type::Integer(64),
-        _ => Type::Integer(word.strip_prefix('i')?.parse().ok()?),
+        _ => {
+            let is_number =
+                |digits: &&str| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
+            Type::Integer(word.strip_prefix('i').filter(is_number)?.parse().unwrap_or(u32::MAX))
+        }
     })
 }
 
@@ -40,15 +44,67 @@ impl<'a> Parser<'a> {
         Ok(ty)
     }
 
-    /// `%name = type ...`
+    /// The type of something in memory.
+    pub(super) fn sized_type(&mut self) -> Parsed<TypeId> {
+        let (start, ty) = (self.token, self.ty()?);
+        self.require_sized(ty, start).map(|()| ty)
+    }
+
+    /// The type of an operand or a result.
+    pub(super) fn value_type(&mut self) -> Parsed<TypeId> {
+        let (start, ty) = (self.token, self.ty()?);
+        self.require_value(ty, start).map(|()| ty)
+    }
+
+    pub(super) fn require_sized(&self, ty: TypeId, place: Token) -> Parsed<()> {
+        let message = "this type has no size: it is or holds `void`, a function or an opaque type";
+        require(self.context.types.is_sized(ty), place, message)
+    }
+
+    pub(super) fn require_value(&self, ty: TypeId, place: Token) -> Parsed<()> {
+        self.require_sized(ty, place)?;
+        let types = &self.context.types;
+        if types.nested_members(ty) <= VALUE_MEMBER_LIMIT && types.size(ty) <= VALUE_BYTES_LIMIT {
+            return Ok(());
+        }
+        let message = format!(
+            "a struct or array value can have at most {VALUE_MEMBER_LIMIT} members and {VALUE_BYTES_LIMIT} bytes"
+        );
+        Err(Refusal::new(place.span(), message).advice("keep it in memory, and copy it with `llvm.memcpy`"))
+    }
+
+    pub(super) fn vector_type(&mut self, element: TypeId, lanes: u32, place: Token) -> Parsed<TypeId> {
+        let types = &mut self.context.types;
+        let is_scalar = types.bits(element) > 0 && types.lanes(element).is_none();
+        require(is_scalar, place, "a vector holds integers, floats or pointers")?;
+        if !(1..=LANE_LIMIT).contains(&lanes)
+            || u64::from(types.bits(element) * lanes) > 8 * VECTOR_BYTES_LIMIT
+        {
+            let message =
+                format!("a vector has from 1 to {LANE_LIMIT} lanes, and at most {VECTOR_BYTES_LIMIT} bytes");
+            return error_at(place, message);
+        }
+        Ok(types.vector(element, lanes))
+    }
+
+    /// `%name = type ...`. A struct is a type of its own, and any other is a second name for its body.
     pub(super) fn type_definition(&mut self) -> Parsed<()> {
         let name = self.advance();
         self.expect(b'=')?;
         self.expect_word("type")?;
+        let is_struct = self.at(b'{') || self.at(b'<') && self.peek().kind == Kind::Mark(b'{');
         let body = if self.eat_word("opaque") {
-            self.context.types.intern(Type::Struct { fields: vec![], packed: false })
+            self.context.types.intern(Type::Opaque)
+        } else if is_struct {
+            self.nested(Self::base_type)?
         } else {
-            self.unsettled_type()?
+            let body = self.unsettled_type()?;
+            let is_new = self.named_types.insert(name.text, body).is_none();
+            return require(
+                is_new,
+                name,
+                "a type that is no struct must be defined once, and before it is used",
+            );
         };
         let id = self.named_type(name.text);
         require(self.context.types[id] == Type::Pending, name, "this type is defined twice")?;
@@ -101,11 +157,7 @@ impl<'a> Parser<'a> {
             Kind::Mark(b'<') => {
                 require(!self.at_word("vscale"), self.token, "scalable vectors are not supported")?;
                 let (lanes, element) = self.repeated(b'>')?;
-                let types = &self.context.types;
-                let is_scalar = types.bits(element) > 0 && types.lanes(element).is_none();
-                require(is_scalar, start, "a vector holds integers, floats or pointers")?;
-                require((1..=LANE_LIMIT).contains(&lanes), start, "a vector has from 1 to 4096 lanes")?;
-                Type::Vector { element, lanes }
+                return self.vector_type(element, lanes, start);
             }
             Kind::Mark(_) => {
                 let (length, element) = self.repeated(b']')?;
@@ -115,7 +167,7 @@ impl<'a> Parser<'a> {
                 Some(Type::Pointer) => return Ok(TypeId::POINTER),
                 Some(Type::Integer(0)) => Type::Struct { fields: vec![], packed: false },
                 Some(Type::Integer(bits)) if bits > INTEGER_BITS_LIMIT => {
-                    return error_at(start, "integers of more than 65,536 bits are not supported");
+                    return error_at(start, format!("an integer can have at most {INTEGER_BITS_LIMIT} bits"));
                 }
                 ty => ty.unwrap_or(Type::Void),
             },

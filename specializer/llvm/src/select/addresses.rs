@@ -3,6 +3,7 @@
 use millsim_members::space::STACK_ALIGNMENT;
 use millsim_members::{Opcode, Width};
 use millsim_module::graph::LocalData;
+use millsim_module::verify::SIZE_LIMIT;
 use millsim_module::{self as mill, Access, Address, Operation, Type};
 
 use super::function::{Binding, Selector};
@@ -51,8 +52,7 @@ impl Selector<'_> {
         let class = self.alias_classes.entry(tag).or_insert_with(|| {
             let name = self.context.metadata.accessed_type(tag)?;
             let classes = &mut self.builder.function.alias_classes;
-            let known = classes.iter().find(|(_, known)| ***known == *name).map(|(class, _)| class);
-            Some(known.unwrap_or_else(|| classes.push(name.into())))
+            Some(*self.alias_names.entry(name.into()).or_insert_with(|| classes.push(name.into())))
         });
         class.map_or(Access::Plain, Access::Typed)
     }
@@ -69,9 +69,14 @@ impl Selector<'_> {
 
     pub(super) fn alloca(&mut self, inst: &Inst, size: u64, align: u64, block: BlockId) {
         let slack = align.saturating_sub(STACK_ALIGNMENT.into());
-        let fixed_size = u32::try_from(size.saturating_add(slack)).ok().filter(|&size| size < 1 << 30);
+        let fixed_size = u32::try_from(size.saturating_add(slack)).ok().filter(|&size| size < SIZE_LIMIT);
         let start = match (fixed_size.filter(|_| block == BlockId::ENTRY), inst.args.first()) {
             (Some(size), None) => {
+                self.frame_bytes += u64::from(size.max(1).next_multiple_of(STACK_ALIGNMENT));
+                if self.frame_bytes > SIZE_LIMIT.into() {
+                    let message = format!("a function's variables can take at most {} GiB", SIZE_LIMIT >> 30);
+                    self.refuse(inst.span, message, "use `malloc` for large objects");
+                }
                 let object = self
                     .builder
                     .function

@@ -5,9 +5,10 @@ use millsim_members::ops::check_pick;
 use millsim_members::{Opcode, Service, Shape};
 use millsim_module::builder::Values;
 use millsim_module::types::result_types;
+use millsim_module::verify::LIST_LIMIT;
 use millsim_module::{self as mill, Access, Address, Callee, Edge, Operation, Terminator, Type};
 
-use super::function::Selector;
+use super::function::{SPLIT_VALUES_COUNT, Selector};
 use crate::ir::{Call, Inst, Value};
 
 impl Selector<'_> {
@@ -17,7 +18,8 @@ impl Selector<'_> {
         let is_op = |name: &&str| {
             *name == "__mill_unwind" || name.starts_with("__mill_op_") || name.starts_with("__mill_outcall_")
         };
-        let values = match self.context.external_callee(inst).filter(is_op).map(str::to_owned) {
+        let op = self.context.external_callee(inst).filter(is_op).filter(|_| !call.has_window);
+        let values = match op.map(str::to_owned) {
             None => self.ordinary_call(inst, call, &types),
             Some(name) => match self.named_op(&name, &inst.args[1..], &types) {
                 Some(values) => values,
@@ -33,13 +35,17 @@ impl Selector<'_> {
     }
 
     fn ordinary_call(&mut self, inst: &Inst, call: &Call, types: &[Type]) -> Values {
-        let callee =
-            match self.context.global_at(inst.args[0]).filter(|&global| !self.context.is_variable(global)) {
-                Some(global) => Callee::Direct(self.output.symbol(self.context, global)),
-                None => Callee::Indirect(self.value(inst.args[0])),
-            };
+        let is_code = |&global: &_| call.is_to_library || !self.context.is_variable(global);
+        let callee = match self.context.global_at(inst.args[0]).filter(is_code) {
+            Some(global) => Callee::Direct(self.output.symbol(self.context, global)),
+            None => Callee::Indirect(self.value(inst.args[0])),
+        };
         let mut arguments = self.plain_values(&inst.args[1..]);
         let window = if call.has_window { arguments.pop() } else { None };
+        if arguments.len().max(types.len()) > LIST_LIMIT {
+            let message = format!("a call can have at most {LIST_LIMIT} arguments, and as many results");
+            self.refuse(inst.span, message, SPLIT_VALUES_COUNT);
+        }
         let results = self.builder.push(Operation::Call { guard: None, callee, arguments, window }, types);
         if call.allocates && types == [Type::Pointer] {
             self.builder.function.restricted.push(results[0]);

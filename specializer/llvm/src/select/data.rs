@@ -87,33 +87,34 @@ pub fn address(context: &Context, id: ConstantId) -> Option<(GlobalId, i64)> {
     Some((global, sum.addend as i64))
 }
 
-/// The members of an aggregate, or a scalar by itself.
+/// The members of an aggregate, or a scalar by itself. Of an image, those that are not numbers.
 pub fn members(context: &Context, id: ConstantId) -> Vec<ConstantId> {
     match &context.constants[id] {
         Constant::Members(members) => members.clone(),
+        Constant::Image(image) => image.rest.iter().map(|&(_, member)| member).collect(),
         _ => vec![id],
     }
 }
 
+/// Gives `None` if some part is not a sum of addresses and numbers.
 pub fn lay_out(
     context: &Context,
     output: &mut Output,
     initializer: ConstantId,
     is_constant: bool,
     align: u64,
-) -> Result<Data, &'static str> {
+) -> Option<Data> {
     let size = context.types.size(context.constants.type_of(initializer));
     let mut data = Data {
         mutability: if is_constant { Mutability::Constant } else { Mutability::Writable },
-        size: size.try_into().map_err(|_| "it is larger than 4 GiB; use malloc")?,
+        size: size as u32,
         align: align as u32,
         bytes: vec![],
         relocations: vec![],
     };
-    write(context, output, &mut data, 0, initializer)
-        .ok_or("its initializer is not a sum of addresses and numbers")?;
+    write(context, output, &mut data, 0, initializer)?;
     data.bytes.truncate(data.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1));
-    Ok(data)
+    Some(data)
 }
 
 fn put(data: &mut Data, offset: u64, bytes: &[u8]) {
@@ -129,6 +130,12 @@ fn write(context: &Context, output: &mut Output, data: &mut Data, offset: u64, i
         Constant::Zero => {}
         Constant::Bits(bits) => put(data, offset, bits.bytes()),
         Constant::Bytes(bytes) => put(data, offset, bytes),
+        Constant::Image(image) => {
+            put(data, offset, &image.bytes);
+            for &(within, member) in &image.rest {
+                write(context, output, data, offset + within, member)?;
+            }
+        }
         // Lanes that are not whole bytes are packed.
         Constant::Members(lanes) if !types.scalar_bits(ty).is_multiple_of(8) => {
             let width = u64::from(types.scalar_bits(ty));

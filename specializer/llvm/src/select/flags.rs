@@ -23,11 +23,7 @@ pub fn width_for(bits: u32) -> Width {
 impl Flags {
     pub fn choose(context: &Context, function: &Function, order: &[BlockId]) -> Flags {
         let mut flags = Flags::default();
-        let bits = |value: Value| {
-            let ty = value.constant().map(|constant| context.constants.type_of(constant));
-            ty.or(value.local().map(|local| function.locals[local].ty))
-                .map_or(0, |ty| context.types.scalar_bits(ty))
-        };
+        let bits = |value: Value| context.types.scalar_bits(context.type_of(function, value));
         for block in order.iter().map(|&block| &function.blocks[block]) {
             for &param in &block.params {
                 flags.widths[param].get_or_insert(Width::B);

@@ -5,12 +5,19 @@ use millsim_members::Shape;
 use millsim_members::bundle::List;
 use millsim_members::program::{Place, Scope, ScopeId};
 use millsim_module::graph::{AliasClass, Goal, Inlining, Test};
+use millsim_module::verify::LIST_LIMIT;
 use millsim_module::{self as mill, Builder, Operation, Signature, Terminator, Type};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Output;
 use super::flags::{Flags, width_for};
 use crate::ir::{self, BlockId, Constant, Context, ExitKind, Labels, Local, NodeId, Sign, TypeId, Value};
+use crate::refusal::{Refusal, Span};
+
+pub(super) const SPLIT_VALUES_COUNT: &str = "each part of a struct, a long vector or a wide integer counts";
+
+/// Clearing a table takes as long as it is large, so one long block must not leave it large for all the others.
+const KEPT_CAPACITY: usize = 1024;
 
 #[derive(Clone, Copy, Default)]
 pub(super) enum Binding {
@@ -33,16 +40,26 @@ pub(super) struct Selector<'a> {
     /// The scalar in lane 0 of a vector.
     pub first_lanes: FxHashMap<Local, Value>,
     pub alias_classes: FxHashMap<NodeId, Option<AliasClass>>,
+    pub alias_names: FxHashMap<String, AliasClass>,
+    /// What the objects in the frame take so far.
+    pub frame_bytes: u64,
     /// Constants, addresses and converted flags that the current block has made.
     made_here: FxHashMap<(Value, Type), mill::Value>,
     blocks: SecondaryMap<BlockId, Option<mill::Block>>,
     places: FxHashMap<NodeId, Option<Place>>,
     scopes: FxHashMap<Scope, ScopeId>,
-    is_malformed: bool,
+    refusal: Option<Refusal>,
 }
 
-/// Gives `None` if the function uses a value before defining it.
-pub fn select(context: &mut Context, output: &mut Output, source: &ir::Function) -> Option<mill::Function> {
+pub fn select(
+    context: &mut Context,
+    output: &mut Output,
+    source: &ir::Function,
+) -> Result<mill::Function, Refusal> {
+    if source.blocks[BlockId::ENTRY].params.len().max(source.results.len()) > LIST_LIMIT {
+        let message = format!("a function can have at most {LIST_LIMIT} parameters, and as many results");
+        return Err(Refusal::new(context.globals[source.global].span, message).advice(SPLIT_VALUES_COUNT));
+    }
     let order = source.reverse_postorder();
     let mut function = mill::Function::new(&Signature::default());
     function.inlining = match source.hints {
@@ -61,11 +78,13 @@ pub fn select(context: &mut Context, output: &mut Output, source: &ir::Function)
         extensions: FxHashMap::default(),
         first_lanes: FxHashMap::default(),
         alias_classes: FxHashMap::default(),
+        alias_names: FxHashMap::default(),
+        frame_bytes: 0,
         made_here: FxHashMap::default(),
         blocks: SecondaryMap::new(),
         places: FxHashMap::default(),
         scopes: FxHashMap::default(),
-        is_malformed: false,
+        refusal: None,
     };
     selector.builder.function.results = source.results.iter().map(|&ty| selector.shape(ty)).collect();
     if let Labels::Blocks { count } = selector.context.globals[source.global].labels {
@@ -75,10 +94,14 @@ pub fn select(context: &mut Context, output: &mut Output, source: &ir::Function)
     }
     order.iter().for_each(|&block| selector.declare(block));
     order.iter().for_each(|&block| selector.block(block));
-    (!selector.is_malformed).then_some(function)
+    selector.refusal.map_or(Ok(function), Err)
 }
 
 impl Selector<'_> {
+    pub fn refuse(&mut self, span: Span, message: String, advice: &str) {
+        self.refusal.get_or_insert_with(|| Refusal::new(span, message).advice(advice));
+    }
+
     fn declare(&mut self, id: BlockId) {
         let block =
             if id == BlockId::ENTRY { mill::Block::ENTRY } else { self.builder.function.add_block(&[]) };
@@ -113,6 +136,7 @@ impl Selector<'_> {
     pub fn move_to(&mut self, block: mill::Block) {
         self.builder.block = block;
         self.made_here.clear();
+        self.made_here.shrink_to(KEPT_CAPACITY);
     }
 
     fn locate(&mut self, node: Option<NodeId>) {
@@ -121,8 +145,11 @@ impl Selector<'_> {
 
     fn place(&mut self, node: NodeId) -> Option<Place> {
         let metadata = &self.context.metadata;
-        let chain: Vec<NodeId> = metadata.with_calls(node).collect();
-        let place = chain.into_iter().rfold(None, |call, node| {
+        let is_new = |node: &NodeId| !self.places.contains_key(node);
+        let new: Vec<NodeId> = metadata.with_calls(node).take_while(is_new).collect();
+        let known = new.last().map_or(Some(node), |&last| metadata.call(last));
+        let known = known.and_then(|node| *self.places.get(&node)?);
+        let place = new.into_iter().rfold(known, |call, node| {
             *self.places.entry(node).or_insert_with(|| {
                 let source = metadata.source_line(node)?;
                 let scope = Scope { function: source.subprogram.into(), file: source.file.into(), call };
@@ -161,11 +188,9 @@ impl Selector<'_> {
                 Terminator::Jump { target, edges: edges.collect() }
             }
             ExitKind::Switch(keys) => {
-                let mut seen = FxHashSet::default();
                 let keys: Vec<u128> =
                     keys.iter().map(|&key| self.context.constants.unsigned(key).unwrap_or(0)).collect();
-                let distinct = (1..).zip(keys).filter(|&(_, key)| seen.insert(key));
-                let cases = distinct.map(|(index, key)| (key, edge(self, index))).collect();
+                let cases = (1..).zip(keys).map(|(index, key)| (key, edge(self, index))).collect();
                 Terminator::Switch { value: self.value(exit.args[0]), cases, default: edge(self, 0) }
             }
         }
@@ -191,10 +216,7 @@ impl Selector<'_> {
     }
 
     pub fn type_of(&self, value: Value) -> TypeId {
-        match value {
-            Value::Local(local) => self.source.locals[local].ty,
-            Value::Constant(constant) => self.context.constants.type_of(constant),
-        }
+        self.context.type_of(self.source, value)
     }
 
     /// The bits in each lane.
@@ -268,10 +290,8 @@ impl Selector<'_> {
                 self.builder.function.values[address].name.clone_from(&self.source.locals[local].name);
                 self.resized(address, ty)
             }
-            _ => {
-                self.is_malformed = true;
-                self.builder.con(ty, 0)
-            }
+            // Only a faulty pass leaves a value undefined, and the verifier then says where.
+            _ => self.builder.function.add_value(ty),
         };
         self.made_here.insert((value, ty), made);
         made
@@ -299,7 +319,10 @@ impl Selector<'_> {
             }
             (&Constant::Label { function, number }, _) => match self.context.globals[function].labels {
                 Labels::Blocks { .. } if function == self.source.global => {
-                    self.builder.value(Operation::Label(mill::Block::from_u32(number)), ty)
+                    let label = Operation::Label(mill::Block::from_u32(number));
+                    let address =
+                        self.builder.value(label, if ty.matches(Type::Pointer) { ty } else { Type::Pointer });
+                    self.resized(address, ty)
                 }
                 Labels::Blocks { .. } => self.loaded_constant(constant, ty),
                 Labels::Numbers => self.builder.con(ty, number.into()),

@@ -16,7 +16,7 @@ impl Selector<'_> {
                 lanes.iter().map(|&lane| self.context.constants.unsigned(lane).unwrap_or(0) as u32).collect();
             constant = self.numbers(&truths, ty);
         }
-        let Ok(data) = data::lay_out(self.context, self.output, constant, true, 16) else {
+        let Some(data) = data::lay_out(self.context, self.output, constant, true, 16) else {
             return self.builder.value(Operation::Unsupported("this vector constant".into()), ty);
         };
         let symbol = self.output.pooled(data);

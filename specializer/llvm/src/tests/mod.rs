@@ -1,5 +1,8 @@
 //! What the importer keeps of a module, and what it refuses. Results are tested in the interpreter, in `tests/llvm`.
 
+mod refusals;
+mod types;
+
 use millsim_module::graph::Inlining;
 use millsim_module::{Access, Block, Definition, Linkage, Operation, Terminator, verify};
 
@@ -87,28 +90,42 @@ fn lays_data_out_by_the_modules_own_layout() {
 }
 
 #[test]
-fn errors_say_where_and_what() {
-    let deep = format!("@x = global {}i8", "[1 x ".repeat(10_000));
-    let cases = [
-        ("define i32 @f() {\n  ret i32 %x\n}", "bad.ll:2:11", "`%x` is not defined"),
-        ("define i32 @f(i8 %x) {\n  ret i32 %x\n}", "bad.ll:2:11", "another type"),
-        ("define void @f() {\n  frobnicate\n}", "bad.ll:2:3", "not an instruction"),
-        (
-            "define void @f() {\n  call void @g()\n  ret void\n}",
-            "bad.ll:2:13",
-            "neither defined nor declared",
-        ),
-        ("%t = type { %t }\n@x = external global %t", "bad.ll:2:22", "contains itself"),
-        ("@x = global [2 x i8] c\"abc\"", "bad.ll:1:22", "wrong type"),
-        ("target datalayout = \"E-p:64:64\"", "bad.ll:1:21", "big-endian"),
-        ("target datalayout = \"e-p:32:32\"", "bad.ll:1:21", "not 64 bits"),
-        ("declare i32 @__gxx_personality_v0(...)", "bad.ll:1:13", "C++ is not supported"),
-        (&deep, "bad.ll:1:", "nested too deeply"),
+fn reads_a_file_however_it_was_saved() {
+    let clean = import(ANNOTATED, "list.ll").unwrap();
+    let variants = [
+        format!("\u{feff}{}", ANNOTATED.trim()),
+        ANNOTATED.replace('\n', "\r\n"),
+        ANNOTATED.replace('\n', " ; é, 語, \"عربي, \u{fffd}\r"),
+        ANNOTATED.replace("\n  ", "\n\t").replace(" = ", "\t=\t"),
     ];
-    for (text, place, message) in cases {
-        let error = import(text, "bad.ll").unwrap_err().to_string();
-        assert!(error.contains(place) && error.contains(message), "{error}");
+    for text in variants {
+        assert!(import(&text, "list.ll").unwrap() == clean, "{text}");
     }
+}
+
+#[test]
+fn a_large_initializer_has_the_bytes_of_a_small_one() {
+    let laid_out = |tail: u32| {
+        let ty = "{ i8, [2 x i24], [2 x i8], ptr, <2 x half>, i16, i1 }";
+        let text = format!(
+            "@x = global <{{ {ty}, [{tail} x i8] }}> <{{ {ty} {{ i8 -1, [2 x i24] [i24 0, i24 -2], [2 x i8] c\"a\\00\", \
+             ptr @x, <2 x half> splat (half 1.5), i16 add (i16 1, i16 2), i1 true }}, [{tail} x i8] undef }}>"
+        );
+        let module = import(&text, "data.ll").unwrap();
+        let Definition::Data(data) = &module.symbols[module.find("x").unwrap()].definition else { panic!() };
+        (data.bytes.clone(), data.relocations.clone())
+    };
+    assert_eq!(laid_out(1).0.len(), 31);
+    assert_eq!(laid_out(1_000_000_000), laid_out(1));
+}
+
+#[test]
+fn the_deepest_nesting_fits_a_small_stack() {
+    let depth = crate::limits::NESTING_LIMIT as usize - 1;
+    let sum = format!("{}1{}", "add (i8 1, i8 ".repeat(depth), ")".repeat(depth));
+    let text = format!("@x = global i8 {sum}\ndefine i8 @f() {{ ret i8 {sum} }}");
+    let thread = std::thread::Builder::new().stack_size(2 << 20).spawn(move || import(&text, "deep.ll"));
+    verify(&thread.unwrap().join().unwrap().unwrap()).unwrap();
 }
 
 #[test]
