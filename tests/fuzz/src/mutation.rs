@@ -54,7 +54,8 @@ fn byte_change(bytes: &[u8], donor: &[u8], rng: &mut Rng) -> Change {
 fn text_change(text: &[u8], donor: &[u8], rng: &mut Rng) -> Change {
     let (word, whole_line) = (token(text, rng), line(text, rng));
     match rng.u8(..32) {
-        0..12 => (word.clone(), like(&text[word], donor, rng).to_vec()),
+        0..9 => (word.clone(), like(&text[word], donor, rng).to_vec()),
+        9..12 => (0..text.len(), everywhere(text, &text[word.clone()], like(&text[word], donor, rng))),
         12..17 => (number(text, rng), pick(rng, NUMBERS).into()),
         17..19 => (word, Vec::new()),
         19..21 => (word.start..word.start, donor[phrase(donor, rng)].to_vec()),
@@ -120,6 +121,14 @@ fn like<'a>(old: &[u8], donor: &'a [u8], rng: &mut Rng) -> &'a [u8] {
         _ => b' ',
     };
     &donor[token_where(donor, rng, |token| token != old && sort(token) == sort(old))]
+}
+
+/// Changing a type wherever it stands keeps a program well typed, and so reaches the passes behind a reader.
+fn everywhere(text: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
+    const LONGEST_NEW: usize = 32;
+    let new = &new[..new.len().min(LONGEST_NEW)];
+    let tokens = text.chunk_by(|&left, &right| is_in_word(left) && is_in_word(right));
+    tokens.flat_map(|token| if token == old { new } else { token }).copied().collect()
 }
 
 /// A few tokens in a row.

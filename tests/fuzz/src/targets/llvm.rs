@@ -5,7 +5,7 @@ use crate::{Form, Target, Verdict, files, verdict};
 pub const TARGET: Target = Target { name: "llvm", form: Form::Text, seeds, check };
 
 fn seeds() -> Vec<Vec<u8>> {
-    files(&["tests/llvm"], "ll")
+    files(&["tests/llvm", "tests/fuzz/seeds/llvm"], "ll")
 }
 
 fn check(input: &[u8]) -> Verdict {
