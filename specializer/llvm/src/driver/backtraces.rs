@@ -45,7 +45,7 @@ fn drop_unreached(module: &mut Module) {
     let mut reached = EntitySet::new();
     while let Some(symbol) = pending.pop() {
         if reached.insert(symbol) {
-            each_symbol(&mut module.symbols[symbol].definition, |&mut named| pending.push(named));
+            module.symbols[symbol].definition.each_symbol(|named| pending.push(named));
         }
     }
     let mut numbers = SecondaryMap::with_default(Symbol::from_u32(0));
@@ -55,27 +55,10 @@ fn drop_unreached(module: &mut Module) {
         }
     }
     for entry in module.symbols.values_mut() {
-        each_symbol(&mut entry.definition, |symbol| *symbol = numbers[*symbol]);
+        entry.definition.each_symbol_mut(|symbol| *symbol = numbers[*symbol]);
     }
     for hook in module.constructors.iter_mut().chain(&mut module.destructors) {
         hook.function = numbers[hook.function];
-    }
-}
-
-fn each_symbol(definition: &mut Definition, mut visit: impl FnMut(&mut Symbol)) {
-    match definition {
-        Definition::Function(function) => {
-            let insts = function.blocks.values_mut().flat_map(|block| &mut block.insts);
-            insts.filter_map(|inst| inst.operation.symbol_mut()).for_each(visit);
-        }
-        Definition::Data(data) => {
-            for relocation in &mut data.relocations {
-                let references = [&mut relocation.target].into_iter().chain(&mut relocation.minus);
-                references.for_each(|reference| visit(&mut reference.symbol));
-            }
-        }
-        Definition::Alias { target, .. } => visit(target),
-        Definition::Undefined => {}
     }
 }
 

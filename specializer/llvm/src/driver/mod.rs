@@ -92,7 +92,6 @@ pub struct Driver {
     pub flags: Vec<OsString>,
     /// The width that the vectorizers aim at; 0 turns them off. If it is not given, `-msimd128` decides.
     pub vector_bytes: Option<u32>,
-    pub rustc_flags: Vec<OsString>,
     /// Rust's edition; 2021 if there is none.
     pub edition: Option<String>,
     /// Where relative paths start, if not in the current directory.

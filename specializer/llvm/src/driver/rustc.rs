@@ -43,7 +43,7 @@ impl Driver {
         }
         command.args(self.vector_options().iter().map(|option| format!("-Cllvm-args={option}")));
         command.args(self.flags.iter().any(|flag| flag == "-w").then_some("-Awarnings"));
-        command.args(&self.rustc_flags).arg("--out-dir").arg(scratch.path()).arg(not_a_flag(path));
+        command.arg("--out-dir").arg(scratch.path()).arg(not_a_flag(path));
         let output = command.output().map_err(|source| Error::NoRustc { rustc, source })?;
         let Made { warnings, .. } = finish("rustc", path, output)?;
         let product = fs::read(scratch.path().join(format!("{name}.ll"))).map_err(Error::Scratch)?;

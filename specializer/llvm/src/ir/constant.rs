@@ -22,16 +22,16 @@ impl Bits {
         if bytes.len() == length && !width.is_multiple_of(8) {
             bytes[length - 1] &= (1u8 << (width % 8)) - 1;
         }
-        while bytes.last() == Some(&0) {
-            bytes.pop();
-        }
+        bytes.truncate(bytes.iter().rposition(|&byte| byte != 0).map_or(0, |top| top + 1));
         Bits(bytes)
     }
 
     /// `value` in two's complement of that width.
     pub fn from_signed(value: i128, width: u32) -> Bits {
         let mut bytes = SmallVec::<[u8; 16]>::from(value.to_le_bytes());
-        bytes.resize(width.div_ceil(8) as usize, if value < 0 { 0xff } else { 0 });
+        if value < 0 {
+            bytes.resize(width.div_ceil(8) as usize, 0xff);
+        }
         Bits::from_bytes(&bytes, width)
     }
 

@@ -16,7 +16,9 @@ pub fn split_into_limbs(context: &mut Context, function: &mut Function) {
 struct Limbs;
 
 fn limb_types(types: &mut Types, bits: u32) -> Vec<TypeId> {
-    (0..bits).step_by(LIMB as usize).map(|start| types.integer(LIMB.min(bits - start))).collect()
+    let mut limbs = vec![TypeId::I64; (bits / LIMB) as usize];
+    limbs.extend((!bits.is_multiple_of(LIMB)).then(|| types.integer(bits % LIMB)));
+    limbs
 }
 
 impl Splitting for Limbs {
@@ -194,16 +196,17 @@ fn shift(editor: &mut Editor, binary: Binary, mut limbs: Vec<Value>, count: Valu
     let at = |limbs: &[Value], index: usize| limbs.get(index).copied().unwrap_or(fill);
     for step in (0..=limbs.len().ilog2()).map(|bit| 1usize << bit) {
         let bit = step as i128 * i128::from(LIMB);
-        let moves = match known {
-            Some(count) => editor.integer(TypeId::I1, (count & bit != 0).into()),
+        limbs = match known {
+            Some(count) if count & bit == 0 => continue,
+            Some(_) => (0..limbs.len()).map(|index| at(&limbs, index + step)).collect(),
             None => {
                 let masked = editor.binary_with(And, count, bit);
-                editor.compare_with(Relation::NotEqual, Unsigned, masked, 0)
+                let moves = editor.compare_with(Relation::NotEqual, Unsigned, masked, 0);
+                (0..limbs.len())
+                    .map(|index| editor.select(moves, at(&limbs, index + step), limbs[index]))
+                    .collect()
             }
         };
-        limbs = (0..limbs.len())
-            .map(|index| editor.select(moves, at(&limbs, index + step), limbs[index]))
-            .collect();
     }
     let width = i128::from(LIMB);
     let (within, rest) = match known {

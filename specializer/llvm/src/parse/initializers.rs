@@ -39,8 +39,7 @@ impl Parser<'_> {
         match &self.context.constants[constant] {
             Constant::Zero => return Ok(()),
             Constant::Bits(bits) => return self.put(image, offset, bits.bytes(), start),
-            Constant::Address { .. } => {}
-            // It may come to a number, which needs the bytes before it.
+            // The bytes before it will be needed, and count towards the limit.
             _ => self.put(image, offset, &[0], start)?,
         }
         image.rest.push((offset, constant));

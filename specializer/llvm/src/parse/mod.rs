@@ -110,6 +110,11 @@ impl<'a> Parser<'a> {
         match self.token.kind {
             Kind::End => error_at(self.token, format!("expected {what}, but the file ends here")),
             Kind::UnclosedText => error_at(self.token, "this string has no closing quote"),
+            // It may be one that cannot be seen, such as a no-break space.
+            Kind::Mark(byte) if !byte.is_ascii_graphic() => {
+                let code = self.token.text.chars().next().map_or(0, u32::from);
+                error_at(self.token, format!("expected {what}, not the character U+{code:04X}"))
+            }
             _ => error_at(self.token, format!("expected {what}")),
         }
     }

@@ -45,6 +45,7 @@ fn broken_instructions() {
         ("call void @llvm.va_start(ptr %p)", "cannot be called"),
         ("switch i32 %a, label %b [ i32 1, label %b i32 1, label %b ]", "already has this case"),
         ("switch i32 %a, label %b [ i8 1, label %b ]", "type of what the switch tests"),
+        ("call\u{a0}void %p()", "not the character U+00A0"),
         ("next:", "ends the block"),
     ];
     cases.into_iter().for_each(|(line, message)| refused(&function(&format!("{line} ;!")), message));
