@@ -67,6 +67,13 @@ pub struct Datum {
     pub relocations: Vec<Relocation<Label>>,
 }
 
+impl Datum {
+    /// Whether an image holds its bytes.
+    fn is_stored(&self) -> bool {
+        self.section == Section::Constant || !self.bytes.is_empty() || !self.relocations.is_empty()
+    }
+}
+
 /// What memory holds when a program, or a new turf, starts.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct InitialMemory {
@@ -81,12 +88,19 @@ pub struct InitialMemory {
     pub own_pointers: Vec<u32>,
 }
 
-/// The most that constants, and the most that other data, may take. Offsets from `dp` are signed words.
+/// The most that writable data may take, and so any one datum. Offsets from `dp` are signed words.
 pub const SECTION_LIMIT: u64 = 1 << 30;
+
+/// The most bytes of constants and initialized data together. Unlike zeros these are in the module, the image and
+/// the machine's memory at once, and all of that should fit 2 GB.
+pub const STORED_LIMIT: u64 = 256 << 20;
+/// Where constants start is aligned to no more.
+pub const ALIGNMENT_LIMIT: u32 = space::CONSTANTS as u32;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
-    "`{name}` does not fit: a program can have 1 GiB of constants and 1 GiB of other data; use malloc for more"
+    "`{name}` does not fit: a program can have 256 MiB of constants and initialized data, and 1 GiB of writable \
+     data in all; use malloc for more"
 )]
 pub struct TooMuchData {
     pub name: String,
@@ -113,9 +127,10 @@ impl Layout {
         let mut order: Vec<(DatumId, &Datum)> = data.iter().filter(|&(id, _)| pin(id).is_none()).collect();
         order.sort_by_key(|(_, datum)| match datum.section {
             Section::Constant | Section::Appended => (datum.section, false, 0),
-            _ => (datum.section, datum.bytes.is_empty() && datum.relocations.is_empty(), datum.size),
+            _ => (datum.section, !datum.is_stored(), datum.size),
         });
         let mut addresses: PrimaryMap<DatumId, u64> = data.keys().map(|id| pin(id).unwrap_or(0)).collect();
+        let mut own_stored = 0;
         for (id, datum) in order {
             let (used, base) = match datum.section {
                 Section::Constant => (&mut constants, space::CONSTANTS),
@@ -124,7 +139,10 @@ impl Layout {
             addresses[id] = (base + *used).next_multiple_of(datum.align.into());
             // An empty object still needs an address of its own.
             *used = addresses[id] - base + u64::from(datum.size.max(1));
-            if *used > SECTION_LIMIT {
+            if datum.section != Section::Constant && datum.is_stored() {
+                own_stored = own;
+            }
+            if own > SECTION_LIMIT || constants + own_stored > STORED_LIMIT {
                 return Err(TooMuchData { name: datum.name.clone() });
             }
         }
@@ -142,7 +160,7 @@ impl Layout {
             let start = (self.addresses[id] - if shared { space::CONSTANTS } else { own_base }) as u32;
             let end = start + datum.size.max(1);
             let bytes = if shared { &mut memory.constants } else { &mut memory.data };
-            if shared || !datum.bytes.is_empty() || !datum.relocations.is_empty() {
+            if datum.is_stored() {
                 bytes.resize(bytes.len().max(end as usize), 0);
                 bytes[start as usize..][..datum.bytes.len()].copy_from_slice(&datum.bytes);
             }

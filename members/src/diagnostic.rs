@@ -5,6 +5,11 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
+/// How much of its line an error keeps, from the start of what it marks.
+const LONGEST_TAIL: usize = 1000;
+/// Comparing two names takes the product of their lengths, and nobody types a longer one.
+const LONGEST_TYPED_NAME: usize = 200;
+
 /// An error that prints with the line that it is about. The printed form has no `error: ` in front.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic(Box<Details>);
@@ -34,6 +39,8 @@ impl Diagnostic {
         let start = text.floor_char_boundary(span.start);
         let line_start = text[..start].rfind('\n').map_or(0, |newline| newline + 1);
         let line = text[line_start..].lines().next().unwrap_or_default();
+        // A generated file may be one long line, of which only the marked part's surroundings are shown.
+        let line = &line[..line.floor_char_boundary(start - line_start + LONGEST_TAIL)];
         let within = |offset: usize| line.floor_char_boundary(offset.max(start) - line_start);
         self.0.excerpt = Some(Excerpt {
             file: file.to_owned(),
@@ -48,6 +55,11 @@ impl Diagnostic {
     pub fn advice(mut self, advice: impl Into<String>) -> Self {
         self.0.advice = advice.into();
         self
+    }
+
+    /// The same, unless there is a suggestion already.
+    pub fn or_advice(self, advice: impl Into<String>) -> Self {
+        if self.0.advice.is_empty() { self.advice(advice) } else { self }
     }
 
     /// Advises the known name that `wrong` is nearest to, if one is near.
@@ -69,10 +81,23 @@ impl Diagnostic {
 
 /// The name in `known` that `wrong` is most likely a misspelling of.
 pub fn nearest<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let wrong = wrong.to_lowercase();
-    let distances = known.into_iter().map(|name| (strsim::osa_distance(&wrong, &name.to_lowercase()), name));
+    let length = wrong.chars().count();
+    nearest_within(length.div_ceil(3).min(length.saturating_sub(1)), wrong, known)
+}
+
+/// The same, at most so many `slips` away: letters added, left out, changed or swapped. Their case does not count.
+pub fn nearest_within<'a>(
+    slips: usize,
+    wrong: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let (wrong, length) = (wrong.to_lowercase(), wrong.chars().count());
+    let is_possible =
+        |name: &&str| length <= LONGEST_TYPED_NAME && name.chars().count().abs_diff(length) <= slips;
+    let names = known.into_iter().filter(is_possible);
+    let distances = names.map(|name| (strsim::osa_distance(&wrong, &name.to_lowercase()), name));
     let (distance, name) = distances.min_by_key(|&(distance, _)| distance)?;
-    (distance <= wrong.len().div_ceil(3)).then_some(name)
+    (distance <= slips).then_some(name)
 }
 
 impl fmt::Display for Diagnostic {

@@ -54,7 +54,7 @@ impl Place {
     /// This line, then each call that it was inlined at, innermost first.
     pub fn with_calls(self, scopes: &[Scope]) -> impl Iterator<Item = (&Scope, u32)> {
         let scope = |place: Self| scopes.get(place.scope.as_u32() as usize);
-        // An image's table has not been verified, and may go round in a circle.
+        // Only going outward makes it end on a table that has not been verified.
         let outer = move |&place: &Self| scope(place)?.call.filter(|call| call.scope < place.scope);
         std::iter::successors(Some(self), outer).filter_map(move |place| Some((scope(place)?, place.line)))
     }

@@ -3,11 +3,13 @@
 use super::belt::Doubt;
 use super::listing::{Block, Listing, Read, ReadId, Statement};
 use super::parse::{ParsedFile, ParsedRoutine};
+use super::part::{Part, Undefined};
+use super::slots;
 use super::track::{Complaint, Finding, track};
-use super::{Part, Source, slots};
 use crate::bundle::{Bundle, Placed};
 use crate::encoding::Encoding;
 use crate::program::{Ebb, Label, Note, Routine, ValueName};
+use crate::text::Source;
 use crate::text::lex::spell;
 use crate::{Diagnostic, Member, Op, Program};
 
@@ -26,11 +28,9 @@ pub(super) fn part(file: ParsedFile, source: Source, member: &Member) -> Result<
         routine.ebbs = listing.blocks.values().map(|block| assembler.ebb(block)).collect::<Result<_, _>>()?;
         program.routines.push(routine);
     }
-    let undefined = file
-        .undefined
-        .into_iter()
-        .map(|(name, error)| (program.routines.push(Routine { name, ..Routine::default() }), error));
-    Ok(Part { undefined: undefined.collect(), program })
+    let uses = file.undefined.into_iter();
+    let uses = uses.map(|(name, span)| (program.routines.push(Routine { name, ..Routine::default() }), span));
+    Ok(Part { undefined: Undefined::new(uses.collect(), source), program })
 }
 
 fn check_ending(block: &Block, source: Source) -> Result<(), Diagnostic> {

@@ -16,6 +16,7 @@ mod track;
 pub use part::Part;
 pub use print::{Disassembler, ListedEbb, ListedInstruction, ListedOp, Name, print, print_routine};
 
+use crate::text::Source;
 use crate::{Diagnostic, Member, Program};
 
 /// Assembles a program that defines every name that it uses.
@@ -25,24 +26,8 @@ pub fn assemble(text: &str, file_name: &str, member: &Member) -> Result<Program,
 
 /// Assembles code that may use names that it does not define.
 pub fn assemble_part(text: &str, file_name: &str, member: &Member) -> Result<Part, Diagnostic> {
-    let source = Source { file_name, text };
+    let source = Source::new(file_name, text)?;
     assemble::part(parse::file(source, member)?, source, member)
-}
-
-#[derive(Clone, Copy)]
-struct Source<'a> {
-    file_name: &'a str,
-    text: &'a str,
-}
-
-impl Source<'_> {
-    fn error(self, span: std::ops::Range<usize>, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::new(message).at(self.file_name, self.text, span)
-    }
-
-    fn line_of(self, offset: usize) -> usize {
-        1 + self.text[..offset].matches('\n').count()
-    }
 }
 
 /// The number in a word such as `b3`. Such a word is never a label.

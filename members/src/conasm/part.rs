@@ -1,10 +1,13 @@
 //! Assembled code that may use names that it does not define, and how it joins the code that does.
 
 use cranelift_entity::PrimaryMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::bundle::{Base, BaseRegister, Bundle, Placed};
+use crate::bundle::{Base, BaseRegister, Bundle};
 use crate::data::{Datum, DatumId, Section};
 use crate::program::{EbbId, Label, Routine, RoutineId};
+use crate::text::Source;
+use crate::text::lex::{Span, spell};
 use crate::{Diagnostic, Op, Program};
 
 /// What [`super::assemble_part`] makes.
@@ -12,14 +15,30 @@ use crate::{Diagnostic, Op, Program};
 pub struct Part {
     /// Each undefined name is a routine with no EBBs. Those come last.
     pub(super) program: Program,
-    /// With the error to give if nothing defines it.
-    pub(super) undefined: Vec<(RoutineId, Diagnostic)>,
+    pub(super) undefined: Undefined,
+}
+
+/// An error takes time to make, so only what it is made from is kept for each name.
+#[derive(Clone, Debug)]
+pub(super) struct Undefined {
+    first_uses: Vec<(RoutineId, Span)>,
+    file_name: String,
+    /// As far as the line of the last of those uses.
+    text: String,
+}
+
+impl Undefined {
+    pub fn new(first_uses: Vec<(RoutineId, Span)>, Source { file_name, text }: Source) -> Self {
+        let line_end = |offset: usize| text[offset..].find('\n').map_or(text.len(), |rest| offset + rest);
+        let end = first_uses.last().map_or(0, |(_, span)| line_end(span.end));
+        Self { first_uses, file_name: file_name.into(), text: text[..end].into() }
+    }
 }
 
 impl Part {
     /// The routines and data that it uses but does not define.
     pub fn undefined(&self) -> impl Iterator<Item = &str> {
-        self.undefined.iter().map(|&(id, _)| self.program.routines[id].name.as_str())
+        self.undefined.first_uses.iter().map(|&(id, _)| self.program.routines[id].name.as_str())
     }
 
     pub fn defines_routine(&self, name: &str) -> bool {
@@ -28,7 +47,23 @@ impl Part {
 
     /// The program, if it needs nothing else.
     pub fn into_program(self) -> Result<Program, Diagnostic> {
-        self.undefined.into_iter().next().map_or(Ok(self.program), |(_, error)| Err(error))
+        self.check_names([]).map(|()| self.program)
+    }
+
+    /// Fails at the first undefined name that is not among those `provided`.
+    pub fn check_names<'a>(&self, provided: impl IntoIterator<Item = &'a str>) -> Result<(), Diagnostic> {
+        let (Program { routines, data }, Undefined { first_uses, file_name, text }) =
+            (&self.program, &self.undefined);
+        let provided: FxHashSet<&str> = provided.into_iter().collect();
+        let Some((id, span)) = first_uses.iter().find(|(id, _)| !provided.contains(&*routines[*id].name))
+        else {
+            return Ok(());
+        };
+        let own = routines.values().filter(|routine| !routine.ebbs.is_empty()).map(|routine| &*routine.name);
+        let known = own.chain(data.values().map(|datum| &*datum.name)).chain(provided);
+        let name = &routines[*id].name;
+        let error = Diagnostic::new(format!("`@{}` is not defined", spell(name)));
+        Err(error.at(file_name, text, span.clone()).suggest(name, known))
     }
 
     /// Adds this part to `library`, which gives it its undefined names. A routine of the part takes the place
@@ -41,26 +76,24 @@ impl Part {
             let message = format!("`{}` uses `dp`, but the library's data lies there", routine.name);
             return Err(Diagnostic::new(message).advice("take a datum's address with `con(d, @name)`"));
         }
-        let routine_named = |name: &str| library.routines.iter().find(|(_, routine)| routine.name == name);
-        let mut next_routine = library.routines.len() as u32..;
-        let mut homes = PrimaryMap::<RoutineId, Label>::new();
-        for routine in self.program.routines.values().filter(|routine| !routine.ebbs.is_empty()) {
-            let replaced = routine_named(&routine.name)
-                .filter(|(_, old)| old.ebbs.is_empty() || exports.contains(&&*old.name));
-            let id = replaced.map(|(id, _)| id).or_else(|| next_routine.next().map(RoutineId::from_u32));
-            homes.push(Label::Code(id.expect("the range has no end"), EbbId::ENTRY));
-        }
-        for (id, error) in self.undefined {
-            let name = &self.program.routines[id].name;
-            let datum =
-                || library.data.iter().find(|(_, datum)| datum.name == *name).map(|(id, _)| Label::Data(id));
-            homes.push(
-                routine_named(name)
-                    .map(|(id, _)| Label::Code(id, EbbId::ENTRY))
-                    .or_else(datum)
-                    .ok_or(error)?,
-            );
-        }
+        let routines = library.routines.iter().map(|(id, it)| (&*it.name, Label::Code(id, EbbId::ENTRY)));
+        let data = library.data.iter().map(|(id, datum)| (&*datum.name, Label::Data(id)));
+        let provided: FxHashMap<&str, Label> = routines.chain(data).collect();
+        self.check_names(provided.keys().copied())?;
+        let mut next_routine = library.routines.len() as u32;
+        let home = |Routine { name, ebbs, .. }: &Routine| match provided.get(&**name) {
+            Some(&label) if ebbs.is_empty() => label,
+            Some(&label @ Label::Code(old, _))
+                if library.routines[old].ebbs.is_empty() || exports.contains(&&**name) =>
+            {
+                label
+            }
+            _ => {
+                next_routine += 1;
+                Label::Code(RoutineId::from_u32(next_routine - 1), EbbId::ENTRY)
+            }
+        };
+        let homes: PrimaryMap<RoutineId, Label> = self.program.routines.values().map(home).collect();
         let first_datum = library.data.len() as u32;
         let moved = |&label: &Label| match label {
             Label::Data(id) => Label::Data(DatumId::from_u32(first_datum + id.as_u32())),
@@ -101,13 +134,7 @@ fn uses_dp(routine: &Routine) -> bool {
 }
 
 fn relabel(routine: &mut Routine, moved: impl Fn(&Label) -> Label + Copy) {
-    let placed =
-        |Placed { slot, op, note }| Placed { slot, op: Op::map(&op, |&position| position, moved), note };
     for ebb in routine.ebbs.values_mut() {
-        ebb.bundles = ebb
-            .bundles
-            .drain(..)
-            .map(|bundle| Bundle::new(bundle.into_ops().into_iter().map(placed).collect()))
-            .collect();
+        ebb.bundles = ebb.bundles.drain(..).map(|bundle| bundle.map(moved, |note| note)).collect();
     }
 }

@@ -18,6 +18,9 @@ use crate::{BeltPosition, Member, Op, Shape, Width};
 
 /// After this many walks an EBB starts with nothing known, which ends the search whatever the text is.
 const MOST_WALKS: u32 = 100;
+/// The same happens once the ways into an EBB have been compared this often, beyond once each for every walk. They
+/// are compared again for each one that is found, which would take the square of their number.
+const SPARE_COMPARISONS: usize = 1 << 19;
 
 /// Where an operand is and what it is called there, or why that cannot be said.
 pub(super) type Finding = Result<(BeltPosition, Option<ValueName>), Complaint>;
@@ -62,6 +65,7 @@ pub(super) fn track(listing: &Listing, member: &Member) -> Vec<Finding> {
     let mut ways_in = vec![BTreeMap::<(usize, usize), Frame>::new(); indirect + 1];
     ways_in[0].insert((usize::MAX, 0), Frame::unknown(length));
     let mut starts: Vec<(u32, Option<Frame>)> = vec![(0, None); indirect + 1];
+    let mut comparisons = vec![0; indirect + 1];
     let mut findings = vec![Err(Complaint::Absent); listing.reads.len()];
     let (mut stale, mut unvisited, mut last) = (BTreeSet::from([0]), 0..indirect, 0);
     loop {
@@ -71,11 +75,15 @@ pub(super) fn track(listing: &Listing, member: &Member) -> Vec<Finding> {
         };
         stale.remove(&node);
         last = node;
-        let (frames, (walks, start)) = (ways_in[node].values().collect::<Vec<_>>(), &mut starts[node]);
-        let frame = if frames.is_empty() || *walks >= MOST_WALKS {
+        let (ways, (walks, start)) = (&ways_in[node], &mut starts[node]);
+        comparisons[node] += ways.len();
+        if comparisons[node] > MOST_WALKS as usize * ways.len() + SPARE_COMPARISONS {
+            *walks = MOST_WALKS;
+        }
+        let frame = if ways.is_empty() || *walks >= MOST_WALKS {
             Frame::unknown(length)
         } else {
-            Frame::meet(&frames)
+            Frame::meet(&ways.values().collect::<Vec<_>>())
         };
         if start.as_ref() == Some(&frame) {
             continue;

@@ -8,7 +8,7 @@ use super::bits::{Bits, Reader};
 use super::formats::{CONSTANT_SIZES, Content, Counts, SIZE_FIELD_BITS, SlotFormat};
 use super::forms::{Coder, Form, blank};
 use super::payload::{self, Grain, Share};
-use super::{Encoding, Stream};
+use super::{EBB_LIMIT, Encoding, Stream};
 use crate::bundle::{Bundle, MachineOp, Placed};
 use crate::ops::SlotKind;
 use crate::{BeltPosition, Condition, Op, Opcode, Slot, space};
@@ -131,7 +131,7 @@ impl Encoding {
         let [mut exu, mut flow] =
             [Stream::Exu, Stream::Flow].map(|stream| Cursor { stream, code, at, lag: 0 });
         let mut instructions = Vec::new();
-        loop {
+        while instructions.len() < EBB_LIMIT {
             let mut ops = Ops::new();
             let flow = self.half(&mut flow, address, &mut ops).map_err(error)?;
             let exu = self.half(&mut exu, address, &mut ops).map_err(error)?;
@@ -141,6 +141,7 @@ impl Encoding {
                 return Ok(DecodedEbb { instructions });
             }
         }
+        Err(error("it would have too many instructions"))
     }
 
     fn half(&self, cursor: &mut Cursor, entry: u64, ops: &mut Ops) -> Result<Range<u64>, Reason> {

@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use super::encode::{Filling, Half, Labels, Resolved, Written};
-use super::link::{EncodeError, located};
-use super::{Encoding, Stream};
+use super::error::{EncodeError, located};
+use super::{EBB_LIMIT, Encoding, Stream};
 use crate::data::Layout;
 use crate::image::{EbbInfo, RoutineInfo};
 use crate::program::{Ebb, Label, Routine};
@@ -144,6 +144,9 @@ pub(super) fn lacking(op: &Op<BeltPosition, Label>) -> String {
 }
 
 fn check_ending(ebb: &Ebb) -> Result<(), (usize, String)> {
+    if ebb.bundles.len() > EBB_LIMIT {
+        return Err((EBB_LIMIT, format!("an EBB can have at most {EBB_LIMIT} instructions")));
+    }
     match ebb.bundles.iter().position(|bundle| bundle.ops().iter().any(|placed| placed.op.ends_ebb())) {
         Some(index) if index + 1 == ebb.bundles.len() => Ok(()),
         Some(index) => {

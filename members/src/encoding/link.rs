@@ -5,13 +5,12 @@
 //! they need. Shrinking only brings EBBs closer, so the layout is valid after every round, and a fixed number
 //! of rounds keeps the time linear. Last, the half-instructions that hold addresses are encoded again.
 
-use std::fmt;
-
 use cranelift_entity::{EntityRef, PrimaryMap};
 
 use super::Encoding;
 use super::draft::{Draft, Patch, Reference, address_constant, lacking};
 use super::encode::{Half, Resolved};
+use super::error::{EncodeError, located};
 use super::formats::CONSTANT_SIZES;
 use super::gang::significant_bits;
 use super::payload::constant_size;
@@ -23,36 +22,6 @@ use crate::{Image, Member, Op, Program, space};
 const SHRINKING_ROUNDS: usize = 6;
 /// Code ends where the first segment does.
 const CODE_LIMIT: u64 = (1 << space::SEGMENT_BITS) - space::CODE;
-
-/// A program that the member cannot hold.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub struct EncodeError {
-    pub site: Option<Site>,
-    pub reason: String,
-}
-
-/// An instruction, counted from 0 in its EBB.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Site {
-    pub routine: String,
-    pub ebb: String,
-    pub instruction: usize,
-}
-
-impl fmt::Display for EncodeError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(Site { routine, ebb, instruction }) = &self.site {
-            write!(f, "in `{routine}`, EBB `{ebb}`, instruction {instruction}: ")?;
-        }
-        f.write_str(&self.reason)
-    }
-}
-
-impl EncodeError {
-    fn new(reason: String) -> Self {
-        Self { site: None, reason }
-    }
-}
 
 /// One EBB's place in the code.
 #[derive(Clone, Copy)]
@@ -134,10 +103,6 @@ pub fn link_drafts(
         })
         .collect();
     Ok(image)
-}
-
-pub(super) fn located(routine: &str, ebb: &str, (instruction, reason): (usize, String)) -> EncodeError {
-    EncodeError { site: Some(Site { routine: routine.into(), ebb: ebb.into(), instruction }), reason }
 }
 
 fn check_datum(datum: &Datum, exists: impl Fn(Label) -> bool) -> Result<(), String> {

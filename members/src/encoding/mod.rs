@@ -4,6 +4,7 @@ mod bits;
 mod decode;
 mod draft;
 mod encode;
+mod error;
 mod formats;
 mod forms;
 mod gang;
@@ -12,14 +13,19 @@ mod payload;
 
 pub use decode::{DecodeError, Decoded, DecodedEbb};
 pub use draft::Draft;
+pub use error::{EncodeError, Site};
 pub use formats::Stream;
 use formats::{HeaderFormat, SIZE_FIELD_BITS, SlotFormat};
 use forms::Ranges;
 pub use gang::slots_needed;
-pub use link::{EncodeError, Site, link, link_drafts};
+pub use link::{link, link_drafts};
 
 use crate::Member;
 use crate::ops::SlotKind;
+
+/// The most instructions in an EBB. With lag a few bytes stand for hundreds of them, so the size of the code is no
+/// bound on the memory that decoding takes.
+pub const EBB_LIMIT: usize = 1 << 21;
 
 /// One member's instruction formats.
 #[derive(Clone, Debug)]

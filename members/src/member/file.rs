@@ -7,12 +7,16 @@ use std::path::Path;
 use ron::value::RawValue;
 use serde::de::{self, DeserializeSeed, MapAccess, Visitor};
 
+use super::keys::{groups, unknown_field};
 use super::validate::Flaw;
 use super::{Key, Limit, Member};
 use crate::Diagnostic;
-use crate::diagnostic::nearest;
+use crate::text::Source;
 
 const BASE: &str = "base";
+const FORM: &str = "a member file is RON, such as `(base: \"silver\", belt: 32, exu: (slots: 6))`";
+/// Hundreds of times the size of a whole member with its comments.
+const FILE_LIMIT: usize = 1 << 20;
 
 /// A field as a file gives it. `name` and `value` are slices of the file, which is how they are located.
 struct Entry<'a> {
@@ -25,10 +29,6 @@ struct Entry<'a> {
 struct Group<'a, 'text> {
     prefix: &'a str,
     entries: &'a mut Vec<Entry<'text>>,
-}
-
-fn groups() -> impl Iterator<Item = &'static str> {
-    Member::keys().iter().filter_map(|key| Some(key.name.split_once('.')?.0))
 }
 
 impl<'text> DeserializeSeed<'text> for Group<'_, 'text> {
@@ -64,18 +64,10 @@ impl<'text> Visitor<'text> for Group<'_, 'text> {
     }
 }
 
-/// Names the known field that is nearest, in the same group or in another.
-fn unknown_field(key: &str) -> Diagnostic {
-    let names = || Member::keys().iter().map(|key| key.name);
-    let last = |name: &'_ str| name.rsplit('.').next().unwrap_or_default().to_owned();
-    let inside = names().find(|name| name.strip_prefix(key).is_some_and(|rest| rest.starts_with(['.', '_'])));
-    let guess = inside
-        .or_else(|| nearest(key, names().chain(groups()).chain([BASE])))
-        .or_else(|| names().find(|name| last(name) == last(key)));
-    Diagnostic::new(format!("a member has no field `{key}`")).advice(match guess {
-        Some(name) => format!("did you mean `{name}`?"),
-        None => "`millsim members --keys` lists the fields".to_owned(),
-    })
+/// A value that is not of the field's type.
+fn wrong_type(key: &Key, value: &str) -> Diagnostic {
+    let switches = ["true", "false"].into_iter().filter(|_| key.limit == Limit::Switch);
+    Flaw::outside_limit(key).diagnostic.suggest(value, switches)
 }
 
 struct File<'a> {
@@ -119,18 +111,23 @@ impl<'a> File<'a> {
     }
 
     fn entries(&self) -> Result<Vec<Entry<'a>>, Diagnostic> {
+        if self.text.trim().is_empty() {
+            return Err(Diagnostic::new(format!("{} is empty", self.name)).advice(FORM));
+        }
         let mut entries = Vec::new();
         let seed = Group { prefix: "", entries: &mut entries };
         ron::Options::default().from_str_seed(self.text, seed).map_err(|error| {
             self.dotted_field().unwrap_or_else(|| {
-                Diagnostic::new(error.code.to_string())
-                    .advice("a member file is RON, such as `(base: \"silver\", belt: 32, exu: (slots: 6))`")
-                    .at(self.name, self.text, self.span(&error.span))
+                Diagnostic::new(error.code.to_string()).advice(FORM).at(
+                    self.name,
+                    self.text,
+                    self.span(&error.span),
+                )
             })
         })?;
         for (index, Entry { key, name, .. }) in entries.iter().enumerate() {
             if key != BASE && Key::named(key).is_none() {
-                return Err(self.at(unknown_field(key), name));
+                return Err(self.at(unknown_field(key, Some(BASE)), name));
             }
             if entries[..index].iter().any(|earlier| earlier.key == *key) {
                 return Err(
@@ -155,6 +152,8 @@ impl<'a> File<'a> {
                 },
             );
         }
+        // Files are kept for good, so a field that is added in a later release has to be exempt here too, and be
+        // given the value that leaves such a member as it was.
         let is_given =
             |key: &&Key| key.limit == Limit::Text || entries.iter().any(|entry| entry.key == key.name);
         let mut missing = Member::keys().iter().filter(|key| !is_given(key));
@@ -177,13 +176,16 @@ impl Member {
     /// Reads a valid member: all its fields, or a `base` and changes to it. One that gives no `name` is named
     /// after the file.
     pub fn from_ron(text: &str, file_name: &str) -> Result<Self, Diagnostic> {
-        let file = File { name: file_name, text: text.strip_prefix('\u{feff}').unwrap_or(text) };
+        if text.len() > FILE_LIMIT {
+            return Err(Diagnostic::new(format!("{file_name}: a member file can have at most 1 MiB")));
+        }
+        let file = File { name: file_name, text: Source::new(file_name, text)?.text };
         let entries = file.entries()?;
         let mut member = file.base(&entries)?;
         member.name =
             Path::new(file_name).file_stem().map_or("member".into(), |stem| stem.to_string_lossy().into());
         for (key, value) in entries.iter().filter_map(|entry| Some((Key::named(&entry.key)?, entry.value))) {
-            key.set(&mut member, value).ok_or_else(|| file.at(Flaw::outside_limit(key).diagnostic, value))?;
+            key.set(&mut member, value).ok_or_else(|| file.at(wrong_type(key, value), value))?;
         }
         member.find_flaw().map_err(|Flaw { keys, diagnostic }| {
             match keys.iter().find_map(|key| entries.iter().find(|entry| entry.key == *key)) {
@@ -203,10 +205,14 @@ impl Member {
         };
         let mut member = self.clone();
         for (name, value) in settings() {
-            let key = Key::named(name).ok_or_else(|| blame(unknown_field(name), name, value))?;
+            if name == BASE {
+                let diagnostic = Diagnostic::new("only a member file has a `base`");
+                return Err(blame(diagnostic.advice("choose the member with -m"), name, value));
+            }
+            let key = Key::find(name).map_err(|error| blame(error, name, value))?;
             if key.set(&mut member, value).is_none() {
                 if key.limit != Limit::Text {
-                    return Err(blame(Flaw::outside_limit(key).diagnostic, name, value));
+                    return Err(blame(wrong_type(key, value), name, value));
                 }
                 // A shell takes the quotes off a name.
                 member.name = value.to_owned();

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::{Member, SlotSet};
-use crate::Shape;
+use crate::diagnostic::nearest;
+use crate::{Diagnostic, Shape};
 
 /// One field of a member, as files and `--set` name it.
 #[derive(Clone, Copy, Debug)]
@@ -78,6 +79,11 @@ impl Key {
         KEYS.iter().find(|key| key.name == name)
     }
 
+    /// The field of this dotted name. The error names the one that was probably meant.
+    pub fn find(name: &str) -> Result<&'static Self, Diagnostic> {
+        Self::named(name).ok_or_else(|| unknown_field(name, None))
+    }
+
     /// The member's value, as a file would give it.
     pub fn value(&self, member: &Member) -> String {
         (self.field)(&mut member.clone()).show()
@@ -91,6 +97,29 @@ impl Key {
     pub(super) fn is_within_limit(&self, member: &mut Member) -> bool {
         (self.field)(member).number().is_none_or(|number| self.limit.allows(number))
     }
+}
+
+/// What stands before the dot in the fields' names, with repeats.
+pub(super) fn groups() -> impl Iterator<Item = &'static str> {
+    KEYS.iter().filter_map(|key| Some(key.name.split_once('.')?.0))
+}
+
+/// Names the field that is nearest, in the same group or in another. `extra` can be written too.
+pub(super) fn unknown_field(wrong: &str, extra: Option<&'static str>) -> Diagnostic {
+    fn last(name: &str) -> &str {
+        name.rsplit('.').next().unwrap_or_default()
+    }
+    let names = || KEYS.iter().map(|key| key.name);
+    let inside =
+        names().find(|name| name.strip_prefix(wrong).is_some_and(|rest| rest.starts_with(['.', '_'])));
+    let guess = inside.or_else(|| nearest(wrong, names().chain(groups()).chain(extra))).or_else(|| {
+        let near = nearest(last(wrong), names().map(last))?;
+        names().find(|name| last(name) == near)
+    });
+    Diagnostic::new(format!("a member has no field `{wrong}`")).advice(match guess {
+        Some(name) => format!("did you mean `{name}`?"),
+        None => "`millsim members --keys` lists the fields".to_owned(),
+    })
 }
 
 macro_rules! keys {
@@ -109,7 +138,10 @@ const GANGED_SLOTS: Limit = Limit::Between(2, SlotSet::CAPACITY);
 /// A latency that the schedule has to cover.
 const EXPOSED: Limit = Limit::Between(1, 64);
 const STALL: Limit = Limit::Between(1, 100_000);
-const KIB: Limit = Limit::Between(1, 1 << 18);
+/// The model of a first-level cache takes several times its size, from the start of a run.
+const FIRST_LEVEL_KIB: Limit = Limit::Between(1, 4096);
+/// A waiting frame can take eight times as much of the host as it does of the spiller.
+const STACK_MIB: Limit = Limit::Between(1, 128);
 const WAYS: Limit = Limit::Between(1, 64);
 const LINE: Limit = Limit::PowerOfTwo(16, 128);
 
@@ -161,13 +193,13 @@ static KEYS: &[Key] = keys! {
     latency.dram STALL, "Cycles for a load or a fetch from DRAM.";
     latency.mispredict STALL, "Cycles lost to a wrong or missing prediction.";
     latency.spill EXPOSED, "Instructions from a spill to the first fill that sees it.";
-    i1.kib KIB, "KiB in each of the two instruction caches.";
+    i1.kib FIRST_LEVEL_KIB, "KiB in each of the two instruction caches.";
     i1.ways WAYS, "Ways of each I$1.";
     i1.line LINE, "Bytes in a line of I$1.";
-    d1.kib KIB, "KiB in the data cache.";
+    d1.kib FIRST_LEVEL_KIB, "KiB in the data cache.";
     d1.ways WAYS, "Ways of D$1.";
     d1.line LINE, "Bytes in a line of D$1 and of L2.";
-    l2.kib KIB, "KiB in the cache that code and data share.";
+    l2.kib Limit::Between(1, 1 << 16), "KiB in the cache that code and data share.";
     l2.ways WAYS, "Ways of L2.";
     memory.valid_bytes Limit::Switch, "Whether each cached byte has a valid bit, so that a store never fetches.";
     memory.implicit_zero Limit::Switch, "Whether a new data frame reads as zero without a fetch.";
@@ -177,7 +209,7 @@ static KEYS: &[Key] = keys! {
     prediction.run_ahead Limit::Between(0, 64), "Entries that the prefetcher follows on an I$1 miss.";
     spiller.buffer_belts Limit::Between(1, 4096), "The spiller's buffer, in belts full of the widest operands.";
     spiller.operands_per_cycle Limit::Between(1, 64), "Widest operands that the spiller moves to or from memory in a cycle.";
-    spiller.stack_mib Limit::Between(1, 1024), "MiB that the spiller can hold before a call faults.";
+    spiller.stack_mib STACK_MIB, "MiB that the spiller can hold before a call faults.";
     plb.entries Limit::Between(1, 4096), "Regions that the protection lookaside buffer holds.";
     plb.miss STALL, "Cycles lost to a PLB miss.";
 };

@@ -4,6 +4,9 @@ use super::{Key, Member, Population};
 use crate::Diagnostic;
 use crate::ops::{SlotKind, Unit};
 
+/// The model of a cache takes about a hundred bytes for each line that is in use.
+const LINE_LIMIT: u32 = 1 << 20;
+
 /// Why a member is not valid.
 pub(super) struct Flaw {
     /// The fields that could be changed to mend it, the likeliest first.
@@ -92,6 +95,13 @@ impl Member {
                 let message = format!("`{key}` lists slot {slot}, but `{}` is {count}", slots_key(unit));
                 return Err(Flaw::new(&[key, slots_key(unit)], message, "slots are numbered from 0"));
             }
+            if slots.len() != population.slots().len() as usize {
+                return Err(Flaw::new(
+                    &[key],
+                    format!("`{key}` lists a slot twice"),
+                    "a slot has one such unit",
+                ));
+            }
         }
         for (key, unit, _) in required {
             if self.slots_with(unit).is_empty() {
@@ -122,6 +132,13 @@ impl Member {
         ];
         for (cache, kib, ways, line_key, line) in caches {
             let (bytes, set_bytes) = (kib * 1024, ways * line);
+            if bytes / line > LINE_LIMIT {
+                return Err(Flaw::new(
+                    &[&format!("{cache}.kib"), line_key],
+                    format!("`{cache}` can have at most {LINE_LIMIT} lines, but has {}", bytes / line),
+                    "make it smaller, or its lines longer",
+                ));
+            }
             if bytes % set_bytes != 0 || !(bytes / set_bytes).is_power_of_two() {
                 return Err(Flaw::new(
                     &[&format!("{cache}.kib"), &format!("{cache}.ways"), line_key],

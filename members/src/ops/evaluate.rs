@@ -1,7 +1,9 @@
 //! Applies ops to operands. The interpreter, the engines and constant folding all compute here.
 
+use smallvec::smallvec;
+
 use super::lane::Sign;
-use super::{Compute, Condition, Domain, LaneInputs, Meaning, ShapeError, Signature, check_pick};
+use super::{Compute, Condition, Domain, LaneInputs, Meaning, ShapeError, Shapes, Signature, check_pick};
 use crate::{Lane, Nar, NarKind, Opcode, Operand, Origin, Shape, Width};
 
 /// An exu op with everything but its operands.
@@ -113,6 +115,31 @@ impl Computation {
             Condition::Positive => result? > 0,
             Condition::NotNegative => result? >= 0,
         }))
+    }
+
+    /// The shape of the first result, if the op takes these operands.
+    #[inline]
+    fn first_result(&self, operands: &[Shape]) -> Result<Shape, ShapeError> {
+        let row = self.row();
+        let error = |rule| ShapeError::new(self.opcode.name(), rule, operands, self.shape);
+        let result = row.signature.result(operands, self.shape).ok_or_else(|| error(row.signature.rule()))?;
+        let is_float = |shape: Shape| matches!(shape.width(), Width::W | Width::D);
+        if row.domain == Domain::Float && !(is_float(operands[0]) && is_float(result)) {
+            return Err(error("only the widths w and d"));
+        }
+        if self.condition.is_some() && !self.opcode.takes_condition() {
+            return Err(error("no ganged condition"));
+        }
+        Ok(result)
+    }
+
+    /// The shapes that drop, a ganged condition's last.
+    pub fn result_shapes(&self, operands: &[Shape]) -> Result<Shapes, ShapeError> {
+        let first = self.first_result(operands)?;
+        Ok(match self.row().signature {
+            Signature::Smear => smallvec![first, first.element()],
+            _ => smallvec![first; self.results()],
+        })
     }
 }
 

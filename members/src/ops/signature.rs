@@ -1,8 +1,7 @@
 //! The shapes that each computation takes and gives.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-use super::Computation;
 use crate::{Shape, Width};
 
 /// The widths that an op works on.
@@ -116,7 +115,7 @@ impl Signature {
 
     /// The shape of each result. The second of two is the same, except for `smearx`.
     #[inline]
-    fn result(self, operands: &[Shape], made: Option<Shape>) -> Option<Shape> {
+    pub(super) fn result(self, operands: &[Shape], made: Option<Shape>) -> Option<Shape> {
         use Signature::*;
         let counts = |value: Shape, count: Shape| count.is_scalar() || count.lanes() == value.lanes();
         let doubled = |a: Shape, lanes: u32| Shape::new(a.width().doubled()?, lanes);
@@ -143,33 +142,6 @@ impl Signature {
             (Left, &[_], None) => Some(Width::D.into()),
             _ => None,
         }
-    }
-}
-
-impl Computation {
-    /// The shape of the first result, if the op takes these operands.
-    #[inline]
-    pub(super) fn first_result(&self, operands: &[Shape]) -> Result<Shape, ShapeError> {
-        let row = self.row();
-        let error = |rule| ShapeError::new(self.opcode.name(), rule, operands, self.shape);
-        let result = row.signature.result(operands, self.shape).ok_or_else(|| error(row.signature.rule()))?;
-        let is_float = |shape: Shape| matches!(shape.width(), Width::W | Width::D);
-        if row.domain == Domain::Float && !(is_float(operands[0]) && is_float(result)) {
-            return Err(error("only the widths w and d"));
-        }
-        if self.condition.is_some() && !self.opcode.takes_condition() {
-            return Err(error("no ganged condition"));
-        }
-        Ok(result)
-    }
-
-    /// The shapes that drop, a ganged condition's last.
-    pub fn result_shapes(&self, operands: &[Shape]) -> Result<Shapes, ShapeError> {
-        let first = self.first_result(operands)?;
-        Ok(match self.row().signature {
-            Signature::Smear => smallvec![first, first.element()],
-            _ => smallvec![first; self.results()],
-        })
     }
 }
 

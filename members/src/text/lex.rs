@@ -45,7 +45,7 @@ impl Token<'_> {
 }
 
 /// A message, and the bytes that it is about.
-pub type LexError = (String, Span);
+pub(super) type LexError = (String, Span);
 
 fn continues_name(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '.' | '$')
@@ -55,68 +55,108 @@ fn starts_word(c: char) -> bool {
     c.is_alphabetic() || matches!(c, '_' | '.')
 }
 
-/// The last token is [`Kind::End`].
-pub fn tokens(text: &str, language: Language) -> Result<Vec<Token<'_>>, LexError> {
-    let mut tokens: Vec<Token> = Vec::new();
-    let mut start = 0;
-    while let Some(first) = text[start..].chars().next() {
-        let rest = &text[start..];
-        let name_end =
-            |from: usize| rest[from..].find(|c| !continues_name(c)).map_or(rest.len(), |end| from + end);
-        let text_end = |from: usize| {
-            let end = quoted_length(&rest[from..]).map(|length| from + length);
-            end.ok_or_else(|| {
-                ("this string has no closing quote on its line".to_owned(), start..start + from + 1)
-            })
-        };
-        let (kind, length) = match first {
-            '\n' if language == Language::GenAsm => {
-                let continued =
-                    |last: &Token| last.kind == Kind::Newline || matches!(last.text, "," | "(" | "[");
-                (tokens.last().is_some_and(|last| !continued(last)).then_some(Kind::Newline), 1)
-            }
-            _ if first.is_whitespace() || first == '\u{feff}' => (None, first.len_utf8()),
-            '/' if rest.starts_with("//") => (None, rest.find('\n').unwrap_or(rest.len())),
-            '%' | '@' | '$' => {
-                let length = if rest[1..].starts_with('"') { text_end(1)? } else { name_end(1) };
-                if length == 1 {
-                    return Err((format!("a name must follow `{first}`"), start..start + 1));
-                }
-                let kind = match first {
-                    '%' => Kind::Value,
-                    '@' => Kind::Symbol,
-                    _ => Kind::Local,
-                };
-                (Some(kind), length)
-            }
-            '"' => (Some(Kind::Text), text_end(0)?),
-            '0'..='9' => {
-                let end = name_end(0);
-                let has_signed_exponent = rest[..end].ends_with(['e', 'E'])
-                    && rest[end..].starts_with(['+', '-'])
-                    && !rest[..end].contains(['x', 'X']);
-                (Some(Kind::Number), if has_signed_exponent { name_end(end + 1) } else { end })
-            }
-            _ if starts_word(first) => (Some(Kind::Word), name_end(0)),
-            ';' | '~' if language == Language::ConAsm => (Some(Kind::Punctuation), 1),
-            '-' if rest.starts_with("->") => (Some(Kind::Punctuation), 2),
-            '(' | ')' | '[' | ']' | '{' | '}' | ',' | ':' | '=' | '+' | '-' | '*' => {
-                (Some(Kind::Punctuation), 1)
-            }
-            _ => {
-                let note = if matches!(first, ';' | '#') { "; a comment starts with `//`" } else { "" };
-                let message = format!("`{}` has no meaning in {language}{note}", first.escape_debug());
-                return Err((message, start..start + first.len_utf8()));
-            }
-        };
-        if matches!(first, ')' | ']') {
-            tokens.pop_if(|last| last.kind == Kind::Newline);
-        }
-        tokens.extend(kind.map(|kind| Token { kind, text: &rest[..length], start }));
-        start += length;
+/// A place in a text. Tokens are made as they are asked for, since a list of them would be many times the size of
+/// a large array's text. To look ahead, use a copy.
+#[derive(Clone, Copy)]
+pub(super) struct Lexer<'a> {
+    text: &'a str,
+    language: Language,
+    offset: usize,
+    /// Whether a line break here would end a statement.
+    can_end_line: bool,
+}
+
+impl<'a> Lexer<'a> {
+    /// Fails unless all of the text is tokens, so that reading them cannot.
+    pub fn new(text: &'a str, language: Language) -> Result<Self, LexError> {
+        let start = Self { text, language, offset: 0, can_end_line: false };
+        let mut scout = start;
+        while scout.try_next()?.kind != Kind::End {}
+        Ok(start)
     }
-    tokens.push(Token { kind: Kind::End, text: "", start: text.trim_end().len() });
-    Ok(tokens)
+
+    /// After the last token it gives [`Kind::End`], again and again.
+    pub fn next(&mut self) -> Token<'a> {
+        self.try_next().expect("the whole text was checked")
+    }
+
+    fn try_next(&mut self) -> Result<Token<'a>, LexError> {
+        let line_break = self.skip_space().filter(|_| self.can_end_line);
+        let (start, rest) = (self.offset, &self.text[self.offset..]);
+        if let Some(start) = line_break.filter(|_| !rest.starts_with([')', ']'])) {
+            self.can_end_line = false;
+            return Ok(Token { kind: Kind::Newline, text: "\n", start });
+        }
+        let Some(first) = rest.chars().next() else {
+            return Ok(Token { kind: Kind::End, text: "", start: self.text.trim_end().len() });
+        };
+        let (kind, length) = classify(first, rest, self.language)
+            .map_err(|(message, span)| (message, start + span.start..start + span.end))?;
+        self.offset += length;
+        self.can_end_line = self.language == Language::GenAsm && !matches!(first, ',' | '(' | '[');
+        Ok(Token { kind, text: &rest[..length], start })
+    }
+
+    /// Steps over comments too, and gives the offset of the first line break.
+    fn skip_space(&mut self) -> Option<usize> {
+        let mut line_break = None;
+        loop {
+            let rest = &self.text[self.offset..];
+            self.offset += match rest.chars().next() {
+                Some('\n') => {
+                    line_break.get_or_insert(self.offset);
+                    1
+                }
+                // Files that were joined have byte-order marks in the middle.
+                Some(space) if space.is_whitespace() || space == '\u{feff}' => space.len_utf8(),
+                Some('/') if rest.starts_with("//") => rest.find('\n').unwrap_or(rest.len()),
+                _ => return line_break,
+            };
+        }
+    }
+}
+
+/// The kind and the length of the token that `text` starts with.
+fn classify(first: char, text: &str, language: Language) -> Result<(Kind, usize), LexError> {
+    let name_end =
+        |from: usize| text[from..].find(|c| !continues_name(c)).map_or(text.len(), |end| from + end);
+    let named = |kind| match if text[1..].starts_with('"') { string_end(text, 1)? } else { name_end(1) } {
+        1 => Err((format!("a name must follow `{first}`"), 0..1)),
+        length => Ok((kind, length)),
+    };
+    Ok(match first {
+        '%' => named(Kind::Value)?,
+        '@' => named(Kind::Symbol)?,
+        '$' => named(Kind::Local)?,
+        '"' => (Kind::Text, string_end(text, 0)?),
+        '0'..='9' => {
+            let end = name_end(0);
+            let has_signed_exponent = text[..end].ends_with(['e', 'E'])
+                && text[end..].starts_with(['+', '-'])
+                && !text[..end].contains(['x', 'X']);
+            (Kind::Number, if has_signed_exponent { name_end(end + 1) } else { end })
+        }
+        ';' | '~' if language == Language::ConAsm => (Kind::Punctuation, 1),
+        '-' if text.starts_with("->") => (Kind::Punctuation, 2),
+        '(' | ')' | '[' | ']' | '{' | '}' | ',' | ':' | '=' | '+' | '-' | '*' => (Kind::Punctuation, 1),
+        _ if starts_word(first) => (Kind::Word, name_end(0)),
+        _ => {
+            let note = if matches!(first, ';' | '#' | '/') { "; a comment starts with `//`" } else { "" };
+            let message = format!("`{}` has no meaning in {language}{note}", first.escape_debug());
+            return Err((message, 0..first.len_utf8()));
+        }
+    })
+}
+
+/// Where the string ends whose opening quote is at `start`.
+fn string_end(text: &str, start: usize) -> Result<usize, LexError> {
+    let unclosed = || ("this string has no closing quote on its line".to_owned(), 0..start + 1);
+    let end = start + quoted_length(&text[start..]).ok_or_else(unclosed)?;
+    // That is what reading a file makes of a byte that is not UTF-8. The byte itself is lost by now.
+    match text[..end].find(char::REPLACEMENT_CHARACTER) {
+        Some(at) => Err((r"this byte of the string is not UTF-8; write it as \xNN".into(), at..at + 3)),
+        None => Ok(end),
+    }
 }
 
 /// The length of the string that `text` starts with, both quotes included.
@@ -136,7 +176,7 @@ const ESCAPES: [(u8, u8); 6] =
     [(b'n', b'\n'), (b'r', b'\r'), (b't', b'\t'), (b'0', 0), (b'"', b'"'), (b'\\', b'\\')];
 
 /// The bytes of a string that still has its quotes, or `None` if it has an unknown escape.
-pub fn unquote(quoted: &str) -> Option<Vec<u8>> {
+pub(super) fn unquote(quoted: &str) -> Option<Vec<u8>> {
     let mut rest = quoted[1..quoted.len() - 1].bytes();
     let mut bytes = Vec::with_capacity(quoted.len());
     while let Some(byte) = rest.next() {

@@ -1,5 +1,7 @@
 //! Numbers in assembly text, read and written.
 
+use std::borrow::Cow;
+
 use crate::Width;
 
 /// A literal as written, before its width is known.
@@ -19,7 +21,8 @@ pub enum Reading {
 impl Number<'_> {
     /// The bits at `width`. An integer may be signed or unsigned.
     pub fn bits(self, width: Width, reading: Reading) -> Result<u128, String> {
-        let digits = self.digits.replace('_', "");
+        let digits: Cow<str> =
+            if self.digits.contains('_') { self.digits.replace('_', "").into() } else { self.digits.into() };
         let malformed = || format!("`{}` is not a number", self.digits);
         let too_large =
             || format!("`{}{}` does not fit `{width}`", if self.negative { "-" } else { "" }, self.digits);
@@ -62,5 +65,14 @@ pub fn write(bits: u128, width: Width, reading: Reading) -> String {
         (Reading::Integer, Width::B | Width::H, ..-1) => bits.to_string(),
         (Reading::Integer, _, signed) if (-LARGE..=LARGE).contains(&signed) => signed.to_string(),
         _ => format!("{bits:#x}"),
+    }
+}
+
+/// ` + n` or ` - n`, or nothing for zero.
+pub fn displacement(offset: i64) -> String {
+    match offset {
+        0 => String::new(),
+        1.. => format!(" + {offset}"),
+        _ => format!(" - {}", offset.unsigned_abs()),
     }
 }

@@ -98,6 +98,7 @@ impl Specializer {
         let program = if part.defines_routine(link::START) && part.undefined().next().is_none() {
             part.into_program()
         } else {
+            part.check_names(runtime::library_names()).map_err(|error| refused(&error))?;
             // Inlining would remove functions that only the conAsm calls.
             let library = self.clone().without("inline")?.program(&library_for(&part, file_name)?)?;
             part.join(library, &["main"])
@@ -169,7 +170,7 @@ fn library_for(part: &conasm::Part, file_name: &str) -> Result<Module, Error> {
         link::program(&[link::Input::new(file_name, &*main.graph)], &[runtime::library()], roots)
     };
     let mut linked = attempt(&roots);
-    // The assembler reports a name that the library lacks, because it knows the line.
+    // The assembler reports a name that the library keeps private, because it knows the line.
     if let Err(LinkError::Undefined(missing)) = &linked {
         roots.names.retain(|name| missing.iter().all(|missing| missing.name != *name));
         linked = attempt(&roots);

@@ -28,7 +28,7 @@ pub trait Source {
     fn heading(&self, symbol: Symbol) -> Heading<'_>;
     /// A copy, which is valid as far as can be told without the other definitions.
     fn definition(&self, symbol: Symbol) -> Result<Definition, FileError>;
-    fn interface(&self, symbol: Symbol) -> Result<Option<&Interface>, FileError>;
+    fn interface(&self, symbol: Symbol) -> Result<Option<Interface>, FileError>;
     fn records(&self) -> Result<&Records, FileError>;
     fn constructors(&self) -> &[Hook];
     fn destructors(&self) -> &[Hook];
@@ -55,8 +55,8 @@ impl Source for Module {
         Ok(self.symbols[symbol].definition.clone())
     }
 
-    fn interface(&self, symbol: Symbol) -> Result<Option<&Interface>, FileError> {
-        Ok(self.symbols[symbol].interface.as_ref())
+    fn interface(&self, symbol: Symbol) -> Result<Option<Interface>, FileError> {
+        Ok(self.symbols[symbol].interface.clone())
     }
 
     fn records(&self) -> Result<&Records, FileError> {

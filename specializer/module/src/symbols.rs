@@ -2,6 +2,7 @@
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use millsim_members::data::Relocation;
+use millsim_members::text::Names;
 
 use crate::interface::{Interface, Records};
 use crate::{Block, Function};
@@ -26,6 +27,11 @@ pub struct Module {
 pub struct Hook {
     pub priority: u32,
     pub function: Symbol,
+}
+
+impl Hook {
+    /// That of one that states none, as in C.
+    pub(crate) const USUAL_PRIORITY: u32 = 65535;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -139,6 +145,11 @@ impl Module {
     /// A linear search: keep a map to look up many names.
     pub fn find(&self, name: &str) -> Option<Symbol> {
         self.symbols.iter().find(|(_, data)| data.name == name).map(|(symbol, _)| symbol)
+    }
+
+    /// With those of its symbols taken.
+    pub(crate) fn names(&self) -> Names {
+        self.symbols.values().map(|entry| entry.name.clone()).collect()
     }
 
     pub fn function(&self, symbol: Symbol) -> Option<&Function> {

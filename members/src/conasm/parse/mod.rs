@@ -1,23 +1,26 @@
 //! Reads conAsm into listings and data.
 
-mod cursor;
 mod data;
 mod op;
 mod symbols;
+mod syntax;
+
+use std::borrow::Cow;
 
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-use self::cursor::Cursor;
 use self::symbols::Symbols;
-use super::Source;
 use super::listing::{Block, Declared, Instruction, Listing, Statement};
+use crate::Member;
 use crate::data::{Datum, DatumId, Section};
 use crate::program::{Place, Routine, RoutineId, Scope, ScopeId, ValueName};
-use crate::text::lex::Kind;
-use crate::{Diagnostic, Member};
+use crate::text::lex::{Kind, Language, Span};
+use crate::text::{Cursor, Parsed, Source};
 
-type Parsed<T> = Result<T, Diagnostic>;
+/// The most ops, empty instructions, data and addresses in data that a file can have: several times as many as
+/// SQLite has. An op takes some 500 bytes while it is assembled.
+const ITEM_LIMIT: u32 = 2_000_000;
 
 /// What a routine's first EBB is called if it has no label.
 const ENTRY_NAME: &str = "entry";
@@ -32,19 +35,38 @@ pub(super) struct ParsedFile {
     pub routines: Vec<ParsedRoutine>,
     pub data: PrimaryMap<DatumId, Datum>,
     /// They are numbered as routines, after the others.
-    pub undefined: Vec<(String, Diagnostic)>,
+    pub undefined: Vec<(String, Span)>,
+}
+
+/// How much the file has had so far.
+#[derive(Default)]
+struct Tally {
+    items: u32,
+    stored_bytes: u64,
+}
+
+impl Tally {
+    fn count_item(&mut self, cursor: &Cursor) -> Parsed<()> {
+        self.items += 1;
+        if self.items <= ITEM_LIMIT {
+            return Ok(());
+        }
+        let message = format!("a conAsm file can have at most {ITEM_LIMIT} ops, data and addresses in data");
+        Err(cursor.error(cursor.peek().span(), message))
+    }
 }
 
 pub(super) fn file(source: Source, member: &Member) -> Parsed<ParsedFile> {
-    let mut cursor = Cursor::new(source)?;
-    let mut symbols = Symbols::outline(&cursor)?;
-    let (mut routines, mut data) = (Vec::new(), PrimaryMap::new());
+    let mut cursor = Cursor::new(source, Language::ConAsm)?;
+    let mut symbols = Symbols::outline(cursor.clone())?;
+    let (mut routines, mut data, mut tally) = (Vec::new(), PrimaryMap::new(), Tally::default());
     while cursor.peek().kind != Kind::End {
         if cursor.eat("routine") {
             let id = RoutineId::from_u32(routines.len() as u32);
             let parser = RoutineParser {
                 cursor: &mut cursor,
                 symbols: &mut symbols,
+                tally: &mut tally,
                 member,
                 routine: Routine::default(),
                 listing: Listing::new(id),
@@ -53,8 +75,9 @@ pub(super) fn file(source: Source, member: &Member) -> Parsed<ParsedFile> {
             };
             routines.push(parser.routine()?);
         } else {
-            let section = cursor.named("`routine`, `constant` or `writable`", Section::ALL)?;
-            data.push(data::datum(&mut cursor, &mut symbols, section)?);
+            let section =
+                cursor.one_of("`routine`, `constant` or `writable`", Section::ALL, Section::name)?;
+            data.push(data::datum(&mut cursor, &mut symbols, &mut tally, section)?);
         }
     }
     Ok(ParsedFile { routines, data, undefined: symbols.into_undefined() })
@@ -63,16 +86,17 @@ pub(super) fn file(source: Source, member: &Member) -> Parsed<ParsedFile> {
 struct RoutineParser<'a, 'text> {
     cursor: &'a mut Cursor<'text>,
     symbols: &'a mut Symbols,
+    tally: &'a mut Tally,
     member: &'a Member,
     routine: Routine,
     listing: Listing,
-    values: FxHashMap<String, ValueName>,
+    values: FxHashMap<Cow<'text, str>, ValueName>,
     sources: FxHashMap<&'text str, ScopeId>,
 }
 
 impl RoutineParser<'_, '_> {
     fn routine(mut self) -> Parsed<ParsedRoutine> {
-        self.routine.name = self.cursor.name(Kind::Symbol, "a name such as `@main`")?;
+        self.routine.name = self.cursor.take_name(Kind::Symbol, "a name such as `@main`")?.into();
         let mut parameters = self.entry_list()?;
         self.cursor.expect("{")?;
         while !self.cursor.is_at_label() && self.cursor.eat("source") {
@@ -91,12 +115,14 @@ impl RoutineParser<'_, '_> {
 
     fn source(&mut self) -> Parsed<()> {
         let tag = self.cursor.take(Kind::Word, "a short name for the source")?;
-        let function = self.cursor.name(Kind::Text, "the function's name in quotes")?.into();
-        let file = self.cursor.name(Kind::Text, "the file's name in quotes")?.into();
+        let function = self.cursor.take_name(Kind::Text, "the function's name in quotes")?.into();
+        let file = self.cursor.take_name(Kind::Text, "the file's name in quotes")?.into();
         let call = self.cursor.eat("[").then(|| self.bracketed_place()).transpose()?;
         self.cursor.expect(";")?;
         if self.sources.insert(tag.text, ScopeId::from_u32(self.routine.scopes.len() as u32)).is_some() {
-            return Err(self.cursor.error(tag, format!("the source `{}` is declared twice", tag.text)));
+            return Err(self
+                .cursor
+                .error(tag.span(), format!("the source `{}` is declared twice", tag.text)));
         }
         self.routine.scopes.push(Scope { function, file, call });
         Ok(())
@@ -105,13 +131,13 @@ impl RoutineParser<'_, '_> {
     fn block(&mut self, parameters: Vec<Declared>) -> Parsed<Block> {
         let mut block = Block { name: ENTRY_NAME.into(), entry: parameters, ..Block::default() };
         if self.cursor.is_at_label() {
-            let label = self.cursor.next();
-            block.name = self.cursor.spelled(label)?;
+            let label = self.cursor.advance();
+            block.name = self.cursor.name(label)?.into();
             let entry = self.entry_list()?;
             if !entry.is_empty() && !block.entry.is_empty() {
                 return Err(self
                     .cursor
-                    .error(label, "the routine's parameters already name this belt")
+                    .error(label.span(), "the routine's parameters already name this belt")
                     .advice("remove one list"));
             }
             block.entry.extend(entry);
@@ -139,7 +165,7 @@ impl RoutineParser<'_, '_> {
                     let Member { name, belt, .. } = self.member;
                     return Err(self
                         .cursor
-                        .error(token, format!("{name}'s belt holds only {belt} operands")));
+                        .error(token.span(), format!("{name}'s belt holds only {belt} operands")));
                 }
             }
         }
@@ -147,9 +173,9 @@ impl RoutineParser<'_, '_> {
     }
 
     fn value(&mut self) -> Parsed<ValueName> {
-        let name = self.cursor.name(Kind::Value, "a name such as `%x`")?;
+        let name = self.cursor.take_name(Kind::Value, "a name such as `%x`")?;
         Ok(*self.values.entry(name).or_insert_with_key(|name| {
-            self.routine.names.push(name.as_str().into());
+            self.routine.names.push(name.as_ref().into());
             ValueName::from_u32(self.routine.names.len() as u32 - 1)
         }))
     }
@@ -168,16 +194,21 @@ impl RoutineParser<'_, '_> {
     fn instruction(&mut self) -> Parsed<Instruction> {
         let mut statements = Instruction::new();
         loop {
+            self.tally.count_item(self.cursor)?;
             let line = self.cursor.line();
             let statement = if self.cursor.eat("nop") { None } else { Some(self.statement()?) };
             let is_last = self.cursor.eat(";");
             if !is_last && !self.cursor.eat(",") {
-                let error = self.cursor.error(self.cursor.previous(), "expected `,` or `;` after this op");
-                return Err(error.advice("`,` parts the ops of an instruction, and `;` ends it"));
+                let error =
+                    self.cursor.error(self.cursor.previous().span(), "expected `,` or `;` after this op");
+                return Err(self
+                    .cursor
+                    .suggest(error.advice("`,` parts the ops of an instruction, and `;` ends it")));
             }
             let place = self.place(line)?;
             statements.extend(statement.map(|statement| Statement { place, ..statement }));
             if is_last {
+                statements.shrink_to_fit();
                 return Ok(statements);
             }
         }
@@ -199,7 +230,8 @@ impl RoutineParser<'_, '_> {
         let tag = self.cursor.take(Kind::Word, "the name of a source")?;
         let &scope = self.sources.get(tag.text).ok_or_else(|| {
             let advice = format!("start the routine with `source {} \"function\" \"file\";`", tag.text);
-            self.cursor.error(tag, format!("the source `{}` is not declared", tag.text)).advice(advice)
+            let error = self.cursor.error(tag.span(), format!("the source `{}` is not declared", tag.text));
+            error.advice(advice).suggest(tag.text, self.sources.keys().copied())
         })?;
         self.cursor.expect(":")?;
         let line = self.cursor.integer("a line number")?;

@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Parsed, RoutineParser};
+use super::RoutineParser;
 use crate::bundle::{
     Address, Base, BaseRegister, Deferral, Guard, List, Popular, Register, Returns, Rights, Sense, Tag,
     Target,
@@ -11,6 +11,7 @@ use crate::conasm::listing::{Declared, Read, ReadId, Statement};
 use crate::conasm::position_named;
 use crate::ops::Computation;
 use crate::program::Label;
+use crate::text::Parsed;
 use crate::text::lex::{Kind, Token};
 use crate::{BeltPosition, Condition, Op, Opcode, Service, Slot, Width};
 
@@ -23,6 +24,10 @@ struct Mnemonic {
     opcode: Opcode,
     sense: Option<Sense>,
     condition: Option<Condition>,
+}
+
+fn is_operand(token: Token) -> bool {
+    token.kind == Kind::Value || position_named(token.text).is_some()
 }
 
 impl RoutineParser<'_, '_> {
@@ -42,12 +47,12 @@ impl RoutineParser<'_, '_> {
         self.cursor.expect("(")?;
         statement.op = self.op(&mnemonic, &mut statement)?;
         self.cursor.expect(")")?;
-        statement.span.end = self.cursor.previous().span().end;
+        statement.span = self.cursor.since(name);
         while let Some(result) = self.declared()? {
             statement.results.push(result);
         }
         self.match_results(&mut statement)
-            .map_err(|problem| self.cursor.source.error(statement.span.clone(), problem))?;
+            .map_err(|problem| self.cursor.error(statement.span.clone(), problem))?;
         if self.cursor.eat("slot") {
             (statement.slot, statement.is_pinned) = (Slot(self.cursor.integer("a slot's number")?), true);
         }
@@ -63,12 +68,15 @@ impl RoutineParser<'_, '_> {
         });
         let (opcode, sense) =
             Opcode::from_name(name).map(|opcode| (opcode, None)).or(predicated).ok_or_else(|| {
+                let senses = |opcode| Sense::ALL.iter().map(move |sense| format!("{opcode}{sense}"));
+                let predicated: Vec<String> = PREDICABLE.iter().flat_map(senses).collect();
                 let names = Opcode::ALL.iter().map(|opcode| opcode.name());
-                self.cursor.error(token, format!("there is no op `{name}`")).suggest(name, names)
+                let names = names.chain(predicated.iter().map(String::as_str)).chain(["nop", "source"]);
+                self.cursor.error(token.span(), format!("there is no op `{name}`")).suggest(name, names)
             })?;
         let condition = suffix.and_then(Condition::from_name).filter(|_| opcode.takes_condition());
         if let (Some(suffix), None) = (suffix, condition) {
-            let error = self.cursor.error(token, format!("`{name}` has no condition `{suffix}`"));
+            let error = self.cursor.error(token.span(), format!("`{name}` has no condition `{suffix}`"));
             let known =
                 Condition::ALL.iter().map(|condition| condition.name()).filter(|_| opcode.takes_condition());
             return Err(error.suggest(suffix, known));
@@ -155,7 +163,7 @@ impl RoutineParser<'_, '_> {
                 returns: guard.map_or(Returns::Count(0), |guard| Returns::Guarded(guard, SmallVec::new())),
             },
             Opcode::Outcall => Op::Outcall {
-                service: self.cursor.named("a service such as `write`", Service::ALL)?,
+                service: self.cursor.one_of("a service such as `write`", Service::ALL, Service::name)?,
                 arguments: self.list()?,
             },
             Opcode::Pick => Op::Pick {
@@ -187,7 +195,7 @@ impl RoutineParser<'_, '_> {
             }
             Opcode::Trap => {
                 if self.has_argument() {
-                    statement.reason = Some(self.cursor.name(Kind::Text, "a reason in quotes")?.into());
+                    statement.reason = Some(self.cursor.take_name(Kind::Text, "a reason in quotes")?.into());
                 }
                 Op::Trap
             }
@@ -218,7 +226,7 @@ impl RoutineParser<'_, '_> {
                 if u32::from(number) >= self.member.belt {
                     return Err(self
                         .cursor
-                        .error(self.cursor.previous(), "this is out of range for an immediate")
+                        .error(self.cursor.previous().span(), "this is out of range for an immediate")
                         .advice(advice));
                 }
                 immediate = Some(number);
@@ -230,19 +238,19 @@ impl RoutineParser<'_, '_> {
     }
 
     fn read(&mut self) -> Parsed<TextOp> {
-        if self.cursor.ahead(1).text != "," {
+        if self.cursor.second().text != "," {
             let what = "a register, or a shape and a constant as in `rd(w, 0)`";
-            return Ok(Op::Read(self.cursor.named(what, Register::ALL)?));
+            return Ok(Op::Read(self.cursor.one_of(what, Register::ALL, Register::name)?));
         }
         let shape = self.cursor.shape()?;
         if self.argument()?.cursor.eat("-") {
             return self.cursor.expect("1").map(|()| Op::Popular(Popular::MinusOne, shape));
         }
-        Ok(Op::Popular(self.cursor.named("0, 1, -1 or `none`", Popular::ALL)?, shape))
+        Ok(Op::Popular(self.cursor.one_of("0, 1, -1 or `none`", Popular::ALL, Popular::name)?, shape))
     }
 
     fn constant(&mut self) -> Parsed<TextOp> {
-        let width = self.cursor.named("a width such as `w`", Width::ALL)?;
+        let width = self.cursor.one_of("a width such as `w`", Width::ALL, Width::name)?;
         if self.argument()?.cursor.is_at_number() {
             return Ok(Op::Con(width, self.cursor.bits(width)?));
         }
@@ -257,7 +265,7 @@ impl RoutineParser<'_, '_> {
     }
 
     fn rights(&mut self) -> Parsed<Rights> {
-        self.cursor.named("`r`, `w` or `rw`", Rights::ALL)
+        self.cursor.one_of("`r`, `w` or `rw`", Rights::ALL, Rights::name)
     }
 
     fn tag(&mut self) -> Parsed<Tag> {
@@ -266,16 +274,11 @@ impl RoutineParser<'_, '_> {
     }
 
     fn deferral(&mut self) -> Parsed<Deferral> {
-        Ok(match self.cursor.ahead(1).text {
+        Ok(match self.cursor.second().kind {
             _ if !self.has_argument() => Deferral::Delay(self.member.latency.d1 as u8),
-            "tag" => Deferral::Tagged(self.tag()?),
+            Kind::Word => Deferral::Tagged(self.tag()?),
             _ => Deferral::Delay(self.number("a delay")?),
         })
-    }
-
-    fn is_at_operand(&self, distance: usize) -> bool {
-        let token = self.cursor.ahead(distance);
-        token.kind == Kind::Value || position_named(token.text).is_some()
     }
 
     fn operand(&mut self) -> Parsed<ReadId> {
@@ -284,7 +287,7 @@ impl RoutineParser<'_, '_> {
 
     /// `b3`, `%x`, `b3 %x` or `b3 ~%x`.
     fn bare_operand(&mut self) -> Parsed<ReadId> {
-        if !self.is_at_operand(0) {
+        if !is_operand(self.cursor.peek()) {
             let error = self.cursor.expected("an operand such as `b0` or `%x`");
             return Err(if self.cursor.is_at_number() {
                 error.advice("drop this number with `con` first")
@@ -297,27 +300,31 @@ impl RoutineParser<'_, '_> {
             Some(number) if number >= belt => {
                 return Err(self
                     .cursor
-                    .error(first, format!("{}'s belt ends at b{}", self.member.name, belt - 1)));
+                    .error(first.span(), format!("{}'s belt ends at b{}", self.member.name, belt - 1)));
             }
-            number => number.inspect(|_| _ = self.cursor.next()).map(|number| BeltPosition(number as u8)),
+            number => number.inspect(|_| _ = self.cursor.advance()).map(|number| BeltPosition(number as u8)),
         };
         let is_checked = !self.cursor.eat("~");
         let name =
             if !is_checked || self.cursor.peek().kind == Kind::Value { Some(self.value()?) } else { None };
-        let span = first.start..self.cursor.previous().span().end;
+        let span = self.cursor.since(first);
         Ok(self.listing.reads.push(Read { position, name, is_checked, span }))
     }
 
     /// The remaining arguments, which may stand in brackets.
     fn list(&mut self) -> Parsed<List<ReadId>> {
         let has_brackets =
-            self.cursor.is_at("[") || (self.cursor.is_at(",") && self.cursor.ahead(1).text == "[");
+            self.cursor.is_at("[") || (self.cursor.is_at(",") && self.cursor.second().text == "[");
         if has_brackets {
-            self.argument()?.cursor.next();
+            self.argument()?.cursor.advance();
         }
         let mut list = List::new();
         while self.has_argument() {
             list.push(self.operand()?);
+            if list.len() > self.member.belt as usize {
+                let message = format!("this list is longer than {}'s belt", self.member.name);
+                return Err(self.cursor.error(self.cursor.previous().span(), message));
+            }
         }
         if has_brackets {
             self.cursor.expect("]")?;
@@ -330,7 +337,7 @@ impl RoutineParser<'_, '_> {
     }
 
     fn target(&mut self) -> Parsed<Target<ReadId, Label>> {
-        if self.argument()?.is_at_operand(0) {
+        if is_operand(self.argument()?.cursor.peek()) {
             self.bare_operand().map(Target::Belt)
         } else {
             self.label().map(Target::Direct)
@@ -341,17 +348,20 @@ impl RoutineParser<'_, '_> {
         if !self.argument()?.cursor.eat("[") {
             return Err(self.cursor.expected("an address such as `[%p + %i * 4 + 8]`"));
         }
-        let base = match self.is_at_operand(0) {
+        let base = match is_operand(self.cursor.peek()) {
             true => Base::Belt(self.bare_operand()?),
-            false => Base::Register(
-                self.cursor.named("an operand, `fp`, `dp`, `inp` or `outp`", BaseRegister::ALL)?,
-            ),
+            false => Base::Register(self.cursor.one_of(
+                "an operand, `fp`, `dp`, `inp` or `outp`",
+                BaseRegister::ALL,
+                BaseRegister::name,
+            )?),
         };
         let mut index = None;
-        if self.is_at_operand(1) && self.cursor.eat("+") {
+        if is_operand(self.cursor.second()) && self.cursor.eat("+") {
             let operand = self.bare_operand()?;
             let scale = if self.cursor.eat("*") { self.cursor.integer("a scale")? } else { 1 };
-            let error = || self.cursor.error(self.cursor.previous(), "a scale must be 1, 2, 4, 8 or 16");
+            let error =
+                || self.cursor.error(self.cursor.previous().span(), "a scale must be 1, 2, 4, 8 or 16");
             index = Some((operand, Width::from_bytes(scale).ok_or_else(error)?));
         }
         let offset = self.cursor.offset()?;

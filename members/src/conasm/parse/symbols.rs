@@ -4,19 +4,22 @@
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-use super::cursor::Cursor;
-use super::{ENTRY_NAME, Parsed};
-use crate::Diagnostic;
+use super::ENTRY_NAME;
 use crate::data::DatumId;
 use crate::program::{EbbId, Label, RoutineId};
-use crate::text::lex::{Kind, Token};
+use crate::text::lex::{Kind, Span, Token};
+use crate::text::{Cursor, Parsed};
+
+/// The tracker keeps a few belts for each EBB of a routine.
+const EBBS_LIMIT: usize = 250_000;
 
 #[derive(Default)]
 pub(super) struct Symbols {
     globals: FxHashMap<String, Label>,
     /// Each routine's EBBs, in order.
     ebbs: PrimaryMap<RoutineId, FxHashMap<String, EbbId>>,
-    undefined: Vec<(String, Diagnostic)>,
+    /// With where each is first used.
+    undefined: Vec<(String, Span)>,
 }
 
 /// Whether the token can be the last before a statement of a routine.
@@ -26,12 +29,12 @@ fn ends_statement(token: &Token) -> bool {
 
 impl Symbols {
     /// Skims the text. Whatever is malformed is left for the parser to report.
-    pub fn outline(cursor: &Cursor) -> Parsed<Self> {
+    pub fn outline(mut cursor: Cursor) -> Parsed<Self> {
         let mut symbols = Self::default();
         let (mut data, mut routine, mut has_code) = (0, None, false);
         let (mut braces, mut brackets) = (0, 0);
-        for (index, pair) in cursor.tokens.windows(2).enumerate() {
-            let (before, token) = (pair[0], pair[1]);
+        while cursor.peek().kind != Kind::End {
+            let (before, token) = (cursor.advance(), cursor.peek());
             match before.text {
                 "{" => braces += 1,
                 "}" => braces -= 1,
@@ -45,19 +48,24 @@ impl Symbols {
                 let label =
                     routine.map_or(Label::Data(DatumId::from_u32(data)), |id| Label::Code(id, EbbId::ENTRY));
                 data += u32::from(routine.is_none());
-                if symbols.globals.insert(cursor.spelled(token)?, label).is_some() {
-                    return Err(cursor.error(token, format!("`{}` is defined twice", token.text)));
+                if symbols.globals.insert(cursor.name(token)?.into(), label).is_some() {
+                    return Err(cursor.error(token.span(), format!("`{}` is defined twice", token.text)));
                 }
             } else if let Some(id) =
                 routine.filter(|_| braces == 1 && brackets == 0 && ends_statement(&before))
             {
                 let ebbs = &mut symbols.ebbs[id];
-                if cursor.is_label(index + 1) {
+                if cursor.is_at_label() {
+                    if ebbs.len() == EBBS_LIMIT {
+                        let message = format!("a routine can have at most {EBBS_LIMIT} EBBs");
+                        return Err(cursor.error(token.span(), message));
+                    }
                     let ebb = EbbId::from_u32(ebbs.len() as u32);
-                    if ebbs.insert(cursor.spelled(token)?, ebb).is_some() {
-                        return Err(
-                            cursor.error(token, format!("this routine already has an EBB `{}`", token.text))
-                        );
+                    if ebbs.insert(cursor.name(token)?.into(), ebb).is_some() {
+                        return Err(cursor.error(
+                            token.span(),
+                            format!("this routine already has an EBB `{}`", token.text),
+                        ));
                     }
                 } else if !has_code && !matches!(token.text, "source" | ";") {
                     ebbs.insert(ENTRY_NAME.into(), EbbId::ENTRY);
@@ -68,7 +76,7 @@ impl Symbols {
         Ok(symbols)
     }
 
-    pub fn into_undefined(self) -> Vec<(String, Diagnostic)> {
+    pub fn into_undefined(self) -> Vec<(String, Span)> {
         self.undefined
     }
 
@@ -78,34 +86,28 @@ impl Symbols {
             return self.ebb(cursor, routine);
         }
         let token = cursor.take(Kind::Symbol, "a name such as `@table`")?;
-        let name = cursor.spelled(token)?;
-        let label = self.globals.get(&name).copied().unwrap_or_else(|| {
+        let name = cursor.name(token)?;
+        let label = self.globals.get(&*name).copied().unwrap_or_else(|| {
             let id = RoutineId::from_u32((self.ebbs.len() + self.undefined.len()) as u32);
-            let mut known: Vec<&str> = self.globals.keys().map(String::as_str).collect();
-            known.sort_unstable();
-            let error = cursor.error(token, format!("`{}` is not defined", token.text)).suggest(&name, known);
-            self.undefined.push((name.clone(), error));
-            *self.globals.entry(name).or_insert(Label::Code(id, EbbId::ENTRY))
+            self.undefined.push((name.to_string(), token.span()));
+            *self.globals.entry(name.into()).or_insert(Label::Code(id, EbbId::ENTRY))
         });
         match label {
             _ if !cursor.eat(":") => Ok(label),
             Label::Code(routine, _) if self.ebbs.is_valid(routine) => self.ebb(cursor, routine),
             _ => Err(cursor.error(
-                token,
+                token.span(),
                 format!("`{}` is not a routine of this file, so it has no labels", token.text),
             )),
         }
     }
 
     fn ebb(&self, cursor: &mut Cursor, routine: RoutineId) -> Parsed<Label> {
-        if !matches!(cursor.peek().kind, Kind::Word | Kind::Text) {
-            return Err(cursor.expected("a label"));
-        }
-        let token = cursor.next();
-        let (name, ebbs) = (cursor.spelled(token)?, self.ebbs.get(routine));
-        ebbs.and_then(|ebbs| ebbs.get(&name)).map(|&ebb| Label::Code(routine, ebb)).ok_or_else(|| {
-            let error = cursor.error(token, format!("the routine has no EBB `{name}`"));
-            if self.globals.contains_key(&name) {
+        let token = cursor.take_plain_name("a label")?;
+        let (name, ebbs) = (cursor.name(token)?, self.ebbs.get(routine));
+        ebbs.and_then(|ebbs| ebbs.get(&*name)).map(|&ebb| Label::Code(routine, ebb)).ok_or_else(|| {
+            let error = cursor.error(token.span(), format!("the routine has no EBB `{name}`"));
+            if self.globals.contains_key(&*name) {
                 return error.advice(format!("did you mean `@{name}`?"));
             }
             error.suggest(&name, ebbs.into_iter().flat_map(|ebbs| ebbs.keys()).map(String::as_str))

@@ -4,11 +4,11 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use super::names::Symbols;
-use super::op::offset;
 use crate::data::{Datum, DatumId};
 use crate::program::Label;
+use crate::text::Rows;
 use crate::text::lex::quote;
-use crate::text::number::{self, Reading};
+use crate::text::number::{self, Reading, displacement};
 use crate::{Operand, Width};
 
 const NUMBER_ROW: usize = 32;
@@ -17,27 +17,23 @@ const STRING_ROW: usize = 80;
 pub(super) fn datum(text: &mut String, id: DatumId, datum: &Datum, symbols: &Symbols) {
     let mut relocations: Vec<_> = datum.relocations.iter().collect();
     relocations.sort_by_key(|relocation| relocation.offset);
-    let (mut items, mut done) = (Vec::new(), 0);
+    _ = write!(text, "{} {} align {}", datum.section, symbols.label(Label::Data(id), None), datum.align);
+    let (mut items, mut done) = (Rows::new(text), 0);
     for relocation in relocations {
         plain(datum, done..relocation.offset as usize, &mut items);
         let minus =
             relocation.minus.map_or(String::new(), |label| format!(" - {}", symbols.label(label, None)));
         let target = symbols.label(relocation.target, None);
-        items.push(format!("{}({target}{}{minus})", relocation.width, offset(relocation.addend)));
+        items.push(format!("{}({target}{}{minus})", relocation.width, displacement(relocation.addend)));
         done = relocation.offset as usize + relocation.width.bytes() as usize;
     }
     plain(datum, done..datum.size as usize, &mut items);
-    _ = write!(text, "{} {} align {} {{", datum.section, symbols.label(Label::Data(id), None), datum.align);
-    _ = match &items[..] {
-        [] => writeln!(text, "}}"),
-        [item] => writeln!(text, " {item} }}"),
-        _ => writeln!(text, "\n    {}\n}}", items.join("\n    ")),
-    };
+    items.finish(" {}");
 }
 
 /// Bytes that no relocation covers. Whether a datum has any bytes written out decides where it is laid, so
 /// the last row of them is written out even if it is zeros.
-fn plain(datum: &Datum, range: Range<usize>, items: &mut Vec<String>) {
+fn plain(datum: &Datum, range: Range<usize>, items: &mut Rows) {
     let stored = datum.bytes.get(range.start..range.end.min(datum.bytes.len())).unwrap_or_default();
     let letters = stored.iter().filter(|byte| matches!(byte, b' '..=b'~' | b'\n' | b'\t' | b'\r')).count();
     let mut zeros = 0;

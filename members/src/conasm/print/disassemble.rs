@@ -85,7 +85,7 @@ impl<'a> Disassembler<'a> {
         let (info, mut listing) = (&self.image.routines[id.index()], Listing::new(id));
         let mut decoded: Vec<Vec<Decoded>> = Vec::new();
         for ebb in &info.ebbs {
-            let found = self.encoding.decode_ebb(&self.image.code, ebb.address);
+            let found = self.encoding.decode_ebb(self.image.code_through(ebb.address), ebb.address);
             let found = found.map_or(Vec::new(), |ebb| ebb.instructions);
             let mut notes = ebb.notes.iter().cloned();
             let mut listed = |placed| statement(&self.labelled(placed, notes.next()), &mut listing);

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use cranelift_entity::PrimaryMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::Program;
 use crate::conasm::listing::Listing;
 use crate::conasm::position_named;
 use crate::data::DatumId;
 use crate::program::{EbbId, Label, RoutineId, Scope, ValueName};
+use crate::text::Names;
 use crate::text::lex::{quote, spell, spell_label};
 
 /// What a label that the program lacks is printed as.
@@ -18,23 +19,9 @@ const MISSING: &str = "@\"?\"";
 /// A function with a longer name, as in Rust, would crowd out the ops.
 const LONGEST_SOURCE_NAME: usize = 24;
 
-/// Gives a name that is taken a number.
-#[derive(Default)]
-struct Unique {
-    taken: FxHashSet<String>,
-    repeats: FxHashMap<String, u32>,
-}
-
-impl Unique {
-    fn claim(&mut self, wanted: &str) -> String {
-        let mut name = wanted.to_owned();
-        while !self.taken.insert(name.clone()) {
-            let count = self.repeats.entry(wanted.to_owned()).or_insert(1);
-            *count += 1;
-            name = format!("{wanted}.{count}");
-        }
-        name
-    }
+/// The second of a name is `name.2`.
+fn no_names() -> Names {
+    Names::counting_from(2)
 }
 
 pub(super) struct Symbols {
@@ -54,10 +41,10 @@ impl Symbols {
         routines: impl Iterator<Item = (&'a str, impl Iterator<Item = &'a str>)>,
         data: impl Iterator<Item = &'a str>,
     ) -> Self {
-        let mut globals = Unique::default();
+        let mut globals = no_names();
         let mut global = |name: &str| format!("@{}", spell(&globals.claim(name)));
         let routines = routines.map(|(routine, ebbs)| {
-            let mut labels = Unique::default();
+            let mut labels = no_names();
             let label =
                 |name: String| if position_named(&name).is_some() { quote(name) } else { spell_label(&name) };
             (global(routine), ebbs.map(|ebb| label(labels.claim(ebb))).collect())
@@ -98,7 +85,7 @@ impl Locals {
             .filter_map(|value| value.name)
             .chain(listing.reads.values().filter_map(|read| read.name))
             .collect();
-        let (mut values, mut sources) = (Unique::default(), Unique::default());
+        let (mut values, mut sources) = (no_names(), no_names());
         let value = |value: ValueName| {
             let name = names.get(value.as_u32() as usize).filter(|name| !name.is_empty());
             let name = name.map_or_else(|| value.as_u32().to_string(), |name| name.to_string());
@@ -107,7 +94,7 @@ impl Locals {
         // Inlining brings in many functions of one file, and their names tell them apart better than numbers.
         let source = |scope: &Scope| {
             let (file, function) = (file_word(&scope.file), file_word(&scope.function));
-            let by_function = sources.taken.contains(&file) && function.len() <= LONGEST_SOURCE_NAME;
+            let by_function = sources.is_taken(&file) && function.len() <= LONGEST_SOURCE_NAME;
             sources.claim(if by_function { &function } else { &file })
         };
         Self { values: used.into_iter().map(value).collect(), sources: scopes.iter().map(source).collect() }

@@ -8,7 +8,7 @@ use crate::conasm::listing::{Declared, Listing, ReadId, Statement};
 use crate::conasm::track::Finding;
 use crate::program::Label;
 use crate::text::lex::quote;
-use crate::text::number::{self, Reading};
+use crate::text::number::{self, Reading, displacement};
 use crate::{Op, Width};
 
 pub(super) struct OpPrinter<'a> {
@@ -16,14 +16,6 @@ pub(super) struct OpPrinter<'a> {
     pub locals: &'a Locals,
     pub listing: &'a Listing,
     pub findings: &'a [Finding],
-}
-
-/// ` + n` or ` - n`, or nothing for zero.
-pub(super) fn offset(offset: i64) -> String {
-    match offset {
-        0 => String::new(),
-        _ => format!(" {} {}", if offset < 0 { '-' } else { '+' }, offset.unsigned_abs()),
-    }
 }
 
 fn tag(Tag(number): Tag) -> String {
@@ -68,7 +60,7 @@ impl OpPrinter<'_> {
             }
             &Op::Con(width, bits) => vec![width.to_string(), number::write(bits, width, Reading::Integer)],
             &Op::ConAddress { label, offset: bytes } => {
-                vec![Width::D.to_string(), self.label(label) + &offset(bytes.into())]
+                vec![Width::D.to_string(), self.label(label) + &displacement(bytes.into())]
             }
             Op::Compute { computation, operands: ids, immediate } => {
                 let mut arguments = operands(ids);
@@ -150,6 +142,6 @@ impl OpPrinter<'_> {
             1 => format!(" + {}", self.operand(&id)),
             scale => format!(" + {} * {scale}", self.operand(&id)),
         });
-        format!("[{base}{index}{}]", offset(address.offset.into()))
+        format!("[{base}{index}{}]", displacement(address.offset.into()))
     }
 }

@@ -98,7 +98,7 @@ impl<'image> Code<'image> {
     #[cold]
     fn decode(&self, index: EbbIndex) -> Result<&Ebb, Cause> {
         let (address, cell) = &self.ebbs[index];
-        let decoded = (self.encoding.decode_ebb(&self.image.code, *address))
+        let decoded = (self.encoding.decode_ebb(self.image.code_through(*address), *address))
             .map_err(|error| Cause::new(format!("went to code that does not decode ({error})")))?;
         let last = self
             .prepared

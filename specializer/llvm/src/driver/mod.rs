@@ -17,7 +17,7 @@ use std::process::{Command, Output};
 use std::{fs, io};
 
 use millsim_members::Diagnostic;
-use millsim_module::{Module, genasm, tidy, verify};
+use millsim_module::{Module, genasm, limits, tidy, verify};
 pub use recipe::{REBUILD, Recipe};
 
 /// What the cost models of wasm64 and of plain x86-64 assume.
@@ -172,6 +172,7 @@ fn import(text: &str, name: &str, path: &Path) -> Result<Module, Error> {
     if let (Some(renamed), None) = (module.find("__main_argc_argv"), module.find("main")) {
         module.symbols[renamed].name = "main".to_owned();
     }
+    limits::check(&module).map_err(|error| Diagnostic::new(format!("{}: {error}", path.display())))?;
     verify(&module).map_err(|error| Error::Imported { path: path.into(), problem: error.to_string() })?;
     backtraces::remove(&mut module);
     tidy::module(&mut module);

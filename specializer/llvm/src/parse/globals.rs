@@ -1,6 +1,7 @@
 //! The top level of a module.
 
-use millsim_module::verify::{ALIGNMENT_LIMIT, SIZE_LIMIT};
+use millsim_members::data::ALIGNMENT_LIMIT;
+use millsim_module::verify::SIZE_LIMIT;
 use rustc_hash::FxHashSet;
 
 use super::attributes::linkage_named;

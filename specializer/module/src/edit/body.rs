@@ -3,9 +3,7 @@
 use millsim_members::Opcode;
 use rustc_hash::FxHashMap;
 
-use super::clone::refused;
-use super::{EditError, reach, windows};
-use crate::names::Names;
+use super::{EditError, reach, refused, windows};
 use crate::symbols::Mutability;
 use crate::{
     Block, Builder, Callee, Definition, Function, Inst, Linkage, Module, Operation, Symbol, SymbolData, Type,
@@ -82,7 +80,7 @@ pub(super) fn copy_label_tables(
     clone: Symbol,
     body: &mut Function,
 ) -> Result<(), EditError> {
-    let mut names = Names::of(module);
+    let mut names = module.names();
     for table in module.symbols.keys() {
         let Definition::Data(data) = &module.symbols[table].definition else { continue };
         if !data.references().any(|it| it.symbol == original && it.block.is_some()) {

@@ -9,7 +9,7 @@ use super::body::{call_known_functions, copy_label_tables, stand_for};
 use super::constant::Operand;
 use super::redirect::{Argument, Redirection};
 use super::windows::{self, Origin, Relayout};
-use super::{Constant, EditError, Edited, Warning, agree, callable, folded, reach};
+use super::{Constant, EditError, Edited, Warning, agree, callable, folded, reach, refused};
 use crate::interface::{Interface, Parameter, Plan, Route};
 use crate::{
     Block, Builder, Definition, Function, Linkage, Module, Operation, Symbol, SymbolData, Value, tidy, verify,
@@ -41,10 +41,6 @@ pub struct Addition {
 enum Slot<'a> {
     Kept(usize),
     Added(&'a Addition),
-}
-
-pub(super) fn refused<T>(reason: impl ToString) -> Result<T, EditError> {
-    Err(EditError::Refused(reason.to_string()))
 }
 
 /// A function that can be cloned, with its signature. If it has none, its shapes and the names of its values make one.

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use millsim_members::text::Names;
 use rustc_hash::FxHashMap;
 
 use super::relink::Relinker;
 use super::statics::{Match, Statics};
 use super::{EditError, Edited, Warning, agree, folded, reach};
 use crate::link::{self, Library, START, Undefined};
-use crate::names::Names;
 use crate::symbols::Hook;
 use crate::{Definition, Linkage, Module, Signature, Symbol, SymbolData};
 
@@ -45,7 +45,7 @@ impl<'a> Graft<'a> {
             donor,
             purpose,
             by_name: reach::by_name(old),
-            names: Names::of(old),
+            names: old.names(),
             edited,
             homes,
             copied,

@@ -143,6 +143,10 @@ pub fn define(module: &Module, donor: &Module, libraries: &[Library]) -> Result<
     Graft::new(module, donor, Purpose::Define).run(&roots, libraries)
 }
 
+fn refused<T>(reason: impl ToString) -> Result<T, EditError> {
+    Err(EditError::Refused(reason.to_string()))
+}
+
 /// The function or the declaration that a name stands for.
 fn callable(module: &Module, name: &str, is_in_donor: bool) -> Result<Symbol, EditError> {
     let unknown =

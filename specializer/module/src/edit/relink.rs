@@ -4,11 +4,11 @@
 //! aside while names are bound, and then takes its name back.
 
 use cranelift_entity::EntityRef;
+use millsim_members::text::Names;
 use rustc_hash::FxHashSet;
 
 use super::{EditError, Edited, Warning};
 use crate::link::{self, Input, Library, LinkError, Missing, Roots, Undefined};
-use crate::names::Names;
 use crate::{Definition, Linkage, Module, Symbol, verify};
 
 const NAME: &str = "the edited module";

@@ -76,7 +76,7 @@ fn without_magic(bytes: &[u8]) -> FileError {
         [0x89, b'M', b'I', b'L', b'L', ..] => {
             return FileError::Corrupted("it seems to have been copied as text");
         }
-        [] => "an empty file",
+        [] => "an empty file (or one that was truncated to nothing)",
         [0x7f, b'E', b'L', b'F', ..] => "native code (ELF)",
         [0xcf, 0xfa, 0xed, 0xfe, ..] | [0xca, 0xfe, 0xba, 0xbe, ..] => "native code (Mach-O)",
         [b'B', b'C', 0xc0, 0xde, ..] => "LLVM bitcode",

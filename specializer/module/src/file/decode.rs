@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 use super::FileError;
 use super::wire::{Decoded, OUT_OF_RANGE, Reader};
 use crate::graph::{Goal, Inlining, LocalData, Test, ValueData};
+use crate::limits::{Part, Tally};
 use crate::source::{Heading, Kind};
 use crate::symbols::{Hook, Mutability, Reference};
 use crate::{
@@ -36,12 +37,12 @@ impl Tables {
         Ok(Self { words, strings: table(strings)?, meanings })
     }
 
-    fn decoder<'a>(&self, rest: &'a [u8]) -> Decoder<'_, 'a> {
-        Decoder { input: Reader { rest }, tables: self, last_value: 0, last_line: 0 }
+    fn decoder<'t, 'a>(&'t self, rest: &'a [u8], tally: &'t mut Tally) -> Decoder<'t, 'a> {
+        Decoder { input: Reader { rest }, tables: self, tally, last_value: 0, last_line: 0 }
     }
 
     pub fn symbols<'a>(&self, bytes: &'a [u8]) -> Decoded<PrimaryMap<Symbol, (Heading<'a>, &'a [u8])>> {
-        self.decoder(bytes).list(|this| {
+        self.decoder(bytes, &mut Tally::default()).parts(Part::Symbol, |this| {
             let name = this.input.text()?;
             let heading = Heading {
                 name,
@@ -52,8 +53,8 @@ impl Tables {
         })
     }
 
-    pub fn definition(&self, kind: Kind, bytes: &[u8]) -> Decoded<Definition> {
-        let mut decoder = self.decoder(bytes);
+    pub fn definition(&self, kind: Kind, bytes: &[u8], tally: &mut Tally) -> Decoded<Definition> {
+        let mut decoder = self.decoder(bytes, tally);
         let definition = match kind {
             Kind::Undefined => Definition::Undefined,
             Kind::Function => Definition::Function(Box::new(decoder.function()?)),
@@ -82,6 +83,7 @@ fn entity<E: EntityRef>(index: u32) -> Decoded<E> {
 struct Decoder<'t, 'a> {
     input: Reader<'a>,
     tables: &'t Tables,
+    tally: &'t mut Tally,
     last_value: u32,
     last_line: u32,
 }
@@ -128,6 +130,16 @@ impl<'t> Decoder<'t, '_> {
             items.push(item(self)?);
         }
         Ok(items.into())
+    }
+
+    /// A list of which a module can have only so many items.
+    fn parts<T, C: From<Vec<T>>>(
+        &mut self,
+        part: Part,
+        item: impl FnMut(&mut Self) -> Decoded<T>,
+    ) -> Decoded<C> {
+        self.tally.add(part, Reader { rest: self.input.rest }.size()?)?;
+        self.list(item)
     }
 
     fn option<T>(&mut self, item: impl FnOnce(&mut Self) -> Decoded<T>) -> Decoded<Option<T>> {
@@ -177,7 +189,7 @@ impl<'t> Decoder<'t, '_> {
             size: self.input.number()?,
             align: self.input.number()?,
             bytes: self.input.blob()?.to_vec(),
-            relocations: self.list(|this| {
+            relocations: self.parts(Part::Address, |this| {
                 Ok(Relocation {
                     offset: this.input.number()?,
                     width: this.named(Width::from_name)?,
@@ -196,7 +208,7 @@ impl<'t> Decoder<'t, '_> {
     fn function(&mut self) -> Decoded<Function> {
         Ok(Function {
             results: self.list(Self::ty)?,
-            values: self.list(|this| Ok(ValueData { ty: this.ty()?, name: this.name()? }))?,
+            values: self.parts(Part::Value, |this| Ok(ValueData { ty: this.ty()?, name: this.name()? }))?,
             locals: self
                 .list(|this| Ok(LocalData { size: this.input.number()?, align: this.input.number()? }))?,
             restricted: self.list(Self::value)?,
@@ -207,7 +219,7 @@ impl<'t> Decoder<'t, '_> {
             is_replaceable: self.optional_word(Function::REPLACEABLE)?,
             inlining: self.named(Inlining::from_name)?,
             goal: self.named(Goal::from_name)?,
-            blocks: self.list(Self::block)?,
+            blocks: self.parts(Part::Block, Self::block)?,
         })
     }
 
@@ -218,7 +230,7 @@ impl<'t> Decoder<'t, '_> {
         Ok(BlockData {
             name: self.name()?,
             parameters: self.list(Self::value)?,
-            insts: self.list(inst)?,
+            insts: self.parts(Part::Op, inst)?,
             terminator: self.terminator()?,
             place: self.place()?,
         })
@@ -314,10 +326,10 @@ impl<'t> Decoder<'t, '_> {
             "brfl" => self.branch(Test::Exactly(Sense::False))?,
             "switch" => Terminator::Switch {
                 value: self.value()?,
-                cases: self.list(|this| Ok((this.input.number()?, this.edge()?)))?,
+                cases: self.parts(Part::Edge, |this| Ok((this.input.number()?, this.edge()?)))?,
                 default: self.edge()?,
             },
-            "jump" => Terminator::Jump { target: self.value()?, edges: self.list(Self::edge)? },
+            "jump" => Terminator::Jump { target: self.value()?, edges: self.parts(Part::Edge, Self::edge)? },
             "catch" => Terminator::Catch { next: self.edge()?, handler: self.edge()? },
             "retn" => Terminator::Retn(self.values()?),
             "unwind" => {

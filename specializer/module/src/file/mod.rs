@@ -6,16 +6,18 @@
 mod container;
 mod decode;
 mod encode;
+mod signatures;
 mod wire;
 
 use std::sync::{Arc, OnceLock};
 
 use cranelift_entity::PrimaryMap;
-use rustc_hash::FxHashMap;
 
 pub use self::container::{Section, VERSION};
+use self::signatures::Signatures;
 use self::wire::{Reader, Writer};
 use crate::interface::{Interface, Records};
+use crate::limits::{Tally, TooLarge};
 use crate::source::{Heading, Source};
 use crate::symbols::Hook;
 use crate::{Definition, Module, Symbol, SymbolData, VerifyError, genasm, verify};
@@ -42,6 +44,8 @@ pub enum FileError {
     UnknownWord(Arc<str>),
     #[error("the load module is not valid: {0}")]
     Invalid(#[from] VerifyError),
+    #[error(transparent)]
+    TooLarge(#[from] TooLarge),
 }
 
 /// What a stored image was made for. It may be used only if all three are the same.
@@ -91,13 +95,9 @@ pub struct File<'a> {
     constructors: Vec<Hook>,
     destructors: Vec<Hook>,
     images: Vec<StoredImage<'a>>,
+    signature_text: &'a [u8],
     /// `None` if their section is not valid.
     signatures: OnceLock<Option<Signatures>>,
-}
-
-struct Signatures {
-    interfaces: FxHashMap<String, Interface>,
-    records: Records,
 }
 
 impl<'a> File<'a> {
@@ -111,14 +111,17 @@ impl<'a> File<'a> {
         let symbols = tables.symbols(required(SYMBOLS)?)?;
         let [constructors, destructors] = decode::hooks(required(HOOKS)?, symbols.len())?;
         let images = sections.iter().filter(|section| section.name == IMAGE);
-        let images = images.map(|section| StoredImage::decode(section.bytes)).collect::<Result<_, _>>()?;
-        Ok(Self { sections, tables, symbols, constructors, destructors, images, signatures: OnceLock::new() })
+        // Images are a cache, so the module is as good without one that cannot be read.
+        let images = images.filter_map(|section| StoredImage::decode(section.bytes).ok()).collect();
+        let (signature_text, signatures) = (required(SIGNATURES).unwrap_or_default(), OnceLock::new());
+        Ok(Self { sections, tables, symbols, constructors, destructors, images, signature_text, signatures })
     }
 
     pub fn module(&self) -> Result<Module, FileError> {
+        let mut tally = Tally::default();
         let symbols = self.symbols.iter().map(|(symbol, &(Heading { name, linkage, .. }, _))| {
-            let interface = self.interface(symbol)?.cloned();
-            Ok(SymbolData { interface, ..SymbolData::new(name, linkage, self.definition(symbol)?) })
+            let interface = self.interface(symbol)?;
+            Ok(SymbolData { interface, ..SymbolData::new(name, linkage, self.decode(symbol, &mut tally)?) })
         });
         let module = Module {
             symbols: symbols.collect::<Result<_, FileError>>()?,
@@ -130,19 +133,16 @@ impl<'a> File<'a> {
         Ok(module)
     }
 
+    fn decode(&self, symbol: Symbol, tally: &mut Tally) -> Result<Definition, FileError> {
+        let (heading, bytes) = self.symbols[symbol];
+        let definition = self.tables.definition(heading.kind, bytes, tally)?;
+        verify::definition(symbol, heading.name, &definition, self.symbols.len())?;
+        Ok(definition)
+    }
+
     fn signatures(&self) -> Result<&Signatures, FileError> {
-        let read = || {
-            let section = self.sections.iter().find(|section| section.name == SIGNATURES);
-            let text = str::from_utf8(section.map_or(&[], |section| section.bytes)).ok()?;
-            let Module { symbols, records, .. } = genasm::parse(text, SIGNATURES).ok()?;
-            let interfaces =
-                symbols.into_iter().filter_map(|(_, it)| Some((it.name, it.interface?))).collect();
-            Some(Signatures { interfaces, records })
-        };
-        self.signatures
-            .get_or_init(read)
-            .as_ref()
-            .ok_or(FileError::Corrupted("its signatures cannot be read"))
+        let index = self.signatures.get_or_init(|| Signatures::index(self.signature_text));
+        index.as_ref().ok_or(signatures::UNREADABLE)
     }
 
     /// Every section, in the file's order, whether this version knows it or not.
@@ -180,14 +180,11 @@ impl Source for File<'_> {
     }
 
     fn definition(&self, symbol: Symbol) -> Result<Definition, FileError> {
-        let (heading, bytes) = self.symbols[symbol];
-        let definition = self.tables.definition(heading.kind, bytes)?;
-        verify::definition(symbol, heading.name, &definition, self.symbols.len())?;
-        Ok(definition)
+        self.decode(symbol, &mut Tally::default())
     }
 
-    fn interface(&self, symbol: Symbol) -> Result<Option<&Interface>, FileError> {
-        Ok(self.signatures()?.interfaces.get(self.heading(symbol).name))
+    fn interface(&self, symbol: Symbol) -> Result<Option<Interface>, FileError> {
+        self.signatures()?.interface(self.signature_text, self.heading(symbol).name)
     }
 
     fn records(&self) -> Result<&Records, FileError> {

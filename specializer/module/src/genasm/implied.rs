@@ -25,13 +25,14 @@ pub(super) fn operands(
     match &inst.operation {
         Operation::Compute { opcode, operands, .. } => {
             let signature = opcode.row().compute.map(|row| row.signature);
+            let common = shared(operands).map(|ty| if ty == Type::Pointer { Type::D } else { ty });
             let implied = |position| match (signature?, position) {
                 (Signature::Splat, _) => Some(function.ty(*inst.results.first()?).width().into()),
                 (Signature::Remaining, _) => Some(Type::D),
                 (Signature::Inject, 2) => Some(shared(&operands[..1])?.width().into()),
                 (signature, 1) if signature.counts() => Some(Type::B),
                 (signature, _) if signature.counts() => None,
-                _ => shared(operands).map(|ty| if ty == Type::Pointer { Type::D } else { ty }),
+                _ => common,
             };
             (0..operands.len()).map(implied).collect()
         }

@@ -9,6 +9,7 @@ mod print;
 
 use millsim_members::Diagnostic;
 
+pub(crate) use parse::signature as parse_signature;
 pub(crate) use print::print_interfaces;
 pub use print::{print, print_function};
 

@@ -116,9 +116,9 @@ impl SourceType {
 
     fn record_name_mut(&mut self) -> Option<&mut String> {
         match self {
-            Self::Pointer { target: inner, .. } | Self::Array { element: inner, .. } => {
-                inner.record_name_mut()
-            }
+            Self::Pointer { target: inner, .. }
+            | Self::Array { element: inner, .. }
+            | Self::Vector { element: inner, .. } => inner.record_name_mut(),
             Self::Record(name) => Some(name),
             _ => None,
         }

@@ -99,13 +99,12 @@ impl Records {
 
     /// The name of a record that holds itself, or that is nested past [`DEPTH_LIMIT`].
     pub fn too_deep(&self) -> Option<&str> {
-        let held = |mut ty: &SourceType| loop {
-            match ty {
-                SourceType::Array { element, .. } => ty = element,
-                SourceType::Record(name) => break Some(name.clone()),
-                _ => break None,
+        fn held(mut ty: &SourceType) -> Option<&str> {
+            while let SourceType::Array { element, .. } = ty {
+                ty = element;
             }
-        };
+            if let SourceType::Record(name) = ty { Some(name) } else { None }
+        }
         let mut deep: BTreeSet<&str> = self.0.keys().map(String::as_str).collect();
         for _ in 0..DEPTH_LIMIT {
             let holds_deep = |name: &&str| {
@@ -113,7 +112,7 @@ impl Records {
                     .fields
                     .iter()
                     .filter_map(|field| held(&field.ty))
-                    .any(|held| deep.contains(&*held))
+                    .any(|held| deep.contains(held))
             };
             deep = deep.iter().copied().filter(holds_deep).collect();
         }
@@ -137,22 +136,7 @@ impl Records {
     /// Takes in another module's records. One that differs from its namesake here gets a new name, also in
     /// `interfaces`, which are that module's.
     pub fn adopt<'a>(&mut self, other: &Self, interfaces: impl IntoIterator<Item = &'a mut Interface>) {
-        let mut renamed: BTreeMap<&str, String> = BTreeMap::new();
-        loop {
-            let differs = |(name, record): &(&String, &Record)| {
-                let names_renamed =
-                    |field: &Field| field.ty.record_name().is_some_and(|it| renamed.contains_key(it));
-                !renamed.contains_key(name.as_str())
-                    && self
-                        .get(name)
-                        .is_some_and(|own| !own.is_like(record) || record.fields.iter().any(names_renamed))
-            };
-            let Some((name, _)) = other.0.iter().find(differs) else { break };
-            let is_free = |new: &String| self.get(new).or(other.get(new)).is_none();
-            renamed.extend(
-                (1..).map(|number| format!("{name}.{number}")).find(is_free).map(|new| (&**name, new)),
-            );
-        }
+        let renamed = self.new_names(other);
         let rename = |ty: &mut SourceType| {
             if let Some(name) = ty.record_name_mut()
                 && let Some(new) = renamed.get(name.as_str())
@@ -172,6 +156,29 @@ impl Records {
                 (kept.passing, kept.align) = (record.passing.clone(), record.align);
             }
         }
+    }
+
+    /// For each of another module's records that differs from its namesake here, or that names one that does.
+    fn new_names<'o>(&self, other: &'o Self) -> BTreeMap<&'o str, String> {
+        let (mut differing, mut users) = (Vec::new(), BTreeMap::<&str, Vec<&str>>::new());
+        for (name, record) in &other.0 {
+            let Some(own) = self.get(name) else { continue };
+            differing.extend((!own.is_like(record)).then_some(name.as_str()));
+            for named in record.fields.iter().filter_map(|field| field.ty.record_name()) {
+                users.entry(named).or_default().push(name);
+            }
+        }
+        let mut renamed = BTreeMap::new();
+        while let Some(name) = differing.pop() {
+            if !renamed.contains_key(name) {
+                let is_free = |new: &String| self.get(new).or(other.get(new)).is_none();
+                renamed.extend(
+                    (1..).map(|number| format!("{name}.{number}")).find(is_free).map(|new| (name, new)),
+                );
+                differing.extend(users.remove(name).unwrap_or_default());
+            }
+        }
+        renamed
     }
 
     /// Whether an interface here and one of another module have the same structure. The names of records, fields

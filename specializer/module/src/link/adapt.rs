@@ -7,7 +7,6 @@ use millsim_members::bundle::{Guard, Sense};
 use millsim_members::{Opcode, Width};
 
 use super::{Warning, made};
-use crate::names::Names;
 use crate::{
     Block, Builder, Callee, Definition, Function, Inst, Linkage, Module, Operation, Signature, Symbol,
     SymbolData, Terminator, Type, Value,
@@ -37,7 +36,7 @@ pub(super) fn calls(module: &mut Module) -> Vec<Warning> {
         }
     }
     if !adapter.go_betweens.is_empty() {
-        let mut names = Names::of(module);
+        let mut names = module.names();
         for (callee, function) in adapter.go_betweens {
             let name = names.claim(&format!("{}.call", module.symbols[callee].name));
             let definition = Definition::Function(Box::new(function));

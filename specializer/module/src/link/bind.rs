@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::EntityRef;
+use millsim_members::diagnostic::nearest_within;
 use rustc_hash::FxHashMap;
 
 use super::{Input, Library, LinkError};
@@ -179,7 +180,7 @@ impl<'a> Binder<'a> {
     }
 
     pub fn interface(&self, spot: Spot) -> Result<Option<Interface>, LinkError> {
-        self.read(spot.unit, |module| Ok(module.interface(spot.symbol)?.cloned()))
+        self.read(spot.unit, |module| module.interface(spot.symbol))
     }
 
     /// The records of all units together: each of the program's own, and those of a library that its kept
@@ -214,6 +215,17 @@ impl<'a> Binder<'a> {
 
     pub fn input_name(&self, spot: Spot) -> &'a str {
         self.units[spot.unit.0].0.name
+    }
+
+    /// The name that an undefined one is a slip of the keyboard away from. Most are simply missing, so it has to be
+    /// nearer than other suggestions are.
+    pub fn meant_by(&self, name: &str, user: Option<Spot>) -> Option<String> {
+        /// Shorter names are all close to one another.
+        const SHORTEST: usize = 4;
+        // What a library wants, such as `main`, is for the program to define.
+        let is_programs = user.is_none_or(|user| self.role(user.unit) == Role::Program);
+        let known = self.defined.keys().chain(self.offered.keys().filter(|_| is_programs)).copied();
+        (name.len() >= SHORTEST).then(|| nearest_within(1, name, known)).flatten().map(str::to_owned)
     }
 
     /// The symbols of the inputs, and of the members that have been pulled, in order.

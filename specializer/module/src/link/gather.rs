@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::EntityRef;
+use millsim_members::text::Names;
 use rustc_hash::FxHashMap;
 
 use super::LinkError;
 use super::bind::{Binder, Spot, Target};
-use crate::names::Names;
 use crate::symbols::{Hook, Reference};
 use crate::{Callee, Data, Definition, Function, Linkage, Module, Operation, Symbol, SymbolData};
 

@@ -32,7 +32,12 @@ pub struct Missing {
     pub wanted_by: Option<(String, String)>,
     /// An input that has a private symbol of this name.
     pub private_in: Option<String>,
+    /// A defined name that it may be a misspelling of.
+    pub similar: Option<String>,
 }
+
+/// How many undefined names an error lists.
+pub(super) const SHOWN: usize = 20;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Warning {
@@ -67,7 +72,6 @@ pub(crate) fn unsupported_ops(module: &Module) -> Vec<Warning> {
 }
 
 fn list(missing: &[Missing]) -> String {
-    const SHOWN: usize = 20;
     let mut lines: Vec<String> = missing.iter().take(SHOWN).map(Missing::to_string).collect();
     if missing.len() > SHOWN {
         lines.push(format!("and {} more", missing.len() - SHOWN));
@@ -84,9 +88,11 @@ impl fmt::Display for Missing {
         if let Some((symbol, input)) = &self.wanted_by {
             write!(f, ", but `{symbol}` in {input} uses it")?;
         }
-        self.private_in
-            .as_ref()
-            .map_or(Ok(()), |input| write!(f, "; the one in {input} is private (`static`)"))
+        match (&self.private_in, &self.similar) {
+            (Some(input), _) => write!(f, "; the one in {input} is private (`static`)"),
+            (None, Some(similar)) => write!(f, " (did you mean `{similar}`?)"),
+            (None, None) => Ok(()),
+        }
     }
 }
 

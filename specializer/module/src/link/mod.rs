@@ -126,6 +126,9 @@ pub fn program(inputs: &[Input], libraries: &[Library], roots: &Roots) -> Result
     }
     let root_homes: Vec<_> = wishes.iter().map(|spot| gathering.targets[spot].home).collect();
     let (mut module, numbers) = gathering.finish(&binder)?;
+    // The members of an archive have been verified only one definition at a time.
+    let has_members = libraries.iter().any(|library| matches!(library, Library::Archive([_, ..])));
+    (if has_members { verify::across_symbols } else { verify::size })(&module).map_err(LinkError::Invalid)?;
     made::hook_callers(&mut module)?;
     let mut warnings = messages::unsupported_ops(&module);
     made::faulting_bodies(&mut module, missing.keys().map(|home| numbers[home]));

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bind::{Binder, Spot, Target, Unit};
 use super::gather::Gathering;
+use super::messages::SHOWN;
 use super::{LinkError, Missing, made};
 use crate::source::Kind;
 use crate::{Definition, Linkage, SymbolData};
@@ -34,22 +35,25 @@ pub(super) fn from(binder: &mut Binder, starts: &[Spot]) -> Result<Reached, Stop
     let mut pending: VecDeque<(Spot, Option<Spot>)> =
         starts.iter().copied().chain(hooks).map(|spot| (spot, None)).collect();
     let mut reached = Reached::default();
+    let mut aliases = FxHashMap::default();
     let Gathering { kept, targets } = &mut reached.gathering;
     while let Some((spot, user)) = pending.pop_front() {
         if targets.contains_key(&spot) {
             continue;
         }
-        let (target, last) = through_aliases(binder, spot)?;
+        let (target, last) = through_aliases(binder, spot, &mut aliases)?;
         targets.insert(spot, target);
         let home = target.home;
         let heading = binder.heading(home);
         let is_made = made::is_hook_caller(heading);
         if heading.kind == Kind::Undefined && !is_made && binder.heading(last).linkage != Linkage::Weak {
+            let is_among_first = reached.missing.len() < SHOWN;
             reached.missing.entry(home).or_insert_with(|| Missing {
                 name: heading.name.to_owned(),
                 wanted_by: user
                     .map(|user| (binder.heading(user).name.to_owned(), binder.input_name(user).to_owned())),
                 private_in: None,
+                similar: is_among_first.then(|| binder.meant_by(heading.name, user)).flatten(),
             });
         }
         if kept.contains_key(&home) {
@@ -69,25 +73,40 @@ pub(super) fn from(binder: &mut Binder, starts: &[Spot]) -> Result<Reached, Stop
     Ok(reached)
 }
 
-/// Gives the target, and the last symbol on the way, whose linkage says whether it may stay undefined.
-fn through_aliases(binder: &mut Binder, mut spot: Spot) -> Result<(Target, Spot), Stop> {
-    let mut passed = FxHashSet::default();
-    let mut total = 0i64;
-    loop {
+/// A target, and the last symbol on the way to it, whose linkage says whether it may stay undefined.
+type Followed = (Target, Spot);
+
+/// `known` has where each alias that has been passed leads, so that no chain is followed twice.
+fn through_aliases(
+    binder: &mut Binder,
+    mut spot: Spot,
+    known: &mut FxHashMap<Spot, Followed>,
+) -> Result<Followed, Stop> {
+    let (mut passed, mut path) = (FxHashSet::default(), Vec::new());
+    let (mut target, last) = loop {
         if let Some(member) = binder.member_for(spot) {
             return Err(Stop::NeedsMember(member));
         }
         let home = binder.home(spot);
+        if let Some(&followed) = known.get(&home) {
+            break followed;
+        }
         let alias =
             (binder.heading(home).kind == Kind::Alias).then(|| binder.definition(home)).transpose()?;
         let Some(Definition::Alias { target, offset }) = alias else {
-            return Ok((Target { home, offset: total }, spot));
+            break (Target { home, offset: 0 }, spot);
         };
         if !passed.insert(home) {
             return Err(LinkError::AliasCycle(binder.heading(home).name.to_owned()).into());
         }
-        (spot, total) = (Spot { symbol: target, ..home }, total.wrapping_add(offset));
+        path.push((home, offset));
+        spot = Spot { symbol: target, ..home };
+    };
+    for (alias, offset) in path.into_iter().rev() {
+        target.offset = target.offset.wrapping_add(offset);
+        known.insert(alias, (target, last));
     }
+    Ok((target, last))
 }
 
 fn note_private_namesakes(binder: &Binder, missing: &mut BTreeMap<Spot, Missing>) {

@@ -14,6 +14,7 @@ mod parameters;
 mod powers;
 mod predicates;
 mod rewriter;
+mod walk;
 
 use crate::{Function, Module};
 
@@ -36,7 +37,7 @@ pub fn function(function: &mut Function) {
         cfg = function.empty_unreachable_blocks();
     }
     for _ in 0..ROUNDS {
-        if rewriter::run(function, &cfg) {
+        if walk::run(function, &cfg) {
             cfg = function.empty_unreachable_blocks();
         }
         let had_trivial_parameters = parameters::remove_trivial(function, &cfg);

@@ -5,7 +5,7 @@ use millsim_members::bundle::Guard;
 
 use super::rewriter::Rewriter;
 use crate::graph::Test;
-use crate::{Inst, Operation, Terminator, Value};
+use crate::{Operation, Terminator, Value};
 
 /// An earlier value with the same bit 0 and the same None or NaR, and whether the bit is the opposite.
 fn source(rewriter: &Rewriter, mut predicate: Value, may_invert: bool) -> (Value, bool) {
@@ -64,23 +64,4 @@ pub(super) fn in_terminator(rewriter: &Rewriter, terminator: &mut Terminator) ->
     }
     *predicate = earlier;
     inverted && *test == Test::Either
-}
-
-/// The result, if there is one, whose every lane is 0, 1 or a NaR.
-pub(super) fn boolean_result(rewriter: &Rewriter, inst: &Inst) -> Option<Value> {
-    let is_boolean = |value: &Value| rewriter.booleans[*value];
-    let holds = match &inst.operation {
-        Operation::Con(bits) => *bits <= 1,
-        Operation::Pick { chosen, otherwise, .. } => is_boolean(chosen) && otherwise.iter().all(is_boolean),
-        Operation::Compute { condition: Some(_), .. } => true,
-        Operation::Compute { opcode, operands, .. } => match opcode {
-            Eql | Neq | Lsss | Lssu | Leqs | Lequ | Gtrs | Gtru | Geqs | Gequ => true,
-            Eqlf | Neqf | Lssf | Leqf | Nlssf | Nleqf | Ordf | Unordf | Isnone | Isnar | Any | All => true,
-            And => operands.iter().any(is_boolean),
-            Or | Xor | Widens | Widenu | Narrow => operands.iter().all(is_boolean),
-            _ => false,
-        },
-        _ => false,
-    };
-    inst.results.last().copied().filter(|_| holds)
 }

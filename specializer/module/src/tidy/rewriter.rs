@@ -1,5 +1,4 @@
-//! One walk in reverse postorder that offers each op to the rewrite families, and shares equal ops within
-//! a block. Operands are rewritten before their users, so a family sees them in their final form.
+//! What the rewrite families know of the ops so far, and how they add more. Equal ops within a block are shared.
 
 use std::hash::BuildHasher;
 
@@ -8,9 +7,7 @@ use millsim_members::Opcode;
 use millsim_members::program::Place;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{addresses, branches, fold, identities, powers, predicates};
-use crate::cfg::Cfg;
-use crate::{Block, Function, Inst, Operation, Type, Value};
+use crate::{Block, Function, Inst, Operation, Terminator, Type, Value};
 
 /// What an op with one result can give way to.
 pub(super) enum Rewrite {
@@ -24,20 +21,10 @@ impl Rewrite {
     }
 }
 
-/// The edges into a block that the walk has passed, and that can still be taken.
-#[derive(Clone, Copy, Default)]
-enum Arrivals {
-    #[default]
-    None,
-    /// From this block, and so many edges into its terminator.
-    One(Block, u32),
-    Several,
-}
-
 pub(super) struct Rewriter<'a> {
-    function: &'a mut Function,
+    pub function: &'a mut Function,
     pub block: Block,
-    place: Option<Place>,
+    pub place: Option<Place>,
     replacements: SecondaryMap<Value, Option<Value>>,
     /// Where each op with one result stands.
     definitions: SecondaryMap<Value, Option<(Block, u32)>>,
@@ -48,106 +35,40 @@ pub(super) struct Rewriter<'a> {
     pub booleans: SecondaryMap<Value, bool>,
     /// How often each value is read other than as part of an address.
     pub plain_uses: SecondaryMap<Value, u32>,
-    edges_changed: bool,
 }
 
-/// Gives whether `cfg` is out of date.
-pub(super) fn run(function: &mut Function, cfg: &Cfg) -> bool {
-    let mut rewriter = Rewriter {
-        plain_uses: addresses::plain_uses(function),
-        block: Block::ENTRY,
-        place: None,
-        replacements: SecondaryMap::new(),
-        definitions: function.value_table(),
-        available: FxHashMap::default(),
-        booleans: function.value_table(),
-        edges_changed: false,
-        function,
-    };
-    // Following only the edges that remain lets one walk settle a whole chain of constant branches.
-    let mut arrivals: SecondaryMap<Block, Arrivals> = cfg.table();
-    arrivals[Block::ENTRY] = Arrivals::Several;
-    for &block in &cfg.order {
-        match arrivals[block] {
-            Arrivals::None if !cfg.heads_loop(block) => continue,
-            Arrivals::One(from, edge)
-                if !rewriter.function.blocks[block].parameters.is_empty() && !cfg.heads_loop(block) =>
-            {
-                let arguments =
-                    rewriter.function.blocks[from].terminator.edge(edge as usize).arguments.clone();
-                for (position, argument) in arguments.into_iter().enumerate() {
-                    rewriter.replace(rewriter.function.blocks[block].parameters[position], argument);
-                }
-            }
-            _ => {}
+impl<'a> Rewriter<'a> {
+    /// `plain_uses` is as the field says.
+    pub fn new(function: &'a mut Function, plain_uses: SecondaryMap<Value, u32>) -> Self {
+        Self {
+            plain_uses,
+            block: Block::ENTRY,
+            place: None,
+            replacements: SecondaryMap::new(),
+            definitions: function.value_table(),
+            available: FxHashMap::default(),
+            booleans: function.value_table(),
+            function,
         }
-        rewriter.rewrite_block(block);
-        let mut number = 0;
-        rewriter.function.blocks[block].terminator.each_edge(|edge| {
-            arrivals[edge.target] = match arrivals[edge.target] {
-                Arrivals::None => Arrivals::One(block, number),
-                _ => Arrivals::Several,
-            };
-            number += 1;
-        });
     }
-    rewriter.edges_changed
-}
 
-impl Rewriter<'_> {
-    fn rewrite_block(&mut self, block: Block) {
+    /// Empties a block, to be filled again with what becomes of its ops.
+    pub fn start(&mut self, block: Block) -> (Vec<Inst>, Terminator) {
         let data = &mut self.function.blocks[block];
         let room = Vec::with_capacity(data.insts.len());
-        let (insts, mut terminator) =
-            (std::mem::replace(&mut data.insts, room), std::mem::take(&mut data.terminator));
         self.block = block;
         // Clearing takes as long as the table is large, so one long block must not leave it so.
         self.available.clear();
-        self.available.shrink_to(256.max(insts.len()));
-        for inst in insts {
-            self.rewrite_inst(inst);
-        }
-        terminator.each_operand_mut(|value| *value = self.replacements[*value].unwrap_or(*value));
-        self.edges_changed |= predicates::in_terminator(self, &mut terminator);
-        self.edges_changed |= branches::settle(self, &mut terminator);
-        self.function.blocks[block].terminator = terminator;
+        self.available.shrink_to(256.max(data.insts.len()));
+        (std::mem::replace(&mut data.insts, room), std::mem::take(&mut data.terminator))
     }
 
-    fn rewrite_inst(&mut self, mut inst: Inst) {
-        /// One rewrite may open the way to another, as turning the operands round does.
-        const STEPS: usize = 4;
-        if matches!(inst.operation, Operation::Con(_) | Operation::Symbol { .. } | Operation::Local(_)) {
-            return self.emit(inst);
-        }
-        self.place = inst.place;
-        inst.operation.each_operand_mut(|value| *value = self.replacements[*value].unwrap_or(*value));
-        predicates::in_operation(self, &mut inst.operation);
-        addresses::absorb(self, &mut inst.operation);
-        if let Some(constants) = fold::results(self, &inst) {
-            for (operation, result) in constants.into_iter().zip(inst.results) {
-                self.emit(Inst { operation, results: [result][..].into(), place: inst.place });
-            }
-            return;
-        }
-        for _ in 0..STEPS {
-            let &[result] = &inst.results[..] else { break };
-            if matches!(inst.operation, Operation::Load { .. } | Operation::Call { .. }) {
-                break;
-            }
-            let (operation, ty) = (&inst.operation, self.ty(result));
-            let rewrite = identities::apply(self, operation, ty)
-                .or_else(|| addresses::simplify_lea(self, operation))
-                .or_else(|| powers::apply(self, operation, ty));
-            match rewrite {
-                None => break,
-                Some(Rewrite::Value(value)) => return self.replace(result, value),
-                Some(Rewrite::Op(operation)) => inst.operation = operation,
-            }
-        }
-        self.emit(inst);
+    /// What stands for `value` now.
+    pub fn current(&self, value: Value) -> Value {
+        self.replacements[value].unwrap_or(value)
     }
 
-    fn emit(&mut self, inst: Inst) {
+    pub fn emit(&mut self, inst: Inst) {
         let index = self.function.blocks[self.block].insts.len();
         let depends_on_when = matches!(inst.operation, Operation::Load { .. } | Operation::Read(_));
         if !inst.operation.has_effect() && !depends_on_when {
@@ -164,13 +85,13 @@ impl Rewriter<'_> {
         if let [result] = inst.results[..] {
             self.definitions[result] = Some((self.block, index as u32));
         }
-        if let Some(boolean) = predicates::boolean_result(self, &inst) {
+        if let Some(boolean) = self.boolean_result(&inst) {
             self.booleans[boolean] = true;
         }
         self.function.blocks[self.block].insts.push(inst);
     }
 
-    fn replace(&mut self, old: Value, new: Value) {
+    pub fn replace(&mut self, old: Value, new: Value) {
         self.replacements[old] = Some(new);
         self.plain_uses[new] = self.plain_uses[new].saturating_add(self.plain_uses[old]);
     }
@@ -179,7 +100,7 @@ impl Rewriter<'_> {
     pub fn push(&mut self, operation: Operation, ty: Type) -> Value {
         let value = self.function.add_value(ty);
         self.emit(Inst { operation, results: [value][..].into(), place: self.place });
-        self.replacements[value].unwrap_or(value)
+        self.current(value)
     }
 
     pub fn ty(&self, value: Value) -> Type {
@@ -206,5 +127,29 @@ impl Rewriter<'_> {
 
     pub fn is_none(&self, value: Value) -> bool {
         matches!(self.definition(value), Some((Operation::None, _)))
+    }
+
+    /// The result, if there is one, whose every lane is 0, 1 or a NaR.
+    fn boolean_result(&self, inst: &Inst) -> Option<Value> {
+        use Opcode::*;
+        let is_boolean = |value: &Value| self.booleans[*value];
+        let holds = match &inst.operation {
+            Operation::Con(bits) => *bits <= 1,
+            Operation::Pick { chosen, otherwise, .. } => {
+                is_boolean(chosen) && otherwise.iter().all(is_boolean)
+            }
+            Operation::Compute { condition: Some(_), .. } => true,
+            Operation::Compute { opcode, operands, .. } => match opcode {
+                Eql | Neq | Lsss | Lssu | Leqs | Lequ | Gtrs | Gtru | Geqs | Gequ => true,
+                Eqlf | Neqf | Lssf | Leqf | Nlssf | Nleqf | Ordf | Unordf | Isnone | Isnar | Any | All => {
+                    true
+                }
+                And => operands.iter().any(is_boolean),
+                Or | Xor | Widens | Widenu | Narrow => operands.iter().all(is_boolean),
+                _ => false,
+            },
+            _ => false,
+        };
+        inst.results.last().copied().filter(|_| holds)
     }
 }

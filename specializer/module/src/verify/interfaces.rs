@@ -1,8 +1,8 @@
 //! The rules for source-level signatures and records.
 
-use super::{Check, LIST_LIMIT, SIZE_LIMIT, require};
+use super::{Check, LIST_LIMIT, SIZE_LIMIT, list, require};
 use crate::interface::{DEPTH_LIMIT, Interface, Passing, Record, Records, SourceType, Unplanned};
-use crate::{Definition, Signature, Type};
+use crate::{Definition, Signature};
 
 /// Gives the name of the record that breaks a rule, with the rule.
 pub fn check_records(records: &Records) -> Result<(), (&str, String)> {
@@ -53,7 +53,18 @@ fn check_record(records: &Records, record: &Record) -> Check {
 /// An interface that was packed for a host need not describe its function's shapes.
 pub fn check_interface(records: &Records, interface: &Interface, definition: &Definition) -> Check {
     require!(!matches!(definition, Definition::Data(_)), "data cannot have a signature");
-    require!(interface.types().count() <= 2 * LIST_LIMIT, "its signature is too long");
+    let operands = |ty: &SourceType| match ty {
+        SourceType::Record(name)
+            if let Some(Record { passing: Passing::Belt(pieces), .. }) = records.get(name) =>
+        {
+            pieces.len().max(1)
+        }
+        _ => 1,
+    };
+    require!(
+        interface.types().map(operands).sum::<usize>() <= 2 * LIST_LIMIT,
+        "its signature is too long: a function can have at most {LIST_LIMIT} parameters, and as many results"
+    );
     let planned = match interface.plan(records) {
         Ok(plan) => plan.signature(),
         Err(Unplanned::Unknown(_)) if interface.packed_for.is_some() => return Ok(()),
@@ -73,6 +84,5 @@ pub fn check_interface(records: &Records, interface: &Interface, definition: &De
 }
 
 fn shapes(signature: &Signature) -> String {
-    let list = |types: &[Type]| types.iter().map(Type::to_string).collect::<Vec<_>>().join(", ");
-    format!("({}) -> ({})", list(&signature.parameters), list(&signature.results))
+    format!("{} -> {}", list(&signature.parameters), list(&signature.results))
 }

@@ -18,7 +18,6 @@ use crate::{Block, Callee, Definition, Function, Linkage, Module, Operation, Sym
 pub const LIST_LIMIT: usize = 4096;
 /// The most bytes in one datum, in one window, and in one function's locals together.
 pub const SIZE_LIMIT: u32 = millsim_members::data::SECTION_LIMIT as u32;
-pub const ALIGNMENT_LIMIT: u32 = 1 << 24;
 
 /// A part of a function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,7 +99,12 @@ pub fn verify(module: &Module) -> Result<(), VerifyError> {
 
 /// What is left to check when each [`definition`] has passed.
 pub(crate) fn across_symbols(module: &Module) -> Result<(), VerifyError> {
+    size(module)?;
     symbols::check(module)
+}
+
+pub(crate) fn size(module: &Module) -> Result<(), VerifyError> {
+    crate::limits::check(module).map_err(|error| VerifyError::new(error.to_string()))
 }
 
 /// Checks a program: it has no aliases, only weak symbols are undefined, and direct calls match.

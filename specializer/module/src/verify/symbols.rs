@@ -1,10 +1,11 @@
 //! The rules for data, and those that hold between a module's symbols.
 
 use cranelift_entity::SecondaryMap;
+use millsim_members::data::ALIGNMENT_LIMIT;
 use rustc_hash::FxHashSet;
 
 use super::indices::exists;
-use super::{ALIGNMENT_LIMIT, Check, SIZE_LIMIT, VerifyError, check_interface, check_records, require};
+use super::{Check, SIZE_LIMIT, VerifyError, check_interface, check_records, require};
 use crate::symbols::{Mutability, Reference};
 use crate::{Data, Definition, Linkage, Module, Symbol, SymbolData};
 

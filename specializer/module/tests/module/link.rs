@@ -124,7 +124,7 @@ impl Source for Watched {
         self.0.definition(symbol)
     }
 
-    fn interface(&self, symbol: Symbol) -> Result<Option<&Interface>, FileError> {
+    fn interface(&self, symbol: Symbol) -> Result<Option<Interface>, FileError> {
         self.0.interface(symbol)
     }
 

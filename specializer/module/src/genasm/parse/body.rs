@@ -7,15 +7,21 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use millsim_members::program::{Place, Scope, ScopeId};
 use millsim_members::text::lex::{Kind, Span, Token};
 use millsim_members::text::number::{Number, Reading};
+use millsim_members::text::{Cursor, Parsed};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Parser;
-use super::cursor::{Cursor, Parsed, parenthesized, separated};
-use super::ops::Statement;
+use super::syntax::{parenthesized, separated, value_type};
+use super::{Lines, Parser};
 use crate::builder::Values;
 use crate::graph::{AliasClass, Goal, Inlining, LocalData};
+use crate::limits::Part;
 use crate::verify::Site;
-use crate::{Block, Function, Inst, Local, Operation, Signature, Symbol, Type, Value};
+use crate::{Block, Function, Inst, Local, Operation, Signature, Symbol, Terminator, Type, Value};
+
+pub(super) enum Statement {
+    Op(Operation),
+    End(Terminator),
+}
 
 /// What the text says that the function itself has no room for.
 #[derive(Default)]
@@ -68,6 +74,8 @@ pub(super) struct Body<'p, 'a> {
     classes: FxHashMap<Cow<'a, str>, AliasClass>,
     scopes: FxHashMap<Scope, ScopeId>,
     source: Option<ScopeId>,
+    /// That of this function in this file, once an op has it.
+    own_scope: Option<ScopeId>,
     /// The ops that the current line's literals and addresses stand for.
     implicit: Vec<(Operation, Value)>,
 }
@@ -86,6 +94,7 @@ impl<'p, 'a> Body<'p, 'a> {
             classes: FxHashMap::default(),
             scopes: FxHashMap::default(),
             source: None,
+            own_scope: None,
             implicit: Vec::new(),
         };
         body.header()?;
@@ -95,7 +104,7 @@ impl<'p, 'a> Body<'p, 'a> {
             body.cursor().end_line()?;
         }
         body.require_closed()?;
-        body.cursor().next();
+        body.cursor().advance();
         if let Some(token) = body.undefined.values().min_by_key(|token| token.start) {
             let defined = body.values.iter().filter(|(_, value)| !body.undefined.contains_key(value));
             let defined: Vec<String> = defined.map(|(name, _)| format!("%{name}")).collect();
@@ -112,8 +121,7 @@ impl<'p, 'a> Body<'p, 'a> {
     fn header(&mut self) -> Parsed<()> {
         self.function.blocks[Block::ENTRY].parameters = parenthesized(self, Self::parameter)?;
         self.function.results = self.parser.result_types()?;
-        if let Some(inlining) = Inlining::from_name(self.cursor().peek().text) {
-            self.cursor().next();
+        if let Some(inlining) = self.cursor().eat_one_of(Inlining::ALL, Inlining::name) {
             self.function.inlining = inlining;
         }
         if self.cursor().eat(Goal::Size.name()) {
@@ -127,32 +135,34 @@ impl<'p, 'a> Body<'p, 'a> {
 
     /// Blocks keep the order of their labels. A label before the first op names the first block.
     fn number_blocks(&mut self) -> Parsed<()> {
-        let mut scout = self.parser.cursor;
+        self.parser.count(Part::Block, 1)?;
+        let mut scout = self.parser.cursor.clone();
         let mut at_start = true;
         loop {
-            let line = scout.line();
-            if is_label(line) {
+            let (first, is_label) = (scout.peek(), is_at_label(&scout));
+            if is_label {
+                self.parser.count(Part::Block, usize::from(!at_start))?;
                 let block = if at_start { Block::ENTRY } else { self.function.add_block(&[]) };
-                let name = scout.name(line[0])?;
+                let name = scout.name(first)?;
                 self.function.blocks[block].name = Some(name.as_ref().into());
                 if self.notes.labels.insert(name, block).is_some() {
-                    return Err(
-                        scout.error(line[0].span(), format!("two blocks are named `{}`", line[0].text))
-                    );
+                    return Err(scout.error(first.span(), format!("two blocks are named `{}`", first.text)));
                 }
             }
-            if line.is_empty() || line.iter().any(|token| token.text == "}") {
+            at_start &= !is_label && matches!(first.text, "local" | "source");
+            while !scout.is_at_line_end() {
+                scout.advance();
+            }
+            if !scout.eat("\n") {
                 return Ok(());
             }
-            at_start &= !is_label(line) && matches!(line[0].text, "local" | "source");
-            scout.skip_line();
         }
     }
 
     fn line(&mut self) -> Parsed<()> {
         if self.cursor().peek().kind == Kind::End {
             Err(self.cursor().expected("`}`"))
-        } else if is_label(self.cursor().line()) {
+        } else if is_at_label(self.cursor()) {
             self.label()
         } else if self.cursor().eat("local") {
             self.declare_local()
@@ -187,7 +197,7 @@ impl<'p, 'a> Body<'p, 'a> {
         if block != Block::ENTRY {
             self.require_closed()?;
         }
-        self.cursor().next();
+        self.cursor().advance();
         if self.cursor().peek().text == "(" {
             if block == Block::ENTRY {
                 return Err((self
@@ -228,14 +238,16 @@ impl<'p, 'a> Body<'p, 'a> {
             (self.parser.cursor.error(first.span(), "this follows the end of a block"))
                 .advice("start the next block with a label, such as `next:`")
         })?;
+        let own_line = (self.parser.lines == Lines::OfThisFile).then(|| self.cursor().line());
         let mut results = Values::new();
         if first.kind == Kind::Value || first.text == "_" {
             results = separated(self, Self::result)?.into();
             self.cursor().expect("=")?;
         }
         let statement = self.statement(&mut results)?;
-        let span = first.start..self.cursor().end;
-        let place = self.place(first)?;
+        let span = self.cursor().since(first);
+        let place = self.place(own_line)?;
+        self.parser.count(Part::Op, usize::from(matches!(statement, Statement::Op(_))))?;
         let (data, spans) = (&mut self.function.blocks[block], &mut self.notes.spans[block]);
         let implicit = self.implicit.drain(..);
         data.insts.extend(implicit.map(|(operation, value)| Inst {
@@ -257,17 +269,17 @@ impl<'p, 'a> Body<'p, 'a> {
         Ok(())
     }
 
-    fn place(&mut self, first: Token) -> Parsed<Option<Place>> {
-        let file = self.parser.cursor.file;
-        if let Some(line) = self.cursor().setting("line")? {
-            return Ok(Some(Place {
-                scope: self.source.unwrap_or_else(|| self.scope(file, None, None)),
-                line,
-            }));
-        }
-        let Some(starts) = &self.parser.line_starts else { return Ok(None) };
-        let line = 1 + starts.partition_point(|&start| start <= first.start) as u32;
-        Ok(Some(Place { scope: self.scope(file, None, None), line }))
+    /// `own_line` is for an op that states none.
+    fn place(&mut self, own_line: Option<u32>) -> Parsed<Option<Place>> {
+        let stated = self.cursor().setting("line")?;
+        let scope = self.source.filter(|_| stated.is_some());
+        Ok(stated.or(own_line).map(|line| Place { scope: scope.unwrap_or_else(|| self.own_scope()), line }))
+    }
+
+    fn own_scope(&mut self) -> ScopeId {
+        let scope =
+            self.own_scope.unwrap_or_else(|| self.scope(self.parser.cursor.source.file_name, None, None));
+        *self.own_scope.insert(scope)
     }
 
     fn scope(&mut self, file: &str, function: Option<&str>, call: Option<Place>) -> ScopeId {
@@ -290,7 +302,7 @@ impl<'p, 'a> Body<'p, 'a> {
     /// `%name` or `_`, and maybe a type.
     fn result(&mut self) -> Parsed<Value> {
         let value = if self.cursor().eat("_") {
-            self.untyped_value()
+            self.untyped_value()?
         } else {
             let token = self.cursor().take(Kind::Value, "a value, such as `%x`")?;
             let value = self.named_value(token)?;
@@ -311,7 +323,7 @@ impl<'p, 'a> Body<'p, 'a> {
 
     fn annotation(&mut self, value: Value) -> Parsed<()> {
         if self.cursor().eat(":") {
-            let ty = self.cursor().ty()?;
+            let ty = value_type(self.cursor())?;
             self.set_type(value, ty);
         }
         Ok(())
@@ -322,10 +334,12 @@ impl<'p, 'a> Body<'p, 'a> {
         self.notes.untyped.remove(&value);
     }
 
-    pub fn untyped_value(&mut self) -> Value {
-        let value = self.function.add_value(Type::D);
-        self.notes.untyped.insert(value);
-        value
+    fn new_value(&mut self, ty: Type) -> Parsed<Value> {
+        self.parser.count(Part::Value, 1).map(|()| self.function.add_value(ty))
+    }
+
+    pub fn untyped_value(&mut self) -> Parsed<Value> {
+        self.new_value(Type::D).inspect(|&value| _ = self.notes.untyped.insert(value))
     }
 
     fn named_value(&mut self, token: Token<'a>) -> Parsed<Value> {
@@ -333,7 +347,7 @@ impl<'p, 'a> Body<'p, 'a> {
         if let Some(&value) = self.values.get(&name) {
             return Ok(value);
         }
-        let value = self.untyped_value();
+        let value = self.untyped_value()?;
         self.function.values[value].name = Some(name.as_ref().into());
         self.values.insert(name, value);
         self.undefined.insert(value, token);
@@ -348,37 +362,43 @@ impl<'p, 'a> Body<'p, 'a> {
         let token = self.cursor().peek();
         let operation = match token.kind {
             Kind::Value => {
-                self.cursor().next();
+                self.cursor().advance();
                 return self.named_value(token);
             }
             Kind::Symbol => Operation::Symbol { symbol: self.parser.symbol()?, offset: 0 },
             Kind::Local => Operation::Local(self.local()?),
             _ if token.kind == Kind::Number || matches!(token.text, "-" | "none") => {
-                let value = self.untyped_value();
+                let value = self.untyped_value()?;
                 let operation = self.literal(value, reading)?;
-                self.implicit.push((operation, value));
-                return self.annotation(value).map(|()| value);
+                self.annotation(value)?;
+                return self.imply(operation, value);
             }
             _ => return Err(self.cursor().expected("an operand")),
         };
-        let value = self.function.add_value(Type::Pointer);
+        let value = self.new_value(Type::Pointer)?;
+        self.imply(operation, value)
+    }
+
+    fn imply(&mut self, operation: Operation, value: Value) -> Parsed<Value> {
         self.implicit.push((operation, value));
-        Ok(value)
+        self.parser.count(Part::Op, 1).map(|()| value)
     }
 
     /// Reads a number or `none`, and gives the op that is to define `value` as that.
     pub fn literal(&mut self, value: Value, reading: Reading) -> Parsed<Operation> {
-        let start = self.cursor().peek().start;
-        let number = if self.cursor().eat("none") { None } else { Some(self.cursor().number()?.0) };
-        self.notes.literals.insert(value, (number, reading, start..self.parser.cursor.end));
+        let first = self.cursor().peek();
+        let number = if self.cursor().eat("none") { None } else { Some(self.cursor().number()?) };
+        self.notes.literals.insert(value, (number, reading, self.parser.cursor.since(first)));
         Ok(number.map_or(Operation::None, |_| Operation::Con(0)))
     }
 
     pub fn local(&mut self) -> Parsed<Local> {
-        let token = self.cursor().next();
+        let token = self.cursor().advance();
         self.locals.get(&self.parser.cursor.name(token)?).copied().ok_or_else(|| {
-            (self.cursor().error(token.span(), format!("`{}` is not declared", token.text)))
+            let declared: Vec<String> = self.locals.keys().map(|name| format!("${name}")).collect();
+            (self.parser.cursor.error(token.span(), format!("`{}` is not declared", token.text)))
                 .advice(format!("declare it above, as in `local {} size 16`", token.text))
+                .suggest(token.text, declared.iter().map(String::as_str))
         })
     }
 
@@ -396,8 +416,10 @@ impl<'p, 'a> Body<'p, 'a> {
     }
 }
 
-fn is_label(line: &[Token]) -> bool {
-    matches!(line, [first, .., last] if matches!(first.kind, Kind::Word | Kind::Text) && last.text == ":")
+fn is_at_label(cursor: &Cursor) -> bool {
+    matches!(cursor.peek().kind, Kind::Word | Kind::Text)
+        && matches!(cursor.second().text, ":" | "(")
+        && cursor.ahead().take_while(|token| token.text != "}").last().is_some_and(|last| last.text == ":")
 }
 
 impl<'a> AsMut<Cursor<'a>> for Body<'_, 'a> {

@@ -2,10 +2,12 @@
 
 use millsim_members::Width;
 use millsim_members::data::Relocation;
+use millsim_members::text::Parsed;
 use millsim_members::text::lex::{Kind, Token};
 
 use super::Parser;
-use super::cursor::{Parsed, separated};
+use super::syntax::separated;
+use crate::limits::Part;
 use crate::symbols::{Mutability, Reference};
 use crate::verify::SIZE_LIMIT;
 use crate::{Data, Definition, Symbol, Type};
@@ -28,6 +30,8 @@ enum Term {
 struct Content {
     holder: Symbol,
     data: Data,
+    /// How many of its bytes count as initialized.
+    initialized: usize,
 }
 
 impl<'a> Parser<'a> {
@@ -35,7 +39,7 @@ impl<'a> Parser<'a> {
         let size = self.cursor.setting("size")?;
         let align = self.cursor.setting("align")?;
         let data = Data { mutability, size: 0, align: 1, bytes: Vec::new(), relocations: Vec::new() };
-        let mut content = Content { holder, data };
+        let mut content = Content { holder, data, initialized: 0 };
         if size.is_none() || self.cursor.peek().text == "{" {
             self.cursor.expect("{")?;
             self.cursor.eat("\n");
@@ -55,7 +59,7 @@ impl<'a> Parser<'a> {
     fn content_line(&mut self, content: &mut Content) -> Parsed<()> {
         let token = self.cursor.peek();
         if token.kind == Kind::Text {
-            self.cursor.next();
+            self.cursor.advance();
             return self.append(content, &self.cursor.bytes(token)?);
         }
         if let Some(zeros) = self.cursor.setting("zero")? {
@@ -64,7 +68,7 @@ impl<'a> Parser<'a> {
         let Some(width) = Type::from_name(token.text).filter(|ty| ty.is_scalar()).map(Type::width) else {
             return Err(self.cursor.expected("a string, `zero`, a scalar type with its items, or `}`"));
         };
-        self.cursor.next();
+        self.cursor.advance();
         content.data.align = content.data.align.max(width.bytes());
         separated(self, |parser| match parser.cursor.peek().kind {
             Kind::Symbol => parser.relocation(content, width),
@@ -78,18 +82,22 @@ impl<'a> Parser<'a> {
 
     fn grow(&self, content: &mut Content, bytes: usize) -> Parsed<()> {
         if bytes > (SIZE_LIMIT - content.data.size) as usize {
-            return Err(self
-                .cursor
-                .error(self.cursor.end..self.cursor.end, "a datum can have at most 1 GiB"));
+            return Err(self.cursor.error(self.cursor.previous().span(), "a datum can have at most 1 GiB"));
         }
         content.data.size += bytes as u32;
         Ok(())
     }
 
-    fn append(&self, content: &mut Content, bytes: &[u8]) -> Parsed<()> {
+    /// Notes that the bytes up to `end` are initialized.
+    fn initialize(&mut self, content: &mut Content, end: usize) -> Parsed<()> {
+        self.count(Part::Byte, end - std::mem::replace(&mut content.initialized, end))
+    }
+
+    fn append(&mut self, content: &mut Content, bytes: &[u8]) -> Parsed<()> {
         let start = content.data.size as usize;
         self.grow(content, bytes.len())?;
         if let Some(last) = bytes.iter().rposition(|&byte| byte != 0) {
+            self.initialize(content, start + last + 1)?;
             content.data.bytes.resize(start, 0);
             content.data.bytes.extend(&bytes[..=last]);
         }
@@ -98,13 +106,14 @@ impl<'a> Parser<'a> {
 
     fn relocation(&mut self, content: &mut Content, width: Width) -> Parsed<()> {
         let target = self.reference(content, Term::Target)?;
-        let subtracts =
-            matches!(self.cursor.rest, [sign, next, ..] if sign.text == "-" && next.kind == Kind::Symbol);
+        let subtracts = self.cursor.is_at("-") && self.cursor.second().kind == Kind::Symbol;
         let minus =
             (subtracts && self.cursor.eat("-")).then(|| self.reference(content, Term::Minus)).transpose()?;
         let (offset, addend) = (content.data.size, self.cursor.offset()?);
         content.data.relocations.push(Relocation { offset, width, target, addend, minus });
-        self.grow(content, width.bytes() as usize)
+        self.count(Part::Address, 1)?;
+        self.grow(content, width.bytes() as usize)?;
+        self.initialize(content, content.data.size as usize)
     }
 
     fn reference(&mut self, content: &Content, term: Term) -> Parsed<Reference> {
@@ -118,10 +127,7 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn label_token(&mut self) -> Parsed<Token<'a>> {
-        match self.cursor.peek().kind {
-            Kind::Word | Kind::Text => Ok(self.cursor.next()),
-            _ => Err(self.cursor.expected("the name of a block")),
-        }
+        self.cursor.take_plain_name("the name of a block")
     }
 
     pub(super) fn resolve_block_references(&mut self) -> Parsed<()> {

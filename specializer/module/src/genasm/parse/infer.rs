@@ -5,18 +5,18 @@
 
 use cranelift_entity::SecondaryMap;
 use millsim_members::Width;
+use millsim_members::text::{Cursor, Parsed};
 
 use super::body::Notes;
-use super::cursor::{Cursor, Parsed};
 use crate::genasm::implied;
 use crate::verify::Site;
 use crate::{Block, Callee, Function, Inst, Operation, Signature, Symbol, Terminator, Type, Value};
 
-pub(super) fn types(
+pub(super) fn types<'a>(
     function: &mut Function,
-    notes: &mut Notes,
+    notes: &mut Notes<'a>,
     signatures: &SecondaryMap<Symbol, Option<Signature>>,
-    cursor: &Cursor,
+    cursor: &Cursor<'a>,
 ) -> Parsed<()> {
     // Types cannot be worked out where nothing leads, and nothing there matters.
     let cfg = function.empty_unreachable_blocks();
@@ -28,7 +28,7 @@ struct Inference<'i, 'a> {
     function: &'i mut Function,
     notes: &'i mut Notes<'a>,
     signatures: &'i SecondaryMap<Symbol, Option<Signature>>,
-    cursor: &'i Cursor<'i>,
+    cursor: &'i Cursor<'a>,
 }
 
 impl Inference<'_, '_> {
@@ -66,10 +66,8 @@ impl Inference<'_, '_> {
         if implied::states_type(&inst.operation) {
             return Ok(());
         }
-        let given = callee.map_or_else(
-            || implied::results(self.function, &inst.operation),
-            |callee| callee.results[..].into(),
-        );
+        let implied = implied::results(self.function, &inst.operation);
+        let given = callee.map_or(&implied[..], |callee| &callee.results);
         for (position, &result) in inst.results.iter().enumerate() {
             match given.get(position) {
                 _ if !self.notes.untyped.remove(&result) => {}
@@ -120,7 +118,7 @@ impl Inference<'_, '_> {
         if self.is_bare_literal(value) {
             self.function.values[value].ty = implied.ok_or_else(|| {
                 let span = self.notes.literals[&value].2.clone();
-                let advice = format!("write it, as in `{}:w`", &self.cursor.text[span.clone()]);
+                let advice = format!("write it, as in `{}:w`", &self.cursor.source.text[span.clone()]);
                 self.cursor.error(span, "nothing tells the type of this literal").advice(advice)
             })?;
         }

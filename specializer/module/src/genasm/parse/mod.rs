@@ -1,22 +1,25 @@
 //! Reads a module: its declarations here, and bodies and data in the files beside this one.
 
 mod body;
-mod cursor;
 mod data;
 mod infer;
 mod interfaces;
 mod ops;
+mod syntax;
 
 use std::borrow::Cow;
 
 use cranelift_entity::SecondaryMap;
 use millsim_members::Diagnostic;
 use millsim_members::text::lex::{self, Kind, Span, Token};
+use millsim_members::text::{Cursor, Parsed, Source};
 use rustc_hash::FxHashMap;
 
 use self::body::{Body, Notes};
-use self::cursor::{Cursor, Parsed, parenthesized, separated};
+pub(crate) use self::interfaces::signature;
+use self::syntax::{parenthesized, separated, skip_line, value_type};
 use crate::interface::RecordKind;
+use crate::limits::{Part, Tally};
 use crate::symbols::{Hook, Mutability};
 use crate::verify::VerifyError;
 use crate::{Definition, Linkage, Module, Signature, Symbol, SymbolData, Type, verify};
@@ -29,22 +32,17 @@ pub(super) enum Lines {
 }
 
 const DEFINITIONS: [&str; 5] = ["func", "constant", "data", "alias", "declare"];
-const HOOKS: [&str; 2] = ["constructor", "destructor"];
-const INTERFACES: [&str; 3] = ["signature", "struct", "union"];
 
-pub(super) fn module(text: &str, file: &str, lines: Lines) -> Parsed<Module> {
-    let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-    let tokens = lex::tokens(text, lex::Language::GenAsm)
-        .map_err(|(message, span)| Diagnostic::new(message).at(file, text, span))?;
+pub(super) fn module(text: &str, file_name: &str, lines: Lines) -> Parsed<Module> {
     let mut parser = Parser {
-        cursor: Cursor { file, text, rest: &tokens, end: 0 },
+        cursor: Cursor::new(Source::new(file_name, text)?, lex::Language::GenAsm)?,
+        lines,
+        tally: Tally::default(),
         module: Module::default(),
         symbols: FxHashMap::default(),
         spans: SecondaryMap::new(),
         signatures: SecondaryMap::new(),
         notes: FxHashMap::default(),
-        line_starts: (lines == Lines::OfThisFile)
-            .then(|| text.match_indices('\n').map(|(at, _)| at + 1).collect()),
         block_references: Vec::new(),
         interface_spans: FxHashMap::default(),
         record_spans: FxHashMap::default(),
@@ -59,14 +57,14 @@ pub(super) fn module(text: &str, file: &str, lines: Lines) -> Parsed<Module> {
 
 struct Parser<'a> {
     cursor: Cursor<'a>,
+    lines: Lines,
+    tally: Tally,
     module: Module,
     symbols: FxHashMap<Cow<'a, str>, Symbol>,
     /// Where each symbol is declared, or else first named.
     spans: SecondaryMap<Symbol, Span>,
     signatures: SecondaryMap<Symbol, Option<Signature>>,
     notes: FxHashMap<Symbol, Notes<'a>>,
-    /// Where the second and later lines start, if ops are to get their lines in this file.
-    line_starts: Option<Vec<usize>>,
     block_references: Vec<data::BlockReference<'a>>,
     interface_spans: FxHashMap<Symbol, Span>,
     record_spans: FxHashMap<String, Span>,
@@ -75,34 +73,45 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     /// Symbols keep the order of their declarations, wherever they are first used.
     fn number_symbols(&mut self) -> Parsed<()> {
-        let mut scout = self.cursor;
+        let mut scout = self.cursor.clone();
         while scout.peek().kind != Kind::End {
             if Linkage::from_name(scout.peek().text).is_some() {
-                scout.next();
+                scout.advance();
             }
-            if let [keyword, name, ..] = scout.line()
-                && DEFINITIONS.contains(&keyword.text)
-                && name.kind == Kind::Symbol
+            if DEFINITIONS.contains(&scout.peek().text)
+                && let name @ Token { kind: Kind::Symbol, .. } = scout.second()
             {
                 let known = self.symbols.len();
-                self.intern(*name)?;
+                self.intern(name)?;
                 if self.symbols.len() == known {
                     return Err(scout.error(name.span(), format!("`{}` is declared twice", name.text)));
                 }
             }
-            scout.skip_line();
+            skip_line(&mut scout);
         }
         Ok(())
     }
 
     /// A name that the file never declares is one that the linker has to find.
     fn intern(&mut self, token: Token<'a>) -> Parsed<Symbol> {
-        Ok(*self.symbols.entry(self.cursor.name(token)?).or_insert_with_key(|name| {
-            let entry = SymbolData::new(&**name, Linkage::Public, Definition::Undefined);
-            let symbol = self.module.symbols.push(entry);
-            self.spans[symbol] = token.span();
-            symbol
-        }))
+        let name = self.cursor.name(token)?;
+        if let Some(&symbol) = self.symbols.get(&name) {
+            return Ok(symbol);
+        }
+        self.tally
+            .add(Part::Symbol, 1)
+            .map_err(|error| self.cursor.error(token.span(), error.to_string()))?;
+        let symbol =
+            self.module.symbols.push(SymbolData::new(&*name, Linkage::Public, Definition::Undefined));
+        self.spans[symbol] = token.span();
+        self.symbols.insert(name, symbol);
+        Ok(symbol)
+    }
+
+    /// Counts what has just been read.
+    fn count(&mut self, part: Part, count: usize) -> Parsed<()> {
+        let counted = self.tally.add(part, count);
+        counted.map_err(|error| self.cursor.error(self.cursor.previous().span(), error.to_string()))
     }
 
     fn symbol(&mut self) -> Parsed<Symbol> {
@@ -111,23 +120,21 @@ impl<'a> Parser<'a> {
     }
 
     fn item(&mut self) -> Parsed<()> {
-        match (self.cursor.peek().text, RecordKind::from_name(self.cursor.peek().text)) {
-            (_, Some(kind)) => return self.record(kind),
-            ("signature", _) => return self.signature(),
-            (word, _) if HOOKS.contains(&word) => return self.hook(),
-            _ => {}
+        if let Some(kind) = self.cursor.eat_one_of(RecordKind::ALL, RecordKind::name) {
+            return self.record(kind);
         }
-        let linkage = Linkage::from_name(self.cursor.peek().text).inspect(|_| _ = self.cursor.next());
-        let keyword = self.cursor.peek().text;
-        if !DEFINITIONS.contains(&keyword) {
-            let known = DEFINITIONS.into_iter().chain(HOOKS).chain(INTERFACES);
-            let known = known.chain(Linkage::ALL.iter().map(|linkage| linkage.name()));
-            return Err(self
-                .cursor
-                .expected("`func`, `constant`, `data`, `alias` or `declare`")
-                .suggest(keyword, known));
+        if self.cursor.eat("signature") {
+            return self.signature();
         }
-        self.cursor.next();
+        if self.cursor.eat("constructor") {
+            return self.hook().map(|hook| self.module.constructors.push(hook));
+        }
+        if self.cursor.eat("destructor") {
+            return self.hook().map(|hook| self.module.destructors.push(hook));
+        }
+        let linkage = self.cursor.eat_one_of(Linkage::ALL, Linkage::name);
+        let keyword = (self.cursor.eat_one_of(&DEFINITIONS, |keyword| keyword))
+            .ok_or_else(|| self.cursor.expected("`func`, `constant`, `data`, `alias` or `declare`"))?;
         let symbol = self.symbol()?;
         let definition = match (keyword, Mutability::from_name(keyword)) {
             (_, Some(mutability)) => Definition::Data(self.data(symbol, mutability)?),
@@ -143,7 +150,7 @@ impl<'a> Parser<'a> {
             }
             _ => {
                 if self.cursor.peek().text == "(" {
-                    let parameters = parenthesized(&mut self.cursor, Cursor::ty)?;
+                    let parameters = parenthesized(&mut self.cursor, value_type)?;
                     self.signatures[symbol] = Some(Signature { parameters, results: self.result_types()? });
                 }
                 Definition::Undefined
@@ -154,20 +161,16 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn hook(&mut self) -> Parsed<()> {
-        let is_constructor = self.cursor.next().text == HOOKS[0];
+    fn hook(&mut self) -> Parsed<Hook> {
         let function = self.symbol()?;
-        let priority = self.cursor.setting("priority")?.unwrap_or(super::print::USUAL_PRIORITY);
-        let hooks = if is_constructor { &mut self.module.constructors } else { &mut self.module.destructors };
-        hooks.push(Hook { priority, function });
-        Ok(())
+        Ok(Hook { function, priority: self.cursor.setting("priority")?.unwrap_or(Hook::USUAL_PRIORITY) })
     }
 
     fn result_types(&mut self) -> Parsed<Vec<Type>> {
         match self.cursor.eat("->") {
             false => Ok(Vec::new()),
-            true if self.cursor.peek().text == "(" => parenthesized(&mut self.cursor, Cursor::ty),
-            true => separated(&mut self.cursor, Cursor::ty),
+            true if self.cursor.peek().text == "(" => parenthesized(&mut self.cursor, value_type),
+            true => separated(&mut self.cursor, value_type),
         }
     }
 

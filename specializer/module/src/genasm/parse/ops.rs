@@ -1,21 +1,18 @@
 //! Reads one op or transfer, from its mnemonic on.
 
 use millsim_members::bundle::{Guard, List, Register, Rights, Sense};
+use millsim_members::text::Parsed;
 use millsim_members::text::lex::{Kind, Token};
 use millsim_members::text::number::Reading;
 use millsim_members::{Condition, Diagnostic, Opcode, Service, Width};
 
-use super::body::Body;
-use super::cursor::{Parsed, parenthesized, separated};
+use super::body::{Body, Statement};
+use super::syntax::{parenthesized, separated, value_type};
 use crate::builder::Values;
 use crate::genasm::implied;
 use crate::graph::Test;
+use crate::limits::Part;
 use crate::{Access, Address, Callee, Edge, Operation, Terminator, Value};
-
-pub(super) enum Statement {
-    Op(Operation),
-    End(Terminator),
-}
 
 /// The words that can start a line, besides the op table's computations.
 const OTHER_MNEMONICS: &str = "con vectorbytes addr label rd pick lea load store alloca dealloca args window call \
@@ -68,7 +65,7 @@ impl<'a> Body<'_, 'a> {
             "call" => self.call()?,
             "outcall" => {
                 if results.is_empty() {
-                    results.push(self.untyped_value());
+                    results.push(self.untyped_value()?);
                 }
                 let service = self.cursor().one_of("a service", Service::ALL, Service::name)?;
                 Operation::Outcall { service, arguments: self.arguments()? }
@@ -123,12 +120,13 @@ impl<'a> Body<'_, 'a> {
 
     /// Reads the type that follows a mnemonic, and gives it to the one result.
     fn stated_type(&mut self, mnemonic: Token, results: &Values) -> Parsed<Value> {
-        let ty = self.cursor().ty()?;
+        let ty = value_type(self.cursor())?;
         let problem = match results[..] {
-            [result] if self.notes.untyped.contains(&result) || self.function.ty(result) == ty => {
+            [result] if self.notes.untyped.contains(&result) => {
                 self.set_type(result, ty);
                 return Ok(result);
             }
+            [result] if self.function.ty(result).matches(ty) => return Ok(result),
             [result] => format!("gives a `{ty}` here, but its result is a `{}`", self.function.ty(result)),
             _ => format!("gives one result, not {}", results.len()),
         };
@@ -162,7 +160,7 @@ impl<'a> Body<'_, 'a> {
                 Terminator::Jump { target, edges }
             }
             "catch" => Terminator::Catch { next: self.edge()?, handler: self.later_edge()? },
-            "retn" if self.cursor().at_line_end() || next.text == "line" => Terminator::Retn(List::new()),
+            "retn" if self.cursor().is_at_line_end() || next.text == "line" => Terminator::Retn(List::new()),
             "retn" => Terminator::Retn(separated(self, Self::operand)?.into()),
             "unwind" => {
                 self.operands().map(|[frame, target, value]| Terminator::Unwind { frame, target, value })?
@@ -204,6 +202,7 @@ impl<'a> Body<'_, 'a> {
 
     fn edge(&mut self) -> Parsed<Edge> {
         let target = self.block()?;
+        self.parser.count(Part::Edge, 1)?;
         let arguments = if self.cursor().peek().text == "(" { self.arguments()? } else { List::new() };
         Ok(Edge { target, arguments, weight: self.cursor().setting("weight")? })
     }
@@ -224,15 +223,14 @@ impl<'a> Body<'_, 'a> {
     fn address(&mut self) -> Parsed<Address> {
         self.cursor().expect("[")?;
         let base = self.operand()?;
-        let has_index = match self.cursor().rest {
-            [sign, term, after, ..] if sign.text == "+" => {
-                term.kind != Kind::Number || matches!(after.text, "*" | ":")
-            }
-            _ => false,
-        };
+        let mut ahead = self.cursor().ahead();
+        let has_index = ahead.next().is_some_and(|sign| sign.text == "+")
+            && ahead.next().is_some_and(|term| {
+                term.kind != Kind::Number || ahead.next().is_some_and(|after| matches!(after.text, "*" | ":"))
+            });
         let mut index = None;
         if has_index {
-            self.cursor().next();
+            self.cursor().advance();
             index = Some((self.operand()?, if self.cursor().eat("*") { self.scale()? } else { Width::B }));
         }
         let offset = self.cursor().offset()?;
@@ -254,12 +252,8 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn guard(&mut self) -> Parsed<Option<Guard<Value>>> {
-        let sense = match self.cursor().peek().text {
-            "if" => Sense::True,
-            "unless" => Sense::False,
-            _ => return Ok(None),
-        };
-        self.cursor().next();
+        let keyword = |sense| if sense == Sense::True { "if" } else { "unless" };
+        let Some(sense) = self.cursor().eat_one_of(Sense::ALL, keyword) else { return Ok(None) };
         Ok(Some(Guard { sense, predicate: self.operand()? }))
     }
 

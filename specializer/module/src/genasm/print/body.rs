@@ -3,22 +3,28 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use millsim_members::Width;
 use millsim_members::bundle::{Guard, Sense};
-use millsim_members::program::{Place, Scope};
+use millsim_members::program::{Place, Scope, ScopeId};
 use millsim_members::text::lex::quote;
-use millsim_members::text::number::{self, Reading};
+use millsim_members::text::number::{self, Reading, displacement};
 
 use super::names::{Labels, Spelling, spellings};
-use super::{commas, displacement, symbol_name};
+use super::{commas, symbol_name};
 use crate::genasm::implied;
 use crate::graph::{Goal, Inlining};
 use crate::{
     Access, Address, Callee, Edge, Function, Inst, Module, Operation, Symbol, Terminator, Type, Value,
 };
 
+/// Every change of scope spells out its calls, so they need a bound. Only the outermost are lost.
+const MOST_CALLS: usize = 256;
+
 pub(super) fn print(module: &Module, symbol: Symbol, function: &Function, labels: &Labels) -> String {
     let spellings = spellings(function, &labels.reachable);
+    let mut restricted = SecondaryMap::new();
+    function.restricted.iter().for_each(|&value| restricted[value] = true);
+    let (scope, source, text) = Default::default();
     let mut printer =
-        Printer { module, symbol, function, labels, spellings, source: None, text: String::new() };
+        Printer { module, symbol, function, labels, spellings, restricted, scope, source, text };
     printer.header();
     for &block in &labels.reachable {
         let data = &function.blocks[block];
@@ -51,17 +57,22 @@ struct Printer<'a> {
     function: &'a Function,
     labels: &'a Labels,
     spellings: SecondaryMap<Value, Spelling<'a>>,
-    /// What the last `source` line said.
-    source: Option<String>,
+    restricted: SecondaryMap<Value, bool>,
+    /// That of the last op that had one, and what the last `source` line said.
+    scope: Option<ScopeId>,
+    source: String,
     text: String,
 }
 
 impl Printer<'_> {
     fn header(&mut self) {
         let function = self.function;
-        let parameters = commas(function.parameters().iter().map(|&value| {
-            self.typed(value) + if function.restricted.contains(&value) { " restrict" } else { "" }
-        }));
+        let parameters = commas(
+            function
+                .parameters()
+                .iter()
+                .map(|&value| self.typed(value) + if self.restricted[value] { " restrict" } else { "" }),
+        );
         self.text += &format!("func {}({parameters})", symbol_name(self.module, self.symbol));
         match &function.results[..] {
             [] => {}
@@ -85,18 +96,24 @@ impl Printer<'_> {
 
     fn line(&mut self, statement: String, place: Option<Place>) {
         let Some(place) = place else { return self.text += &format!("    {statement}\n") };
+        if self.scope.replace(place.scope) != Some(place.scope) {
+            self.source_line(place);
+        }
+        self.text += &format!("    {statement:<48} line {}\n", place.line);
+    }
+
+    fn source_line(&mut self, place: Place) {
         let mut source = String::new();
-        for (scope, line) in place.with_calls(&self.function.scopes) {
+        for (scope, line) in place.with_calls(&self.function.scopes).take(1 + MOST_CALLS) {
             source += &match source.is_empty() {
                 true => format!("    source {}", self.names(scope)),
                 false => format!(" from {} line {line}", self.names(scope)),
             };
         }
-        if self.source.as_ref() != Some(&source) {
+        if self.source != source {
             self.text += &format!("{source}\n");
-            self.source = Some(source);
+            self.source = source;
         }
-        self.text += &format!("    {statement:<48} line {}\n", place.line);
     }
 
     fn names(&self, scope: &Scope) -> String {
@@ -136,8 +153,7 @@ impl Printer<'_> {
                 true => self.operand(value, None, Reading::Integer),
                 false => self.typed(value),
             };
-            let is_new =
-                matches!(operation, Operation::Call { .. }) && self.function.restricted.contains(&value);
+            let is_new = matches!(operation, Operation::Call { .. }) && self.restricted[value];
             text + if is_new { " restrict" } else { "" }
         }));
         let mut text = if results.is_empty() { results } else { results + " = " };

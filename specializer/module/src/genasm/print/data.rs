@@ -2,12 +2,13 @@
 
 use cranelift_entity::SecondaryMap;
 use millsim_members::data::Relocation;
+use millsim_members::text::Rows;
 use millsim_members::text::lex::quote;
-use millsim_members::text::number::{self, Reading};
+use millsim_members::text::number::{self, Reading, displacement};
 use millsim_members::{Operand, Width};
 
 use super::names::Labels;
-use super::{commas, displacement, symbol_name};
+use super::{commas, symbol_name};
 use crate::symbols::Reference;
 use crate::{Data, Module, Symbol, Type};
 
@@ -16,44 +17,37 @@ const ROW: usize = 32;
 const STRING_ROW: usize = 80;
 
 pub(super) fn print(
+    text: &mut String,
     module: &Module,
     symbol: Symbol,
     data: &Data,
     labels: &SecondaryMap<Symbol, Labels>,
-) -> String {
+) {
     let reference = |Reference { symbol, block }| match block {
         Some(block) => format!("{}:{}", symbol_name(module, symbol), labels[symbol].names[block]),
         None => symbol_name(module, symbol),
     };
     let mut relocations: Vec<&Relocation<Reference>> = data.relocations.iter().collect();
     relocations.sort_by_key(|relocation| relocation.offset);
-    let mut lines = Vec::new();
+    let Data { mutability, size, align, .. } = data;
+    *text += &format!("{mutability} {} size {size} align {align}", symbol_name(module, symbol));
+    let mut lines = Rows::new(text);
     let mut position = 0;
     for &Relocation { offset, width, target, addend, minus } in relocations {
-        plain_lines(data, position, offset as usize, &mut lines);
+        let zeros = plain_lines(data, position, offset as usize, &mut lines);
+        lines.extend((zeros > 0).then(|| format!("zero {zeros}")));
         let ty = if width == Width::D && minus.is_none() { Type::Pointer } else { width.into() };
         let minus = minus.map(|minus| format!(" - {}", reference(minus))).unwrap_or_default();
         lines.push(format!("{ty} {}{minus}{}", reference(target), displacement(addend)));
         position = (offset + width.bytes()) as usize;
     }
     plain_lines(data, position, data.size as usize, &mut lines);
-    lines.pop_if(|line| line.starts_with("zero"));
-    let header = format!(
-        "{} {} size {} align {}",
-        data.mutability,
-        symbol_name(module, symbol),
-        data.size,
-        data.align
-    );
-    match &lines[..] {
-        [] => header + "\n",
-        [line] => format!("{header} {{ {line} }}\n"),
-        _ => format!("{header} {{\n    {}\n}}\n", lines.join("\n    ")),
-    }
+    lines.finish("");
 }
 
-/// Writes the bytes from `start` to `end`, among which there is no address.
-fn plain_lines(data: &Data, start: usize, end: usize, lines: &mut Vec<String>) {
+/// Writes the bytes from `start` to `end`, among which there is no address. Gives how many zeros at the end
+/// are left to write.
+fn plain_lines(data: &Data, start: usize, end: usize, lines: &mut Rows) -> usize {
     let stored = &data.bytes[start.min(data.bytes.len())..end.min(data.bytes.len())];
     let used = stored.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
     let is_text = stored[..used].iter().all(|byte| matches!(byte, b' '..=b'~' | b'\n' | b'\t' | b'\r'));
@@ -83,7 +77,5 @@ fn plain_lines(data: &Data, start: usize, end: usize, lines: &mut Vec<String>) {
         }
         written = bytes.len();
     }
-    if start + written < end {
-        lines.push(format!("zero {}", end - start - written));
-    }
+    end - start - written
 }

@@ -6,14 +6,12 @@ mod interfaces;
 mod names;
 
 use cranelift_entity::SecondaryMap;
+use millsim_members::text::lex::spell;
+use millsim_members::text::number::displacement;
 
 use self::names::Labels;
-use millsim_members::text::lex::spell;
-
+use crate::symbols::Hook;
 use crate::{Block, Definition, Function, Linkage, Module, Symbol};
-
-/// The priority of a constructor or a destructor that states none, as in C.
-pub(super) const USUAL_PRIORITY: u32 = 65535;
 
 pub fn print(module: &Module) -> String {
     let mut pointed_to: SecondaryMap<Symbol, Vec<Block>> = SecondaryMap::new();
@@ -25,28 +23,41 @@ pub fn print(module: &Module) -> String {
     for (symbol, function) in module.functions() {
         labels[symbol] = Labels::new(function, &pointed_to[symbol]);
     }
-    let mut items: Vec<String> = interfaces::records(module).collect();
+    let mut items = Items::default();
+    interfaces::records(module).for_each(|record| items.add(|text| *text += &record));
     for (symbol, entry) in &module.symbols {
-        let name = symbol_name(module, symbol);
-        let linkage =
-            if entry.linkage == Linkage::Public { String::new() } else { format!("{} ", entry.linkage) };
-        let item = match &entry.definition {
-            Definition::Undefined => format!("declare {name}\n"),
-            Definition::Function(function) => body::print(module, symbol, function, &labels[symbol]),
-            Definition::Data(data) => data::print(module, symbol, data, &labels),
-            Definition::Alias { target, offset } => {
-                format!("alias {name} = {}{}\n", symbol_name(module, *target), displacement(*offset))
+        items.add(|text| {
+            *text += &interfaces::signature(module, symbol);
+            if entry.linkage != Linkage::Public {
+                text.extend([entry.linkage.name(), " "]);
             }
-        };
-        items.push(interfaces::signature(module, symbol) + &linkage + &item);
+            let name = symbol_name(module, symbol);
+            match &entry.definition {
+                Definition::Undefined => *text += &format!("declare {name}\n"),
+                Definition::Function(function) => {
+                    *text += &body::print(module, symbol, function, &labels[symbol])
+                }
+                Definition::Data(data) => data::print(text, module, symbol, data, &labels),
+                Definition::Alias { target, offset } => {
+                    *text += &format!(
+                        "alias {name} = {}{}\n",
+                        symbol_name(module, *target),
+                        displacement(*offset)
+                    );
+                }
+            }
+        });
     }
     for (keyword, hooks) in [("constructor", &module.constructors), ("destructor", &module.destructors)] {
-        items.extend(hooks.iter().map(|hook| match (symbol_name(module, hook.function), hook.priority) {
-            (name, USUAL_PRIORITY) => format!("{keyword} {name}\n"),
-            (name, priority) => format!("{keyword} {name} priority {priority}\n"),
-        }));
+        for hook in hooks {
+            let line = match (symbol_name(module, hook.function), hook.priority) {
+                (name, Hook::USUAL_PRIORITY) => format!("{keyword} {name}\n"),
+                (name, priority) => format!("{keyword} {name} priority {priority}\n"),
+            };
+            items.add(|text| *text += &line);
+        }
     }
-    join(&items)
+    items.text
 }
 
 /// Only the records and the source-level signatures.
@@ -61,18 +72,22 @@ pub fn print_function(module: &Module, symbol: Symbol, function: &Function) -> S
 }
 
 /// Sets items of several lines apart with empty ones.
-fn join(items: &[String]) -> String {
-    let mut text = String::new();
-    let mut after_long = false;
-    for item in items {
-        let long = item.lines().nth(1).is_some();
-        if !text.is_empty() && (long || after_long) {
-            text.push('\n');
+#[derive(Default)]
+struct Items {
+    text: String,
+    is_after_long: bool,
+}
+
+impl Items {
+    fn add(&mut self, write: impl FnOnce(&mut String)) {
+        let start = self.text.len();
+        write(&mut self.text);
+        let is_long = self.text[start..].lines().nth(1).is_some();
+        if start > 0 && (is_long || self.is_after_long) {
+            self.text.insert(start, '\n');
         }
-        text.push_str(item);
-        after_long = long;
+        self.is_after_long = is_long;
     }
-    text
 }
 
 fn symbol_name(module: &Module, symbol: Symbol) -> String {
@@ -80,14 +95,6 @@ fn symbol_name(module: &Module, symbol: Symbol) -> String {
         .symbols
         .get(symbol)
         .map_or_else(|| format!("@{symbol}"), |entry| format!("@{}", spell(&entry.name)))
-}
-
-fn displacement(offset: i64) -> String {
-    match offset {
-        0 => String::new(),
-        1.. => format!(" + {offset}"),
-        _ => format!(" - {}", offset.unsigned_abs()),
-    }
 }
 
 fn commas(items: impl IntoIterator<Item = String>) -> String {

@@ -1,11 +1,10 @@
 //! Gives the blocks and values of a function names that differ and that can be read back.
 
 use cranelift_entity::SecondaryMap;
-
+use millsim_members::text::Names;
 use millsim_members::text::lex::{is_serial, spell, spell_label};
 
 use crate::cfg::Cfg;
-use crate::names::Names;
 use crate::{Block, Function, Operation, Type, Value};
 
 /// The blocks to print.

@@ -1,16 +1,21 @@
 //! An image: the bytes that one member runs, and beside them what people need to read them.
 
+mod stored;
+
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
 use crate::data::InitialMemory;
 use crate::program::{Note, Scope, ValueName};
+use crate::space;
 
 /// The function that a run starts in, with `(w argc, d argv, d envp)`.
 pub const START: &str = "__mill_start";
 
+/// Deserializing one [validates](Self::validate) it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "stored::Unchecked")]
 pub struct Image {
     /// Both streams of every EBB, at [`crate::space::CODE`].
     pub code: Vec<u8>,
@@ -82,6 +87,17 @@ impl Image {
     pub fn forwarded(&self) -> impl Iterator<Item = (u64, u64)> {
         let first = |routine: &RoutineInfo| self.heritage.first_addresses.get(&routine.name).copied();
         self.routines.iter().filter_map(move |routine| first(routine).zip(routine.address()))
+    }
+
+    /// The code below the next entry after `address`. An EBB that is decoded from this cannot take in the ones after
+    /// it, so decoding them all takes time in step with the code, whatever its bytes are.
+    pub fn code_through(&self, address: u64) -> &[u8] {
+        let after = self.routines.partition_point(|routine| routine.address() <= Some(address));
+        let near = self.routines[after.saturating_sub(1)..].iter().take(2);
+        let mut later =
+            near.flat_map(|it| it.ebbs.get(it.ebbs.partition_point(|ebb| ebb.address <= address)));
+        let end = later.next().and_then(|ebb| usize::try_from(ebb.address.checked_sub(space::CODE)?).ok());
+        end.and_then(|end| self.code.get(..end)).unwrap_or(&self.code)
     }
 
     /// The EBB whose entry is `address`.
