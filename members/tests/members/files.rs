@@ -87,19 +87,7 @@ fn each_kind_of_flaw_is_refused_on_its_line() {
 }
 
 #[test]
-fn damaged_files_never_panic() {
-    let text = Member::builtin_text("tin").unwrap();
-    let mut rng = fastrand::Rng::with_seed(1);
-    let mut refused = 0;
-    for _ in 0..500 {
-        let (at, cut) = (rng.usize(..text.len() - 3), rng.usize(..3));
-        let junk =
-            rng.choice(["(", ")", "\"", "[", "é", "/*", "#![", ":", "99999999999", "\n", "{"]).unwrap();
-        let damaged = format!("{}{junk}{}", &text[..at], &text[at + cut..]);
-        refused +=
-            Member::from_ron(&damaged, "x.ron").err().map_or(0, |error| error.to_string().len().min(1));
-    }
-    assert!(refused > 100);
+fn deep_nesting_is_refused() {
     assert!(Member::from_ron(&format!("(belt: {}", "[".repeat(100_000)), "x.ron").is_err());
 }
 

@@ -7,6 +7,7 @@ mod header;
 mod hostile;
 mod protection;
 mod regions;
+mod stored;
 mod strings;
 
 use std::path::Path;

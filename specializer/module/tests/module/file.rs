@@ -1,6 +1,7 @@
 use millsim_module::file::{self, File, FileError, ImageKey, Section, StoredImage};
-use millsim_module::link::{self, Input, Library, Roots, Undefined};
-use millsim_module::{genasm, tidy, verify};
+use millsim_module::genasm;
+use millsim_module::link::archive;
+use millsim_module::source::Source;
 
 use crate::{EVERYTHING, assert_has, parse};
 
@@ -74,29 +75,39 @@ fn newer_and_foreign_files_are_named() {
 }
 
 #[test]
-fn whatever_is_accepted_can_be_used() {
-    let mut random = fastrand::Rng::with_seed(5);
-    let names = ["shapes", "memory", "control", "table", "before"].map(String::from).into();
-    let roots = Roots { names, all_public: true, undefined: Undefined::Fault };
-    let mut accepted = 0;
-    for _ in 0..3000 {
-        let mut bytes = VERSION_1.to_vec();
-        for _ in 0..random.usize(1..3) {
-            let index = random.usize(24..bytes.len());
-            bytes[index] = [random.u8(..), random.u8(..8), bytes[index] ^ 2][random.usize(..3)];
-        }
-        seal(&mut bytes);
-        let Ok(file) = File::open(&bytes) else { continue };
-        let lazily = link::program(&[], &[Library::Symbols(Input::new("library", &file))], &roots);
-        let Ok(mut module) = file.module() else { continue };
-        if let Ok(linked) = lazily {
-            verify::linked(&linked.module).unwrap();
-        }
-        let text = genasm::print(&module);
-        assert_eq!(genasm::print(&parse(&text)), text);
-        tidy::module(&mut module);
-        verify(&module).unwrap();
-        accepted += 1;
-    }
-    assert!(accepted > 100);
+fn an_archive_still_opens() {
+    let entries = archive::entries(include_bytes!("../fixtures/library.a")).unwrap();
+    let names: Vec<&str> = entries.iter().map(|entry| &*entry.name).collect();
+    assert_eq!((names, entries[0].bytes), (vec!["version1.o", "a_rather_long_name.o"], VERSION_1));
+    assert!(file::read(entries[1].bytes).unwrap().find("first").is_some());
+}
+
+#[test]
+fn an_image_from_another_version_is_kept_but_not_found() {
+    let file = File::open(include_bytes!("../fixtures/stale_image.mill")).unwrap();
+    let &[StoredImage { key, .. }] = file.images() else { panic!("it has one image") };
+    assert_eq!((key.member, key.tool_version), ("silver", "0.0.9"));
+    assert_eq!(file.image(ImageKey { tool_version: env!("CARGO_PKG_VERSION"), ..key }), None);
+    assert_has(genasm::print(&file.module().unwrap()), "outcall exit(42)");
+}
+
+#[test]
+fn an_image_section_that_cannot_be_read_is_ignored() {
+    let module = parse(EVERYTHING);
+    let bytes = file::write_with(&module, &[Section { name: "image", bytes: b"\xff" }]);
+    assert_eq!(File::open(&bytes).unwrap().images(), []);
+    assert_eq!(file::read(&bytes), Ok(module));
+}
+
+#[test]
+fn a_signature_is_read_only_when_it_is_wanted() {
+    let module = parse("signature @a(i32)\nsignature @\"b(\"(\"...\": u16, ...)");
+    let mut bytes = file::write(&module);
+    assert_eq!(file::read(&bytes).as_ref(), Ok(&module));
+    let at = bytes.windows(3).position(|word| word == b"i32").unwrap();
+    bytes[at] = b'?';
+    seal(&mut bytes);
+    let (file, [a, b]) = (File::open(&bytes).unwrap(), ["a", "b("].map(|name| module.find(name).unwrap()));
+    assert_eq!(file.interface(b), Ok(module.symbols[b].interface.clone()));
+    assert_has(file.interface(a).unwrap_err(), "corrupted");
 }

@@ -3,7 +3,9 @@
 mod file;
 mod genasm;
 mod interfaces;
+mod limits;
 mod link;
+mod texts;
 mod tidy;
 mod verify;
 
