@@ -3,14 +3,17 @@
 use std::sync::LazyLock;
 
 use millsim_members::encoding::Encoding;
-use millsim_members::space;
+use millsim_members::{Member, space};
 
 use super::conasm::{MEMBERS, images};
 use crate::{Form, Target, Verdict, verdict};
 
 pub const TARGET: Target = Target { name: "decoder", form: Form::Binary, seeds, check };
 
-static ENCODINGS: LazyLock<[Encoding; 4]> = LazyLock::new(|| MEMBERS.each_ref().map(Encoding::new));
+/// The built-in members, then random ones, which have the corners that those lack.
+static ENCODINGS: LazyLock<Vec<Encoding>> = LazyLock::new(|| {
+    MEMBERS.iter().cloned().chain((0..28).map(Member::random)).map(|member| Encoding::new(&member)).collect()
+});
 
 fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = Vec::new();
@@ -28,5 +31,10 @@ fn seeds() -> Vec<Vec<u8>> {
 fn check(input: &[u8]) -> Verdict {
     let &[choice, low, high, ref code @ ..] = input else { return Verdict::Refused };
     let entry = space::CODE + u64::from(u16::from_le_bytes([low, high]));
-    verdict(ENCODINGS[usize::from(choice) % ENCODINGS.len()].decode_ebb(code, entry))
+    let encoding = &ENCODINGS[usize::from(choice) % ENCODINGS.len()];
+    verdict(encoding.decode_ebb(code, entry).inspect(|ebb| {
+        for placed in ebb.instructions.iter().flat_map(|instruction| instruction.bundle.ops()) {
+            assert_eq!(encoding.check_fields(&placed.op), Ok(()), "it decodes to {:?}", placed.op);
+        }
+    }))
 }
