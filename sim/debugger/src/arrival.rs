@@ -5,10 +5,10 @@ use millsim_members::bundle::Base;
 use millsim_members::ops::{Phase, offset_address};
 use millsim_members::{BeltPosition, Op};
 
-use crate::format::{Format, printable};
+use crate::format::{Format, hex_bytes, little_endian, printable};
 use crate::listing::OpAt;
-use crate::moves::{Arrival, Direction};
-use crate::session::Session;
+use crate::search::{Arrival, Direction};
+use crate::session::{Session, names};
 use crate::stops::{Contents, Hit, StopId, Trigger};
 
 impl Session<'_> {
@@ -48,10 +48,7 @@ impl Session<'_> {
                 (None, _) => "(not in use)".to_owned(),
                 (Some(bytes), Some(ty)) => {
                     let format = if ty.format == Format::Signed { self.format } else { ty.format };
-                    format.bits(
-                        bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte)),
-                        ty.width,
-                    )
+                    format.bits(little_endian(bytes), ty.width)
                 }
                 (Some(bytes), None) => changed_bytes(bytes, [before, after]),
             };
@@ -76,7 +73,7 @@ impl Session<'_> {
         {
             let named = self
                 .activations()
-                .position(|it| it.level == 0 && stop.subject.ends_with(&*it.location.function));
+                .position(|it| it.level == 0 && names(&stop.subject, &it.location.function));
             self.focus.hidden = named.unwrap_or(0);
         }
         if is_temporary {
@@ -144,6 +141,5 @@ fn changed_bytes(bytes: &[u8], [before, after]: [&Contents; 2]) -> String {
     let differs = |&index: &usize| before.as_ref().map(|it| it[index]) != after.as_ref().map(|it| it[index]);
     let first = (0..bytes.len()).find(differs).unwrap_or(0);
     let last = (first..bytes.len()).take(SHOWN).rfind(differs).unwrap_or(first);
-    let shown: Vec<_> = bytes[first..=last].iter().map(|byte| format!("{byte:02x}")).collect();
-    format!("[+{first}: {}]", shown.join(" "))
+    format!("[+{first}: {}]", hex_bytes(&bytes[first..=last]))
 }

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use millsim_machine::view::{Coming, Due, InFlight};
 use millsim_members::{Lane, Nar, Operand, Width};
+use unicode_width::UnicodeWidthStr;
 
 const TAB: usize = 4;
 
@@ -75,6 +76,20 @@ impl Format {
     }
 }
 
+pub fn little_endian(bytes: &[u8]) -> u128 {
+    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte))
+}
+
+/// Such as `00 2a ff`.
+pub fn hex_bytes(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
+}
+
+/// The last part of a path, which may have been written on another kind of host.
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
 pub fn nar(nar: Nar) -> String {
     if nar.is_none() { "None".to_owned() } else { format!("NaR({})", nar.kind()) }
 }
@@ -93,11 +108,15 @@ pub fn countdown(flight: &InFlight, has_issued: bool) -> String {
 /// One line of a program's or a file's text. Tabs become spaces; other control characters, and bytes that are not
 /// UTF-8, are spelt out.
 pub fn printable(bytes: &[u8]) -> String {
-    let mut text = String::new();
+    // The text is at a tab stop after so many bytes.
+    let (mut text, mut stop) = (String::new(), 0);
     for chunk in bytes.utf8_chunks() {
         for character in chunk.valid().chars() {
             match character {
-                '\t' => text.extend(std::iter::repeat_n(' ', TAB - text.chars().count() % TAB)),
+                '\t' => {
+                    text.extend(std::iter::repeat_n(' ', TAB - text[stop..].width() % TAB));
+                    stop = text.len();
+                }
                 '\0'..' ' | '\x7f' => text.extend(['^', char::from(character as u8 ^ 0x40)]),
                 // These reorder the text around them, or are the controls of eight-bit terminals.
                 '\u{80}'..='\u{9f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {

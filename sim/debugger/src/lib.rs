@@ -7,14 +7,16 @@
 mod arrival;
 mod command;
 mod expression;
-pub mod format;
+mod format;
 mod lineage;
 mod lines;
-pub mod listing;
+mod listing;
+mod moment;
 mod moves;
 #[cfg(feature = "tui")]
 pub mod screen;
 mod script;
+mod search;
 mod session;
 mod sites;
 mod sources;
@@ -22,12 +24,13 @@ mod stops;
 mod travel;
 
 pub use command::{COMMANDS, Command, Reply, Wish};
+pub use format::Format;
 pub use lineage::{FrameLineage, Tag};
-pub use lines::Activation;
+pub use moment::Moment;
 pub use script::{ScriptError, run_script};
-pub use session::{Session, Subject};
+pub use session::{Activation, Session, Subject};
 pub use sources::Sources;
-pub use travel::{Activity, Beat, Moment};
+pub use travel::{Activity, Beat};
 
 /// Why a command was not carried out.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,6 +45,20 @@ type Done<T = ()> = Result<T, Trouble>;
 
 fn refuse<T>(reason: impl Into<String>) -> Done<T> {
     Err(Trouble::Refused(reason.into()))
+}
+
+/// Refuses a name that is not known, with the one that was most likely meant, or else with the advice.
+fn misspelt<'a, T>(
+    what: String,
+    wrong: &str,
+    known: impl IntoIterator<Item = &'a str>,
+    advice: &str,
+) -> Done<T> {
+    match millsim_members::diagnostic::nearest(wrong, known) {
+        Some(name) => refuse(format!("{what}; did you mean `{name}`?")),
+        None if advice.is_empty() => refuse(what),
+        None => refuse(format!("{what}; {advice}")),
+    }
 }
 
 impl std::fmt::Display for Trouble {

@@ -14,7 +14,7 @@ use millsim_members::{BeltPosition, Nar, NarKind, Op, Operand, Origin, Shape};
 use rustc_hash::FxHashMap;
 
 use crate::listing::{Listing, OpAt};
-use crate::travel::Moment;
+use crate::moment::Moment;
 
 /// Of the frames that wait, so many are remembered.
 const MOST_WAITING: usize = 4096;

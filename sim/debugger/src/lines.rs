@@ -1,33 +1,13 @@
 //! Where in the source a moment is. One instruction holds ops of many lines, so the *line op* decides: the next to
 //! run that does some of the program's own work. In code that was scheduled by hand every op counts, and so does a `nop`.
 
-use millsim_host::Location;
 use millsim_machine::view::{Cursor, Point};
 use millsim_members::Op;
 use millsim_members::conasm::ListedOp;
 use millsim_members::ops::Phase;
 use millsim_members::program::Place;
 
-use crate::listing::{Listing, OpAt};
-use crate::travel::Traveller;
-
-/// One call of a source function. A frame holds several if some were inlined.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Activation {
-    /// Its frame, counted from the newest.
-    pub level: usize,
-    /// How many more that frame has outside it.
-    pub inlined: usize,
-    pub location: Location,
-    pub at: Point,
-}
-
-/// Who put the ops into instructions.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Schedule {
-    BySpecializer,
-    ByHand,
-}
+use crate::listing::{Listing, OpAt, Schedule};
 
 fn is_conasm(file: &str) -> bool {
     file.ends_with(".con")
@@ -141,24 +121,5 @@ impl Listing<'_> {
             std::iter::successors(place, outer).filter(|&it| scope(it).is_some()).collect();
         nest.reverse();
         nest
-    }
-}
-
-impl Traveller<'_> {
-    /// Innermost first. `shown` is the op that stands for the newest frame.
-    pub fn activations(&self, shown: Option<OpAt>) -> impl Iterator<Item = Activation> {
-        (0..self.machine.depth()).flat_map(move |level| {
-            let cursor = self.machine.cursor(level);
-            let op = if level == 0 { shown } else { self.listing.nearest_op(cursor) };
-            let place = op.map_or_else(|| self.listing.nop_place(cursor.at), |op| self.listing.op(op).place);
-            let locations = self.listing.locations_of(op.map_or(cursor.at, |op| op.at), place);
-            let outside = (0..locations.len()).rev();
-            locations.into_iter().zip(outside).map(move |(location, inlined)| Activation {
-                level,
-                inlined,
-                location,
-                at: cursor.at,
-            })
-        })
     }
 }

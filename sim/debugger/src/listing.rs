@@ -14,13 +14,19 @@ use millsim_members::{Image, Member};
 use rustc_hash::FxHashMap;
 
 use crate::Sources;
-use crate::lines::Schedule;
 
 /// An op of the image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct OpAt {
     pub at: Point,
     pub op: OpIndex,
+}
+
+/// Who put the ops into instructions.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Schedule {
+    BySpecializer,
+    ByHand,
 }
 
 pub struct Listing<'a> {
@@ -33,6 +39,11 @@ pub struct Listing<'a> {
     routines: PrimaryMap<RoutineId, OnceCell<Vec<ListedEbb>>>,
     /// By its address, each EBB's routine and its place there.
     ebbs: FxHashMap<u64, (RoutineId, usize)>,
+}
+
+/// The names of what is on the belt at an EBB's entry.
+pub fn entry_names(ebb: &ListedEbb) -> String {
+    ebb.entry.iter().map(|name| name.as_deref().unwrap_or("_")).collect::<Vec<_>>().join(", ")
 }
 
 impl<'a> Listing<'a> {
@@ -101,8 +112,8 @@ impl<'a> Listing<'a> {
     }
 
     /// Where an op came from, then each call that it was inlined at. With no op, just the routine.
-    pub fn locations(&self, at: Point, op: Option<OpIndex>) -> Vec<Location> {
-        self.locations_of(at, op.and_then(|op| self.op(OpAt { at, op }).place))
+    pub fn locations(&self, at: Point, op: Option<OpAt>) -> Vec<Location> {
+        op.map_or_else(|| self.locations_of(at, None), |op| self.locations_of(op.at, self.op(op).place))
     }
 
     pub(crate) fn locations_of(&self, at: Point, place: Option<Place>) -> Vec<Location> {
@@ -111,7 +122,7 @@ impl<'a> Listing<'a> {
     }
 
     pub fn location(&self, op: OpAt) -> Location {
-        self.locations(op.at, Some(op.op)).swap_remove(0)
+        self.locations(op.at, Some(op)).swap_remove(0)
     }
 
     /// Such as `main:loop+2`: the routine, the EBB unless it is the first, and the instruction's number in that.

@@ -4,16 +4,11 @@ use millsim_members::program::Place;
 
 use crate::lineage::{Tag, bad_nar};
 use crate::listing::OpAt;
+use crate::search::{Arrival, Direction, Quest, Verdict, search};
 use crate::session::{Focus, Session};
-use crate::stops::{Hit, Stops};
-use crate::travel::{Find, Moment, Origin, Quest, Traveller, Verdict, WINDOW};
-use crate::{Done, Sources, Trouble, refuse};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Direction {
-    Forward,
-    Backward,
-}
+use crate::stops::Stops;
+use crate::travel::{Origin, Traveller, WINDOW};
+use crate::{Done, Moment, Sources, Trouble, refuse};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Calls {
@@ -28,14 +23,6 @@ pub enum Move {
     Line(Calls),
     Finish,
     Continue,
-}
-
-/// How a search ended.
-pub enum Arrival {
-    Goal,
-    Hit(Hit),
-    /// At the program's start or its end.
-    Edge,
 }
 
 /// A source line in one frame, with the inlined calls that lead to it.
@@ -88,38 +75,6 @@ impl LineReader<'_> {
     }
 }
 
-/// Goes to the next or the last moment at which the goal holds, or a stop that is not to be ignored.
-fn search(
-    traveller: &mut Traveller,
-    stops: &mut Stops,
-    direction: Direction,
-    goal: &dyn Fn(&Traveller) -> Verdict,
-) -> Done<Arrival> {
-    loop {
-        let quest = Quest { goal, stops };
-        let found = if direction == Direction::Forward {
-            traveller.find_next(&quest)
-        } else {
-            traveller.find_previous(&quest)
-        };
-        let hit = match found? {
-            None => return Ok(Arrival::Edge),
-            Some(Find::Goal) => return Ok(Arrival::Goal),
-            Some(Find::Hit(hit)) => hit,
-        };
-        if direction == Direction::Backward
-            && let Some(last) = traveller.last.as_ref().filter(|_| hit.is_change())
-        {
-            traveller.seek(last.began)?;
-        }
-        if stops.count(&hit) {
-            return Ok(Arrival::Hit(hit));
-        } else if goal(traveller) == Verdict::Here {
-            return Ok(Arrival::Goal);
-        }
-    }
-}
-
 fn within_depth(depth: usize, holds: impl Fn(&Traveller) -> bool) -> impl Fn(&Traveller) -> Verdict {
     move |traveller| match traveller.machine.depth() > depth {
         true => Verdict::NotDeeperThan(depth),
@@ -139,17 +94,18 @@ impl Session<'_> {
         let (start, focus) = (self.traveller.now, self.focus);
         self.traveller.set_home();
         let outcome = go(self);
-        let is_on = direction == Direction::Forward && matches!(outcome, Err(Trouble::Interrupted));
-        if is_on {
-            self.focus = Focus::default();
-        } else if outcome.is_err() {
-            self.focus = focus;
-        }
-        self.traveller.hop(if outcome.is_ok() || is_on {
-            self.traveller.now.max(if is_on { start } else { Moment::default() })
-        } else {
-            start
-        });
+        let destination = match outcome {
+            Ok(_) => self.traveller.now,
+            Err(Trouble::Interrupted) if direction == Direction::Forward => {
+                self.focus = Focus::default();
+                self.traveller.now.max(start)
+            }
+            Err(_) => {
+                self.focus = focus;
+                start
+            }
+        };
+        self.traveller.hop(destination);
         if self.traveller.tape.diverged() {
             return refuse("the replay went another way than the run did, which is a bug in millsim");
         }

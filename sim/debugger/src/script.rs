@@ -11,10 +11,20 @@ pub enum ScriptError {
     Output(io::Error),
 }
 
-/// Goes to `main`, and then writes each command and its reply. `#` starts a line of comment.
+/// A `#` starts a comment, unless it is inside a word.
+fn without_comment(line: &str) -> &str {
+    let starts_word =
+        |&(at, _): &(usize, &str)| line[..at].chars().next_back().is_none_or(char::is_whitespace);
+    line[..line.match_indices('#').find(starts_word).map_or(line.len(), |(at, _)| at)].trim()
+}
+
+/// Goes to `main`, and then writes each command and its reply.
 pub fn run_script(session: &mut Session, script: &str, mut output: impl Write) -> Result<(), ScriptError> {
-    let lines = script.trim_start_matches('\u{feff}').lines().map(str::trim).zip(1..);
-    let commands = lines.filter(|(line, _)| !line.is_empty() && !line.starts_with('#'));
+    let lines = script.trim_start_matches('\u{feff}').lines().zip(1..);
+    // A lone carriage return ends a line too, or a comment would swallow the commands after it.
+    let lines =
+        lines.flat_map(|(line, number)| line.split('\r').map(move |line| (without_comment(line), number)));
+    let commands = lines.filter(|(line, _)| !line.is_empty());
     for (line, number) in [("start", 0)].into_iter().chain(commands) {
         // The program may write to the same stream.
         let mut say = |line: &str| {

@@ -1,5 +1,6 @@
 //! One program in the debugger: where it is, what the user has set, and all that a screen shows.
 
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
@@ -11,12 +12,11 @@ use millsim_members::{Image, Member, Operand, Shape};
 
 use crate::format::Format;
 use crate::lineage::FrameLineage;
-use crate::lines::{Activation, Schedule};
-use crate::listing::{Listing, OpAt};
+use crate::listing::{Listing, OpAt, Schedule};
 use crate::sites::Site;
-use crate::stops::Stops;
-use crate::travel::{Beat, Moment, Traveller};
-use crate::{Done, Sources, Trouble, refuse};
+use crate::stops::{Stop, StopId, Stops};
+use crate::travel::{Beat, Traveller};
+use crate::{Done, Moment, Sources, Trouble, refuse};
 
 /// What is to be debugged.
 pub struct Subject<'a> {
@@ -25,6 +25,17 @@ pub struct Subject<'a> {
     pub options: Options,
     pub engine: Engine,
     pub sources: Sources,
+}
+
+/// One call of a source function. A frame holds several if some were inlined.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Activation {
+    /// Its frame, counted from the newest.
+    pub level: usize,
+    /// How many more that frame has outside it.
+    pub inlined: usize,
+    pub location: Location,
+    pub at: Point,
 }
 
 /// What the user is looking at. A move starts it afresh.
@@ -46,6 +57,11 @@ pub struct Session<'a> {
     pub format: Format,
 }
 
+/// Whether a name is a function's, with or without a path in front.
+pub(crate) fn names(name: &str, function: &str) -> bool {
+    name.strip_suffix(function).is_some_and(|path| path.is_empty() || path.ends_with("::"))
+}
+
 impl<'a> Session<'a> {
     /// It stands before the program's first instruction. The command `start` goes on to `main`.
     pub fn new(subject: Subject<'a>) -> Done<Self> {
@@ -56,11 +72,8 @@ impl<'a> Session<'a> {
         let Subject { image, member, options, engine, sources } = subject;
         let system = System::new(&options).map_err(|error| Trouble::Refused(error.to_string()))?;
         let tape = Tape::default();
-        let mut machine = Machine::new(
-            image,
-            member,
-            Host::with_world(options, Box::new(Recorder::new(system, tape.clone()))),
-        );
+        let world = Box::new(Recorder::new(system, tape.clone()));
+        let mut machine = Machine::new(image, member, Host::with_world(options, world));
         machine.set_engine(engine);
         if let Err(Ending::Fault(fault)) = machine.begin() {
             return refuse(format!("the program cannot start: {fault}"));
@@ -148,7 +161,17 @@ impl<'a> Session<'a> {
 
     /// The call stack, innermost first.
     pub fn activations(&self) -> impl Iterator<Item = Activation> {
-        self.traveller.activations(self.shown_op(0)).skip(self.focus.hidden)
+        (0..self.depth()).flat_map(move |level| {
+            let (listing, cursor) = (self.listing(), self.cursor(level));
+            let op = if level == 0 { self.shown_op(0) } else { listing.nearest_op(cursor) };
+            let place = op.map_or_else(|| listing.nop_place(cursor.at), |op| listing.op(op).place);
+            let locations = listing.locations_of(op.map_or(cursor.at, |op| op.at), place);
+            // Only inlined calls are hidden, and never a frame's own.
+            let hidden = if level == 0 { self.focus.hidden.min(locations.len() - 1) } else { 0 };
+            let outside = (0..locations.len()).rev();
+            let shown = locations.into_iter().zip(outside).skip(hidden);
+            shown.map(move |(location, inlined)| Activation { level, inlined, location, at: cursor.at })
+        })
     }
 
     /// The activation that the user has chosen, and its number.
@@ -167,20 +190,32 @@ impl<'a> Session<'a> {
         self.traveller.tape.output(most_bytes)
     }
 
+    pub(crate) fn change_stops<T>(&mut self, change: impl FnOnce(&mut BTreeMap<StopId, Stop>) -> T) -> T {
+        let result = self.stops.change(change);
+        self.traveller.machine.set_marks(self.stops.marks());
+        result
+    }
+
     /// Each instruction that has an enabled breakpoint, with the breakpoint's number and its source lines.
     pub fn breakpoints(&self) -> impl Iterator<Item = (u32, Point, Vec<Location>)> {
         self.stops.sites().map(|(id, Site { at, op })| {
             let first = || self.listing().first_op(at);
             let op = op.map(|op| OpAt { at, op }).or_else(first);
-            (id.0, at, self.listing().locations(op.map_or(at, |op| op.at), op.map(|op| op.op)))
+            (id.0, at, self.listing().locations(at, op))
         })
     }
 
-    /// An operand's lanes in the chosen format, except that an address in use is shown in hex, and not as a signed number.
+    /// The chosen format, except that an address in use is shown in hex, and not as a signed number.
+    pub(crate) fn format_of(&self, operand: &Operand) -> Format {
+        let is_address = operand.shape() == Shape::POINTER
+            && operand.is_scalar_value()
+            && self.host().peek(operand.bits() as u64, 1).is_some();
+        if is_address && self.format == Format::Signed { Format::Hex } else { self.format }
+    }
+
+    /// An operand's lanes, as text.
     pub fn value(&self, operand: &Operand) -> String {
-        let is_address =
-            operand.shape() == Shape::POINTER && self.host().peek(operand.bits() as u64, 1).is_some();
-        if is_address && self.format == Format::Signed { Format::Hex } else { self.format }.operand(operand)
+        self.format_of(operand).operand(operand)
     }
 
     /// The sites of a function. If several have its name, as Rust's `main` and the shim that calls it do, those whose
@@ -192,9 +227,9 @@ impl<'a> Session<'a> {
         })?;
         let has_source = |&Site { at, op }: &Site| {
             let op = op.map(|op| OpAt { at, op }).or_else(|| listing.first_op(at));
-            let mut locations = op.into_iter().flat_map(|op| listing.locations(op.at, Some(op.op)));
+            let mut locations = op.into_iter().flat_map(|op| listing.locations(at, Some(op)));
             locations.any(|it| {
-                name.ends_with(&*it.function) && it.line.is_some_and(|(file, _)| self.sources.has(&file))
+                names(name, &it.function) && it.line.is_some_and(|(file, _)| self.sources.has(&file))
             })
         };
         let own: Vec<_> = all.iter().copied().filter(has_source).collect();

@@ -2,13 +2,13 @@
 
 use millsim_machine::view::{OpIndex, Point};
 use millsim_members::conasm::{ListedEbb, ListedOp};
-use millsim_members::diagnostic::nearest;
 use millsim_members::image::RoutineInfo;
 use millsim_members::ops::Phase;
 use millsim_members::program::{Place, RoutineId, Scope};
 
+use crate::format::file_name;
 use crate::listing::{Listing, OpAt};
-use crate::{Done, refuse};
+use crate::{Done, misspelt, refuse};
 
 /// The run stops before the step that has the op, or with none before the instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,10 +29,6 @@ fn places(info: &RoutineInfo) -> impl Iterator<Item = (Place, &Scope)> {
     places
         .filter(|place| place.line != 0)
         .filter_map(|place| Some((place, info.scopes.get(place.scope.as_u32() as usize)?)))
-}
-
-fn suggestion<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    nearest(wrong, known).map_or(String::new(), |name| format!("; did you mean `{name}`?"))
 }
 
 impl Listing<'_> {
@@ -65,8 +61,8 @@ impl Listing<'_> {
         if sites.is_empty() {
             let scopes =
                 self.image.routines.iter().flat_map(|info| &info.scopes).map(|scope| &*scope.function);
-            let hint = suggestion(name, self.image.routines.iter().map(|info| &*info.name).chain(scopes));
-            return refuse(format!("the program has no code for a function `{name}`{hint}"));
+            let known = self.image.routines.iter().map(|info| &*info.name).chain(scopes);
+            return misspelt(format!("the program has no code for a function `{name}`"), name, known, "");
         }
         Ok(sites)
     }
@@ -95,15 +91,15 @@ impl Listing<'_> {
             return refuse(format!("`{file}` has no code at line {line} or after it"));
         }
         let files = self.image.routines.iter().flat_map(|info| &info.scopes);
-        let hint = suggestion(file, files.filter_map(|scope| scope.file.rsplit(['/', '\\']).next()));
-        refuse(format!("the program has no code from a file `{file}`{hint}"))
+        let known = files.map(|scope| file_name(&scope.file));
+        misspelt(format!("the program has no code from a file `{file}`"), file, known, "")
     }
 
     /// The site of a label such as `main:loop+2` or `main+2`.
     pub(crate) fn label_site(&self, routine: &str, label: Option<&str>, instruction: u32) -> Done<Site> {
         let Some((id, _)) = self.routines().find(|(_, info)| info.name == routine) else {
-            let hint = suggestion(routine, self.image.routines.iter().map(|info| &*info.name));
-            return refuse(format!("there is no routine `{routine}`{hint}"));
+            let known = self.image.routines.iter().map(|info| &*info.name);
+            return misspelt(format!("there is no routine `{routine}`"), routine, known, "");
         };
         match self.ebbs(id).iter().find(|ebb| label.is_none_or(|label| ebb.label == label)) {
             Some(ebb) if (instruction as usize) < ebb.instructions.len() => {
@@ -114,10 +110,15 @@ impl Listing<'_> {
                 ebb.label,
                 ebb.instructions.len()
             )),
-            None => refuse(format!(
-                "`{routine}` has no EBB `{}`; `disassemble` shows the labels",
-                label.unwrap_or_default()
-            )),
+            None => {
+                let (label, known) = (label.unwrap_or_default(), self.ebbs(id).iter().map(|ebb| &*ebb.label));
+                misspelt(
+                    format!("`{routine}` has no EBB `{label}`"),
+                    label,
+                    known,
+                    "`disassemble` shows the labels",
+                )
+            }
         }
     }
 

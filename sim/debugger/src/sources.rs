@@ -7,6 +7,9 @@ use rustc_hash::FxHashMap;
 
 use crate::format::printable;
 
+/// Fifteen times SQLite in one file. A line takes memory even if it is empty.
+const MOST_LINES: usize = 4_000_000;
+
 type Lines = Rc<[String]>;
 type Finder = Box<dyn Fn(&str) -> Option<Vec<u8>>>;
 
@@ -28,7 +31,11 @@ impl Sources {
         }
         let lines = (self.find)(file).map(|bytes| {
             let text = String::from_utf8_lossy(&bytes);
-            text.trim_start_matches('\u{feff}').lines().map(|line| printable(line.as_bytes())).collect()
+            text.trim_start_matches('\u{feff}')
+                .lines()
+                .take(MOST_LINES)
+                .map(|line| printable(line.as_bytes()))
+                .collect()
         });
         self.read.borrow_mut().entry(file.to_owned()).or_insert(lines).clone()
     }

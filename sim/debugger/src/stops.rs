@@ -59,12 +59,6 @@ pub struct Hit {
     pub doubt: Option<String>,
 }
 
-impl Hit {
-    pub fn is_change(&self) -> bool {
-        self.change.is_some()
-    }
-}
-
 impl Stop {
     pub fn new(trigger: Trigger, subject: String) -> Self {
         Self { trigger, subject, condition: None, ignored: 0, hits: 0, is_enabled: true, is_temporary: false }
@@ -165,24 +159,22 @@ impl<'s> Lookout<'s> {
         Self { stops, contents: watched.collect() }
     }
 
-    /// The first stop that holds at the present moment.
+    /// The first stop that holds at the present moment. One that is being ignored hides no other.
     pub fn check(&mut self, traveller: &mut Traveller) -> Done<Option<Hit>> {
+        let mut ignored = None;
         for (id, stop) in self.stops.enabled() {
             let Some(hit) = self.test(id, stop, traveller) else { continue };
-            let Some((condition, _)) = &stop.condition else { return Ok(Some(hit)) };
-            let holds = |traveller: &Traveller| {
-                condition.holds(&Scope { traveller, level: 0, frame: &traveller.lineage.newest })
-            };
-            let mut outcome = holds(traveller);
-            if outcome.is_err() && !traveller.is_settled() {
-                traveller.settle()?;
-                outcome = holds(traveller);
-            }
-            if outcome != Ok(false) {
-                return Ok(Some(Hit { doubt: outcome.err().map(|trouble| trouble.to_string()), ..hit }));
+            match stop
+                .condition
+                .as_ref()
+                .map_or(Ok(Ok(true)), |(condition, _)| holds(condition, traveller))?
+            {
+                Ok(false) => {}
+                Ok(true) if stop.ignored > 0 => ignored = ignored.or(Some(hit)),
+                outcome => return Ok(Some(Hit { doubt: outcome.err().map(|it| it.to_string()), ..hit })),
             }
         }
-        Ok(None)
+        Ok(ignored)
     }
 
     fn test(&mut self, id: StopId, stop: &Stop, traveller: &Traveller) -> Option<Hit> {
@@ -215,6 +207,17 @@ impl<'s> Lookout<'s> {
                 Some(Hit { op: born.dropper, ..hit })
             }
         }
+    }
+}
+
+/// The inner error is the condition's own. A value that it names may be known only once the way here was watched.
+fn holds(condition: &Expression, traveller: &mut Traveller) -> Done<Done<bool>> {
+    let attempt = |traveller: &Traveller| {
+        condition.holds(&Scope { traveller, level: 0, frame: &traveller.lineage.newest })
+    };
+    match attempt(traveller) {
+        Err(_) if !traveller.is_settled() => traveller.settle().map(|()| attempt(traveller)),
+        outcome => Ok(outcome),
     }
 }
 

@@ -2,11 +2,12 @@
 
 use super::{Reply, count, moved};
 use crate::expression::Scope;
-use crate::moves::{Arrival, Direction, Move};
+use crate::moves::Move;
+use crate::search::{Arrival, Direction, Quest, Verdict};
 use crate::session::Focus;
 use crate::stops::{Stop, Stops, Trigger};
-use crate::travel::{Moment, Origin, Quest, Verdict};
-use crate::{Done, Session, refuse};
+use crate::travel::Origin;
+use crate::{Done, Moment, Session, refuse};
 
 fn no_arguments(text: &str) -> Done {
     if text.is_empty() {

@@ -8,10 +8,10 @@ use millsim_members::Operand;
 use millsim_members::bundle::BaseRegister;
 
 use super::{Reply, say};
-use crate::format::{countdown, data_arrival};
+use crate::format::{countdown, data_arrival, printable};
 use crate::lineage::Tag;
 use crate::travel::Activity;
-use crate::{Done, Session, refuse};
+use crate::{Done, Session, misspelt, refuse};
 
 const TIMELINE_BEATS: usize = 20;
 const OUTPUT_BYTES: usize = 1 << 14;
@@ -41,7 +41,11 @@ impl Session<'_> {
             TOPICS.iter().find(|(name, ..)| !text.is_empty() && name.starts_with(text))
         else {
             let names: Vec<_> = TOPICS.iter().map(|(name, ..)| *name).collect();
-            return refuse(format!("`info` takes one of {}", names.join(", ")));
+            let advice = format!("`info` takes one of {}", names.join(", "));
+            return match text {
+                "" => refuse(advice),
+                _ => misspelt(format!("there is no topic `{text}`"), text, names, &advice),
+            };
         };
         let lines = lines(self, self.selected().1.level);
         say(if lines.is_empty() { vec![(*nothing).to_owned()] } else { lines })
@@ -164,6 +168,6 @@ impl Session<'_> {
     fn output_lines(&self) -> Vec<String> {
         let output = self.output(OUTPUT_BYTES);
         let lines = output.split_inclusive(|&byte| byte == b'\n');
-        lines.map(|line| crate::format::printable(line.strip_suffix(b"\n").unwrap_or(line))).collect()
+        lines.map(|line| printable(line.strip_suffix(b"\n").unwrap_or(line))).collect()
     }
 }

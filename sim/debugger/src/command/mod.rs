@@ -1,18 +1,21 @@
 //! The command language, with GDB's names.
 
+mod code;
 mod going;
 mod info;
-mod showing;
 mod stopping;
-
-use millsim_members::diagnostic::nearest;
+mod values;
 
 use crate::format::printable;
 use crate::moves::Calls::{Into, Over};
-use crate::moves::Direction::{Backward, Forward};
 use crate::moves::Move;
+use crate::search::Direction::{Backward, Forward};
+use crate::stops::Stop;
 use crate::travel::Origin;
-use crate::{Done, Session, Trouble, refuse};
+use crate::{Done, Session, Trouble, misspelt, refuse};
+
+/// Room for the longest path. Each misspelt name is compared with all of a program's, which takes time by its length.
+const LONGEST_COMMAND: usize = 4096;
 
 /// What a command has to say. Its lines are safe to show.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -86,8 +89,8 @@ pub const COMMANDS: &[Command] = &[
     command(&["condition"], "N [CONDITION]", "give stop N a condition, or take it away", |it, text| it.set_condition(text)),
     command(&["ignore"], "N COUNT", "pass over stop N so many times", |it, text| it.set_ignored(text)),
     command(&["delete", "d"], "[N...]", "remove these stops, or all", |it, text| it.each_stop(text, |_| None)),
-    command(&["disable"], "[N...]", "turn stops off", |it, text| it.each_stop(text, |stop| Some(crate::stops::Stop { is_enabled: false, ..stop }))),
-    command(&["enable"], "[N...]", "turn stops on", |it, text| it.each_stop(text, |stop| Some(crate::stops::Stop { is_enabled: true, ..stop }))),
+    command(&["disable"], "[N...]", "turn stops off", |it, text| it.each_stop(text, |stop| Some(Stop { is_enabled: false, ..stop }))),
+    command(&["enable"], "[N...]", "turn stops on", |it, text| it.each_stop(text, |stop| Some(Stop { is_enabled: true, ..stop }))),
     command(&["backtrace", "bt", "where"], "[N]", "list the calls in progress", |it, text| it.backtrace(text)),
     command(&["frame", "f"], "[N]", "choose a frame by its number there", |it, text| it.choose_frame(text, |now, n| Some(n.unwrap_or(now)))),
     command(&["up"], "[N]", "choose the caller", |it, text| it.choose_frame(text, |now, n| now.checked_add(n.unwrap_or(1)))),
@@ -109,9 +112,7 @@ fn find(name: &str) -> Done<&'static Command> {
     match (COMMANDS.iter().find(|command| command.names.contains(&name)), &begun[..]) {
         (Some(command), _) | (None, &[command]) => Ok(command),
         (None, []) => {
-            let advice = nearest(name, all_names())
-                .map_or("`help` lists them".into(), |name| format!("did you mean `{name}`?"));
-            refuse(format!("there is no command `{name}`; {advice}"))
+            misspelt(format!("there is no command `{name}`"), name, all_names(), "`help` lists them")
         }
         (None, several) => {
             let names: Vec<_> = several.iter().map(|command| command.names[0]).collect();
@@ -150,8 +151,11 @@ fn count<T: std::str::FromStr>(text: &str) -> Done<Option<T>> {
 impl Session<'_> {
     /// Carries out one line.
     pub fn execute(&mut self, line: &str) -> Done<Reply> {
-        let line = line.trim();
-        let (name, rest) = line.split_at(line.find([' ', '\t', '/']).unwrap_or(line.len()));
+        if line.len() > LONGEST_COMMAND {
+            return refuse(format!("a command can have {LONGEST_COMMAND} bytes"));
+        }
+        let line = line.trim().replace(char::is_whitespace, " ");
+        let (name, rest) = line.split_at(line.find([' ', '/']).unwrap_or(line.len()));
         let reply = if line.is_empty() {
             say([])
         } else {

@@ -1,15 +1,15 @@
 //! The commands that set and change stops.
 
-use std::collections::BTreeMap;
-
 use super::{Reply, count, say};
 use crate::expression::{Expression, Type, Value};
 use crate::sites::Site;
 use crate::stops::{Stop, StopId, Trigger};
-use crate::{Done, Session, refuse};
+use crate::{Done, Session, misspelt, refuse};
 
 /// Every store near watched bytes compares them all.
 const MOST_WATCHED_BYTES: u64 = 1 << 16;
+/// Every step that is watched tests them all.
+const MOST_STOPS: usize = 1000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Term {
@@ -37,12 +37,6 @@ fn split_condition(text: &str) -> Done<(&str, Condition)> {
 }
 
 impl Session<'_> {
-    pub(crate) fn change_stops<T>(&mut self, change: impl FnOnce(&mut BTreeMap<StopId, Stop>) -> T) -> T {
-        let result = self.stops.change(change);
-        self.traveller.machine.set_marks(self.stops.marks());
-        result
-    }
-
     /// The sites of a place, and what to call it.
     pub(super) fn place(&mut self, text: &str) -> Done<(Vec<Site>, String)> {
         let (_, here) = self.selected();
@@ -115,17 +109,29 @@ impl Session<'_> {
     }
 
     pub(super) fn set_catch(&mut self, text: &str) -> Done<Reply> {
+        const ADVICE: &str = "`catch` takes `mispredict` or `nar`";
         let (event, condition) = split_condition(text)?;
         let (trigger, subject) = match &*event.to_lowercase() {
             "mispredict" => (Trigger::Mispredict, "a mispredict"),
             "nar" => (Trigger::Nar, "the birth of a NaR"),
             "fault" => return say(["a fault always stops the run".into()]),
-            _ => return refuse("`catch` takes `mispredict` or `nar`"),
+            "" => return refuse(ADVICE),
+            _ => {
+                return misspelt(
+                    format!("there is no event `{event}`"),
+                    event,
+                    ["mispredict", "nar", "fault"],
+                    ADVICE,
+                );
+            }
         };
         self.add_stop(Stop { condition, ..Stop::new(trigger, subject.into()) })
     }
 
     fn add_stop(&mut self, stop: Stop) -> Done<Reply> {
+        if self.stops.all().len() >= MOST_STOPS {
+            return refuse(format!("there can be {MOST_STOPS} stops; `delete` removes some"));
+        }
         let id = self.stops.add(stop);
         self.change_stops(|_| ());
         say([self.describe_stop(id)])

@@ -4,14 +4,15 @@ use std::ops::Range;
 
 use millsim_members::bundle::{BaseRegister, Target};
 use millsim_members::conasm::Name;
-use millsim_members::diagnostic::nearest;
 use millsim_members::{Op, Operand, Width};
 
 use super::{Expression, Type};
-use crate::format::{self, Format};
+use crate::format::{self, Format, little_endian};
 use crate::lineage::{FrameLineage, Tag};
 use crate::travel::Traveller;
-use crate::{Done, refuse};
+use crate::{Done, misspelt, refuse};
+
+const REGISTERS: [&str; 6] = ["$cycle", "$fp", "$sp", "$dp", "$inp", "$outp"];
 
 /// The frame whose names count.
 pub struct Scope<'s> {
@@ -32,11 +33,30 @@ pub enum Value {
 }
 
 fn scalar_object(address: u64, ty: Type, stars: usize) -> Value {
-    let width = if stars > 0 { Width::D } else { ty.width };
-    Value::Object(address..address.saturating_add(width.bytes().into()), Some(ty), stars)
+    Value::Object(address..address.saturating_add(ty.bytes(stars)), Some(ty), stars)
+}
+
+/// What a pointer's sum with an integer, or its difference from one or from another pointer, is in C.
+fn pointer_arithmetic(sign: &str, left: &Value, right: &Value) -> Option<Value> {
+    Some(match (sign, left, right) {
+        ("+" | "-", &Value::Pointer(address, ty, stars), &Value::Integer(count))
+        | ("+", &Value::Integer(count), &Value::Pointer(address, ty, stars)) => {
+            let count = if sign == "+" { count } else { count.wrapping_neg() };
+            Value::Pointer(address.wrapping_add((count as u64).wrapping_mul(ty.bytes(stars))), ty, stars)
+        }
+        ("-", &Value::Pointer(end, ty, stars), &Value::Pointer(start, ..)) => {
+            Value::Integer((i128::from(end) - i128::from(start)) / i128::from(ty.bytes(stars)))
+        }
+        _ => return None,
+    })
 }
 
 impl Type {
+    /// With so many stars after it.
+    fn bytes(self, stars: usize) -> u64 {
+        if stars > 0 { Width::D } else { self.width }.bytes().into()
+    }
+
     fn value(self, bits: u128) -> Value {
         match (self.format, self.width) {
             (Format::Float, Width::W) => Value::Float(f32::from_bits(bits as u32).into()),
@@ -113,9 +133,10 @@ impl Scope<'_> {
                 ("cycle", _) => Ok(Value::Integer(machine.cycle().into())),
                 ("sp", _) => address(machine.host().sp()),
                 (_, Some(register)) => address(machine.frame(self.level).registers[register as usize]),
-                _ => refuse(format!(
-                    "there is no register `{name}`; they are $cycle, $fp, $sp, $dp, $inp and $outp"
-                )),
+                _ => {
+                    let advice = format!("they are {}", REGISTERS.join(", "));
+                    misspelt(format!("there is no register `{name}`"), name, REGISTERS, &advice)
+                }
             };
         }
         let global = name.strip_prefix('@').unwrap_or(name);
@@ -134,15 +155,12 @@ impl Scope<'_> {
             let values = self.frame.held().filter_map(|tag| Some(&tag.name.as_ref()?[1..]));
             let values =
                 values.filter(|known| name.len() > 2 && !known.starts_with(|it: char| it.is_ascii_digit()));
-            let known = nearest(
+            misspelt(
+                format!("there is no global `{global}`, and this frame holds no value of that name"),
                 name.trim_start_matches(['%', '@']),
                 values.chain(listing.image.data.iter().map(|datum| &*datum.name)),
-            );
-            let advice = known
-                .map_or("`info locals` lists the values".into(), |name| format!("did you mean `{name}`?"));
-            refuse(format!(
-                "there is no global `{global}`, and this frame holds no value of that name; {advice}"
-            ))
+                "`info locals` lists the values",
+            )
         }
     }
 
@@ -158,8 +176,7 @@ impl Scope<'_> {
             },
             Value::Object(bytes, None, _) => Ok(Value::Integer(bytes.start.into())),
             Value::Object(bytes, Some(ty), stars) => {
-                let bits =
-                    self.bytes(&bytes)?.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
+                let bits = little_endian(self.bytes(&bytes)?);
                 Ok(stars
                     .checked_sub(1)
                     .map_or(ty.value(bits), |stars| Value::Pointer(bits as u64, ty, stars)))
@@ -225,6 +242,9 @@ impl Scope<'_> {
         };
         Ok(match (stars.checked_sub(1), ty.format, self.plain(value.clone())?) {
             (Some(stars), _, plain) => Value::Pointer(self.integer(plain)? as u64, ty, stars),
+            (None, Format::Float, _) if ty.width == Width::W => {
+                Value::Float((self.float(value)? as f32).into())
+            }
             (None, Format::Float, _) => Value::Float(self.float(value)?),
             (None, _, Value::Float(number)) => ty.value(number as i128 as u128),
             (None, _, plain) => ty.value(self.integer(plain)? as u128),
@@ -272,14 +292,8 @@ impl Scope<'_> {
                 .map_or_else(|| refuse(format!("`{sign}` takes no float")), Ok);
         }
         let (left, right) = (self.integer(left)?, self.integer(right)?);
-        if let ("+" | "-", (Value::Pointer(address, ty, stars), Value::Integer(_))) = (sign, plain) {
-            let size = if stars > 0 { Width::D } else { ty.width }.bytes();
-            let distance = (right as u64).wrapping_mul(size.into());
-            return Ok(Value::Pointer(
-                if sign == "+" { address.wrapping_add(distance) } else { address.wrapping_sub(distance) },
-                ty,
-                stars,
-            ));
+        if let Some(value) = pointer_arithmetic(sign, &plain.0, &plain.1) {
+            return Ok(value);
         }
         let number = match sign {
             "/" | "%" if right == 0 => return refuse("that divides by zero"),
@@ -291,8 +305,9 @@ impl Scope<'_> {
             "&" => left & right,
             "|" => left | right,
             "^" => left ^ right,
-            "<<" => left.unbounded_shl(right as u32),
-            ">>" => left.unbounded_shr(right as u32),
+            "<<" | ">>" if right < 0 => return refuse("that shifts by a negative count"),
+            "<<" => left.unbounded_shl(right.try_into().unwrap_or(u32::MAX)),
+            ">>" => left.unbounded_shr(right.try_into().unwrap_or(u32::MAX)),
             _ => return Ok(compare(Some(left.cmp(&right))).expect("the other operators compare")),
         };
         Ok(Value::Integer(number))

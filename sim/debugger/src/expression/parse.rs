@@ -127,20 +127,19 @@ impl<'t> Parser<'t> {
                 self.skip(3);
                 Ok(Expression::Integer(byte.into()))
             }
+            [b'\'', b'\\', letter, b'\'', ..] if let Some(byte) = escaped(letter) => {
+                self.skip(4);
+                Ok(Expression::Integer(byte.into()))
+            }
             [b'0'..=b'9', ..] => {
-                let word = self.word(0);
-                let digits = word.trim_end_matches(['u', 'U', 'l', 'L']).replace('_', "");
-                let radix = if digits.starts_with("0x") {
-                    16
-                } else if digits.starts_with('0') {
-                    8
-                } else {
-                    10
-                };
-                let integer = u128::from_str_radix(digits.trim_start_matches("0x"), radix);
-                let number = integer.ok().map(|bits| Expression::Integer(bits as i128));
-                let number = number.or_else(|| digits.parse().ok().map(Expression::Float));
-                number.map_or_else(|| self.expected("a number"), Ok).inspect(|_| _ = self.skip(word.len()))
+                let mut word = self.word(0);
+                let is_signed = self.rest[word.len()..].starts_with(['+', '-']);
+                if is_signed && word.ends_with(['e', 'E']) && !word.contains(['x', 'X']) {
+                    word = self.word(word.len() + 1);
+                }
+                number(word)
+                    .map_or_else(|| self.expected("a number"), Ok)
+                    .inspect(|_| _ = self.skip(word.len()))
             }
             _ => match self.word(self.rest.starts_with(['%', '@']).into()) {
                 "" | "%" | "@" => self.expected("a name or a number"),
@@ -148,6 +147,34 @@ impl<'t> Parser<'t> {
             },
         }
     }
+}
+
+/// The character that a backslash and this stand for.
+fn escaped(letter: u8) -> Option<u8> {
+    match letter {
+        b'0' => Some(0),
+        b'n' => Some(b'\n'),
+        b'r' => Some(b'\r'),
+        b't' => Some(b'\t'),
+        b'\\' | b'\'' | b'"' => Some(letter),
+        _ => None,
+    }
+}
+
+/// As C writes one. Underscores may part the digits.
+fn number(word: &str) -> Option<Expression> {
+    let word = word.replace('_', "").to_ascii_lowercase();
+    let word = word.trim_end_matches(['u', 'l']);
+    let (digits, radix) = match word.split_at_checked(2) {
+        Some(("0x", digits)) => (digits, 16),
+        Some(("0b", digits)) => (digits, 2),
+        _ if word.contains(['.', 'e']) => {
+            let single = word.strip_suffix('f').and_then(|digits| digits.parse::<f32>().ok());
+            return single.map(f64::from).or_else(|| word.parse().ok()).map(Expression::Float);
+        }
+        _ => (word, if word.starts_with('0') { 8 } else { 10 }),
+    };
+    u128::from_str_radix(digits, radix).ok().map(|bits| Expression::Integer(bits as i128))
 }
 
 fn type_named(words: &[&str]) -> Option<Type> {

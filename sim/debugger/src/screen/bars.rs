@@ -4,7 +4,7 @@ use millsim_host::{Ending, with_commas};
 use ratatui::text::Line;
 
 use super::canvas::{Spans, fit, span, width};
-use super::keys::MOVES;
+use super::help::MOVES;
 use super::look;
 use super::panes::{Pane, Scene, place_name};
 use super::state::Mode;

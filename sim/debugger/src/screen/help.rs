@@ -1,11 +1,28 @@
-//! The text that `?` shows.
+//! The keys that move, and the text that `?` shows.
 
 use ratatui::text::Line;
 
 use super::canvas::{line, span};
-use super::keys::MOVES;
 use super::look;
 use crate::COMMANDS;
+
+/// A key that moves forward. Its capital runs the command's reverse.
+pub struct MoveKey {
+    pub key: char,
+    pub command: &'static str,
+    /// In the bar, if it is there.
+    pub label: Option<&'static str>,
+}
+
+pub const MOVES: &[MoveKey] = &[
+    MoveKey { key: 'p', command: "phase", label: Some("phase") },
+    MoveKey { key: 'i', command: "stepi", label: Some("instruction") },
+    MoveKey { key: 'o', command: "nexti", label: None },
+    MoveKey { key: 's', command: "step", label: Some("step") },
+    MoveKey { key: 'n', command: "next", label: Some("next") },
+    MoveKey { key: 'f', command: "finish", label: Some("finish") },
+    MoveKey { key: 'c', command: "continue", label: Some("continue") },
+];
 
 const KEYS: &[(&str, &str)] = &[
     ("Enter", "repeat the last move"),

@@ -2,7 +2,7 @@
 
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::help;
+use super::help::{self, MOVES, MoveKey};
 use super::panes::{Pane, Scene, belt, code, source};
 use super::prompt::Edit;
 use super::scroll::Scroll;
@@ -11,24 +11,6 @@ use super::state::{Mode, Screen};
 const SIDEWAYS_COLUMNS: usize = 8;
 /// More rows than a pane has, and few enough to add to.
 const FAR: isize = isize::MAX / 4;
-
-/// A key that moves forward. Its capital runs the command's reverse.
-pub struct MoveKey {
-    pub key: char,
-    pub command: &'static str,
-    /// In the bar, if it is there.
-    pub label: Option<&'static str>,
-}
-
-pub const MOVES: &[MoveKey] = &[
-    MoveKey { key: 'p', command: "phase", label: Some("phase") },
-    MoveKey { key: 'i', command: "stepi", label: Some("instruction") },
-    MoveKey { key: 'o', command: "nexti", label: None },
-    MoveKey { key: 's', command: "step", label: Some("step") },
-    MoveKey { key: 'n', command: "next", label: Some("next") },
-    MoveKey { key: 'f', command: "finish", label: Some("finish") },
-    MoveKey { key: 'c', command: "continue", label: Some("continue") },
-];
 
 /// How many rows down a key scrolls.
 fn rows(code: KeyCode, scroll: &Scroll) -> Option<isize> {

@@ -10,6 +10,7 @@ mod help;
 mod input;
 mod keys;
 mod layout;
+mod lessons;
 mod look;
 mod panes;
 mod prompt;

@@ -6,12 +6,13 @@ use millsim_host::{Capture, Ending, Streams, with_commas};
 use ratatui::text::Line;
 
 use super::canvas::line;
+use super::lessons::Lesson;
 use super::look::{self, Colours};
 use super::panes::{Pane, Places};
 use super::prompt::Prompt;
 use super::scroll::Scroll;
-use super::tour::Lesson;
-use crate::lines::Schedule;
+use crate::format::file_name;
+use crate::listing::Schedule;
 use crate::{Done, Reply, Session, Subject, Trouble, Wish};
 
 /// A longer reply covers the panes.
@@ -76,7 +77,7 @@ impl<'a> Screen<'a> {
         subject.options.notes = Some(Arc::new(move |note| _ = sender.send(note.to_owned())));
         let path = subject.options.arguments.first().map(|name| String::from_utf8_lossy(name).into_owned());
         Ok(Self {
-            program: path.unwrap_or_default().rsplit('/').next().unwrap_or_default().to_owned(),
+            program: file_name(&path.unwrap_or_default()).to_owned(),
             session: Session::with_schedule(subject, schedule)?,
             colours,
             mode: Mode::Panes,

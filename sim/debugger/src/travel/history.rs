@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use millsim_machine::{Machine, Snapshot};
 
+/// Beside one copy of a program that is itself larger than this.
 const MOST_BYTES: usize = 400 << 20;
 const MOST_SNAPSHOTS: usize = 96;
-/// Whatever they take, so many are kept.
-const FEWEST_SNAPSHOTS: usize = 6;
+/// Snapshots share no frames, and each copies them all. Beyond this depth one would take a quarter of the budget.
+const MOST_FRAMES: usize = 500_000;
 
 pub struct Entry {
     pub snapshot: Snapshot,
@@ -22,6 +23,8 @@ pub struct History {
     entries: BTreeMap<u64, Entry>,
     /// The snapshot that serves this many instructions is kept, so that an interrupted move can go back quickly.
     pub home: u64,
+    /// What the first and the newest took between them, when there was last room for no other.
+    least_bytes: usize,
 }
 
 impl History {
@@ -37,14 +40,18 @@ impl History {
     }
 
     pub fn add(&mut self, machine: &mut Machine, tape_position: usize) {
+        if machine.depth() > MOST_FRAMES {
+            return;
+        }
         let (now, cycle, frames_made) =
             (machine.instructions(), machine.cycle(), machine.host().frames_made());
         self.entries.insert(now, Entry { snapshot: machine.snapshot(), cycle, frames_made, tape_position });
-        while self.entries.len() > FEWEST_SNAPSHOTS
-            && (self.entries.len() > MOST_SNAPSHOTS || self.bytes(machine) > MOST_BYTES)
-            && let Some(spare) = self.least_useful(now)
-        {
-            self.entries.remove(&spare);
+        while self.entries.len() > MOST_SNAPSHOTS || self.bytes(machine) > self.least_bytes + MOST_BYTES {
+            let any = || self.entries.keys().copied().find(|&at| at != 0 && at != now);
+            match self.least_useful(now).or_else(any) {
+                Some(spare) => _ = self.entries.remove(&spare),
+                None => self.least_bytes = self.bytes(machine),
+            }
         }
     }
 

@@ -6,7 +6,6 @@
 
 mod history;
 mod origins;
-mod search;
 mod timeline;
 
 use std::ops::ControlFlow;
@@ -20,38 +19,20 @@ use millsim_members::ops::Phase;
 
 use self::history::History;
 pub use self::origins::Origin;
-pub use self::search::{Find, Quest, Verdict};
 use self::timeline::Timeline;
 pub use self::timeline::{Activity, Beat};
 use crate::lineage::{Before, Lineage};
 use crate::listing::Listing;
-use crate::{Done, Trouble};
+use crate::{Done, Moment, Trouble};
 
 pub const WINDOW: u64 = 1024;
 /// A hurried run takes a snapshot, and reports its progress, about every so many instructions. They take some 20 ms,
 /// which bounds the replay for a step backwards.
-const STRIDE: u64 = if cfg!(feature = "jit") { 2_000_000 } else { 200_000 };
+pub const STRIDE: u64 = if cfg!(feature = "jit") { 2_000_000 } else { 200_000 };
 /// The same for a run that is watched.
 const WATCHED_STRIDE: u64 = 1 << 15;
 /// On the way to a moment, snapshots are left ever closer to it, down to this distance.
 const NEAR: u64 = 4096;
-
-/// A time in the run: after so many whole instructions have issued, and so many steps since.
-///
-/// The rest of an instruction whose call has returned counts with the callee's last instruction.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Moment {
-    pub instruction: u64,
-    pub step: u32,
-}
-
-impl Moment {
-    pub const NEVER: Self = Self { instruction: u64::MAX, step: 0 };
-
-    pub fn after(instruction: u64) -> Self {
-        Self { instruction, step: 0 }
-    }
-}
 
 /// Is told the cycle that a long move has reached, and may stop it.
 pub type Progress = Box<dyn FnMut(u64) -> ControlFlow<()>>;
@@ -107,7 +88,7 @@ impl<'a> Traveller<'a> {
     }
 
     /// One watched step. The program has not ended.
-    pub fn step(&mut self) {
+    fn step(&mut self) {
         if self.watched_from.is_none() {
             self.begin_watching();
         }
@@ -131,7 +112,7 @@ impl<'a> Traveller<'a> {
     }
 
     /// A step of what may be many.
-    fn walk(&mut self) -> Done {
+    pub fn walk(&mut self) -> Done {
         self.step();
         if self.now.step == 0 && self.now.instruction.is_multiple_of(WATCHED_STRIDE) {
             self.leave_snapshot(WATCHED_STRIDE);
@@ -140,7 +121,7 @@ impl<'a> Traveller<'a> {
         Ok(())
     }
 
-    fn begin_watching(&mut self) {
+    pub fn begin_watching(&mut self) {
         self.lineage.jump(&self.machine, &self.listing, self.now.instruction);
         (self.timeline, self.last) = Default::default();
         self.watched_from = Some(self.now.instruction);
@@ -236,7 +217,7 @@ impl<'a> Traveller<'a> {
     }
 
     /// Runs for about so many cycles, and begins no instruction from `exactly` on. Marks count only with alarms.
-    fn hurry(&mut self, cycles: u64, exactly: u64, alarms: Option<&Alarms>) -> Done<Halt> {
+    pub fn hurry(&mut self, cycles: u64, exactly: u64, alarms: Option<&Alarms>) -> Done<Halt> {
         self.leave_snapshot(STRIDE / 2);
         self.report()?;
         self.machine.heed_marks(alarms.is_some());

@@ -1,9 +1,9 @@
 //! Follows leads back to where an operand or its NaR was made, and to where a frame was called.
 
-use super::{Moment, Traveller, WINDOW};
+use super::{Traveller, WINDOW};
 use crate::lineage::{FrameLineage, Lead, Lineage, Since, Tag, Trace};
 use crate::listing::OpAt;
-use crate::{Done, refuse};
+use crate::{Done, Moment, refuse};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {

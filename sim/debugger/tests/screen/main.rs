@@ -1,5 +1,6 @@
 //! The screen, drawn into memory. `MILLSIM_BLESS=1` rewrites the screens in `expected`, and the README's picture.
 
+mod commands;
 mod keys;
 mod panes;
 mod picture;

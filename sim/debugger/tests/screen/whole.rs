@@ -141,3 +141,23 @@ fn an_exit_in_the_c_library_says_how_to_go_back() {
         .types("S")
         .sees("1▶routine @main");
 }
+
+#[test]
+fn a_source_shows_the_same_however_it_was_saved() {
+    let clean = Program::copy();
+    let saved = format!("\u{feff}{}", clean.source.trim_end().replace("    ", "\t").replace('\n', "\r\n"));
+    let other = Program { source: saved.leak(), ..Program::copy() };
+    assert_eq!(other.open(160, 50).types(":list 1\n").text(), clean.open(160, 50).types(":list 1\n").text());
+}
+
+#[test]
+fn wide_characters_keep_tab_stops_and_the_rule_between_panes() {
+    let source =
+        format!("日\tx\nab\tx\n// {}\n// a{0}\n// e\u{301} שלום\n{}", "語".repeat(60), "\t".repeat(1 << 16));
+    let program = Program { source: source.leak(), ..Program::new("routine @__mill_start { retn(); }") };
+    let mut user = program.open(80, 24);
+    user.sees("…");
+    let column = |sign: &str, y: u16| (0..80).find(|&x| user.buffer()[(x, y)].symbol() == sign).unwrap();
+    assert_eq!(column("x", 2), column("x", 3));
+    assert!((2..8).all(|y| column("│", y) == column("┬", 1)), "{}", user.text());
+}

@@ -6,7 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::Line;
 
 use super::{Pane, Places, Room, Scene, Sheet};
-use crate::listing::OpAt;
+use crate::listing::{OpAt, entry_names};
 use crate::screen::canvas::{Spans, span, wrap};
 use crate::screen::look;
 
@@ -130,9 +130,8 @@ impl Writer<'_> {
         let id = match row {
             Row::Label(at) => {
                 let ebb = listing.ebb(at);
-                let entry: Vec<_> = ebb.entry.iter().map(|name| name.as_deref().unwrap_or("_")).collect();
                 let entry =
-                    if entry.is_empty() { ":".to_owned() } else { format!("({}):", entry.join(", ")) };
+                    if ebb.entry.is_empty() { ":".to_owned() } else { format!("({}):", entry_names(ebb)) };
                 let label = span(&ebb.label, if has_cursor { look::CURSOR } else { look::NAME });
                 return vec![vec![label, span(entry, look::FAINT)].into()];
             }

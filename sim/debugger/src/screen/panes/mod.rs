@@ -24,6 +24,7 @@ use ratatui::text::Line;
 use super::canvas::{Shift, heading, line, paint_all, span, wrap};
 use super::look;
 use super::scroll::Scroll;
+use crate::format::file_name;
 use crate::{Activation, FrameLineage, Session};
 
 millsim_members::named_enum! {
@@ -160,10 +161,6 @@ impl Pane {
         let inside = heading(buffer, area, [name].into_iter().chain(title).collect());
         paint_all(buffer, inside, &lines, Shift { kept: gutter, skipped: scroll.sideways });
     }
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
 /// Such as `append, list.c:41`.

@@ -1,12 +1,12 @@
 //! A table of operands, for the belt, the results in flight and the scratchpad.
 
-use millsim_members::{Lane, Operand, Shape, Width};
+use millsim_members::{Lane, Operand, Shape};
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::{Scene, file_name};
+use super::Scene;
 use crate::Tag;
-use crate::format::Format;
+use crate::format::file_name;
 use crate::screen::canvas::{Spans, columns, fit, span, width};
 use crate::screen::look;
 
@@ -25,12 +25,7 @@ pub struct Entry<'t> {
 impl<'t> Entry<'t> {
     /// None and NaR lanes have their own styles.
     pub fn new(scene: &Scene, head: Spans, operand: &Operand, style: Style, tag: Option<&'t Tag>) -> Self {
-        let (shape, session) = (operand.shape(), scene.session);
-        let is_pointer = operand.is_scalar_value()
-            && shape.width() == Width::D
-            && session.host().peek(operand.bits() as u64, 1).is_some();
-        let format =
-            if is_pointer && session.format == Format::Signed { Format::Hex } else { session.format };
+        let (shape, format) = (operand.shape(), scene.session.format_of(operand));
         let lane = |lane: Lane| match lane {
             Ok(bits) => span(format.bits(bits, shape.width()), style),
             Err(nar) if nar.is_none() => span("None", look::NONE),

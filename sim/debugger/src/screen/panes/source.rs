@@ -6,7 +6,8 @@ use std::sync::Arc;
 use millsim_host::Ending;
 use ratatui::text::Line;
 
-use super::{Pane, Places, Room, Scene, Sheet, file_name};
+use super::{Pane, Places, Room, Scene, Sheet};
+use crate::format::file_name;
 use crate::screen::canvas::span;
 use crate::screen::look;
 use crate::stops::StopId;

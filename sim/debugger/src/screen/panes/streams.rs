@@ -6,6 +6,7 @@ use millsim_members::space;
 use ratatui::text::Line;
 
 use super::{Pane, Places, Room, Scene, Sheet};
+use crate::format::hex_bytes;
 use crate::screen::canvas::{line, span};
 use crate::screen::look;
 
@@ -16,9 +17,7 @@ pub(super) fn sheet(scene: &Scene, places: &mut Places, room: Room) -> Sheet {
         let offset = |address: u64| address.saturating_sub(space::CODE) as usize;
         listing.image.code.get(offset(range.start)..offset(range.end)).unwrap_or_default()
     };
-    let hex = |bytes: Option<&[u8]>| {
-        bytes.unwrap_or_default().iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(" ")
-    };
+    let hex = |bytes: Option<&[u8]>| hex_bytes(bytes.unwrap_or_default());
     let digits = instructions.len().saturating_sub(1).to_string().len();
     let across = ((room.width.saturating_sub(digits + 4) / 2 + 1) / 3).max(1);
     let side = 3 * across - 1;

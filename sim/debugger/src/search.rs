@@ -6,9 +6,9 @@
 
 use millsim_machine::view::{Halt, OVERRUN};
 
-use super::{Moment, STRIDE, Traveller};
-use crate::Done;
 use crate::stops::{Hit, Lookout, Stops};
+use crate::travel::{STRIDE, Traveller};
+use crate::{Done, Moment};
 
 /// A scan watches so many instructions before it hurries. The second is for when an alarm is likely to go off soon,
 /// and takes about as long as going back for one does.
@@ -16,6 +16,12 @@ const GLANCE: u64 = 16;
 const PATIENCE: u64 = 4096;
 /// A search backwards begins with a stretch of this length, and watches all of any that is no longer.
 const SHORT_STRETCH: u64 = 256;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Forward,
+    Backward,
+}
 
 /// What a move makes of a moment.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,6 +42,46 @@ pub enum Find {
     Hit(Hit),
 }
 
+/// How a search ended.
+pub enum Arrival {
+    Goal,
+    Hit(Hit),
+    /// At the program's start or its end.
+    Edge,
+}
+
+/// Goes to the next or the last moment at which the goal holds, or a stop that is not to be ignored.
+pub fn search(
+    traveller: &mut Traveller,
+    stops: &mut Stops,
+    direction: Direction,
+    goal: &dyn Fn(&Traveller) -> Verdict,
+) -> Done<Arrival> {
+    loop {
+        let quest = Quest { goal, stops };
+        let found = if direction == Direction::Forward {
+            traveller.find_next(&quest)
+        } else {
+            traveller.find_previous(&quest)
+        };
+        let hit = match found? {
+            None => return Ok(Arrival::Edge),
+            Some(Find::Goal) => return Ok(Arrival::Goal),
+            Some(Find::Hit(hit)) => hit,
+        };
+        if direction == Direction::Backward
+            && let Some(last) = traveller.last.as_ref().filter(|_| hit.change.is_some())
+        {
+            traveller.seek(last.began)?;
+        }
+        if stops.count(&hit) {
+            return Ok(Arrival::Hit(hit));
+        } else if goal(traveller) == Verdict::Here {
+            return Ok(Arrival::Goal);
+        }
+    }
+}
+
 impl Traveller<'_> {
     /// Goes to the next find, or to the end of the program.
     pub fn find_next(&mut self, quest: &Quest) -> Done<Option<Find>> {
@@ -43,12 +89,12 @@ impl Traveller<'_> {
     }
 
     /// Goes to the last find before the present, or to the start of the program.
-    pub fn find_previous(&mut self, quest: &Quest) -> Done<Option<Find>> {
+    fn find_previous(&mut self, quest: &Quest) -> Done<Option<Find>> {
         let (start, mut length) = (self.now, SHORT_STRETCH);
         let (mut end, mut best): (_, Option<(Moment, Find)>) = (start, None);
         // A change of memory is found after it has happened, and going backwards undoes it first.
         let counts =
-            |at: Moment, find: &Find| at < start || matches!(find, Find::Hit(hit) if hit.is_change());
+            |at: Moment, find: &Find| at < start || matches!(find, Find::Hit(hit) if hit.change.is_some());
         loop {
             let floor = best.as_ref().map_or(Moment::default(), |(at, _)| *at);
             if floor >= end {

@@ -1,18 +1,12 @@
-//! The commands that show values, memory and code.
+//! The commands that show values and memory.
 
-use millsim_host::with_commas;
-use millsim_machine::view::Point;
 use millsim_members::Width;
-use millsim_members::conasm::ListedEbb;
 
 use super::{Reply, Wish, count, say};
 use crate::expression::{Expression, Scope, Type, Value};
-use crate::format::{Format, printable};
-use crate::lines::Activation;
-use crate::{Done, Session, refuse};
+use crate::format::{Format, hex_bytes, little_endian};
+use crate::{Done, Session, misspelt, refuse};
 
-const BACKTRACE: usize = 64;
-const LISTED_LINES: u32 = 10;
 const LONGEST_STRING: u64 = 200;
 const MOST_ITEMS: u64 = 4096;
 /// Of an object whose type is not known.
@@ -21,10 +15,6 @@ const SHOWN_BYTES: u64 = 32;
 /// The letters after a `/`, and the rest.
 fn split_letters(text: &str) -> (&str, &str) {
     text.strip_prefix('/').map_or(("", text), |text| text.split_once(' ').unwrap_or((text, "")))
-}
-
-fn little_endian(bytes: &[u8]) -> u128 {
-    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte))
 }
 
 impl Scope<'_> {
@@ -42,6 +32,14 @@ impl Scope<'_> {
         let (length, more) =
             (bytes.len() as u64, if bytes.len() as u64 == LONGEST_STRING { "..." } else { "" });
         Ok((format!("\"{}\"{more}", bytes.escape_ascii()), length + u64::from(more.is_empty())))
+    }
+
+    /// So many items, or with no format one string, and how many bytes that is.
+    fn row(&self, address: u64, count: u64, format: Option<Format>, width: Width) -> Done<(String, u64)> {
+        let Some(format) = format else { return self.string(address) };
+        let size = count * u64::from(width.bytes());
+        let items = self.bytes(&(address..address.saturating_add(size)))?.chunks(width.bytes() as usize);
+        Ok((items.map(|item| format.bits(little_endian(item), width)).collect::<Vec<_>>().join("  "), size))
     }
 
     /// `usual` is for bits that do not say how they are to be read.
@@ -77,11 +75,10 @@ impl Scope<'_> {
             Value::Object(bytes, None, _) => {
                 let size = bytes.end - bytes.start;
                 let first = self.bytes(&(bytes.start..bytes.start + size.min(SHOWN_BYTES)))?;
-                let hex: Vec<_> = first.iter().map(|byte| format!("{byte:02x}")).collect();
                 format!(
                     "{size} bytes at {:#x}: {}{}",
                     bytes.start,
-                    hex.join(" "),
+                    hex_bytes(first),
                     if size > SHOWN_BYTES { " ..." } else { "" }
                 )
             }
@@ -108,39 +105,6 @@ impl Scope<'_> {
 }
 
 impl Session<'_> {
-    /// The cycle and the place, the source line, and what runs next.
-    pub fn whereabouts(&self) -> Vec<String> {
-        let (number, Activation { level, location, at, .. }) = self.selected();
-        let cursor = self.cursor(level);
-        let frame = if number > 0 { format!("frame {number}, ") } else { String::new() };
-        let source = location
-            .line
-            .as_ref()
-            .and_then(|(file, line)| Some(format!("{line:5}  {}", self.sources.line(file, *line)?)));
-        let ops: Vec<_> = self.listing().ops_left(cursor).map(|(_, op)| &*op.text).collect();
-        let ops = if ops.is_empty() { "nop".to_owned() } else { ops.join(", ") };
-        let next = format!("       {}, from its {} phase: {ops}", self.listing().label(at), cursor.phase);
-        let lines = [format!("cycle {}, {frame}in {location}", with_commas(self.cycle()))]
-            .into_iter()
-            .chain(source)
-            .chain([next]);
-        lines.map(|line| printable(line.as_bytes())).collect()
-    }
-
-    pub(super) fn backtrace(&mut self, text: &str) -> Done<Reply> {
-        let most = count(text)?.unwrap_or(BACKTRACE);
-        let lines =
-            self.activations().take(most.saturating_add(1)).enumerate().map(|(number, activation)| {
-                let mark = if number == self.focus.selected { '>' } else { ' ' };
-                let inlined = if activation.inlined > 0 { " (inlined)" } else { "" };
-                match number < most {
-                    true => format!("{mark} #{number} {}{inlined}", activation.location),
-                    false => "  and more; `bt N` lists N".to_owned(),
-                }
-            });
-        say(lines)
-    }
-
     pub(super) fn print(&mut self, text: &str) -> Done<Reply> {
         let (letters, text) = split_letters(text);
         let wanted = letters.chars().next().map(Format::from_letter);
@@ -203,36 +167,16 @@ impl Session<'_> {
             let (mut lines, mut address, mut left) = (Vec::new(), start, items);
             while left > 0 {
                 let count = if format.is_some() { left.min((16 / width.bytes()).min(8).into()) } else { 1 };
-                let row = format.map_or_else(
-                    || scope.string(address),
-                    |format| {
-                        let size = count * u64::from(width.bytes());
-                        let items = scope
-                            .bytes(&(address..address.saturating_add(size)))?
-                            .chunks(width.bytes() as usize);
-                        Ok((
-                            items
-                                .map(|item| format.bits(little_endian(item), width))
-                                .collect::<Vec<_>>()
-                                .join("  "),
-                            size,
-                        ))
-                    },
-                );
-                match row {
+                match scope.row(address, count, format, width) {
                     Ok((text, size)) => {
-                        (lines.push(format!("{}:  {text}", scope.address(address))), address += size).0
+                        lines.push(format!("{}:  {text}", scope.address(address)));
+                        address += size;
                     }
                     Err(trouble) if lines.is_empty() => return Err(trouble),
                     Err(_) => {
-                        (
-                            lines.push(format!(
-                                "the memory ends before {:#x}",
-                                address + count * u64::from(width.bytes())
-                            )),
-                            left = count,
-                        )
-                            .0
+                        let end = address + count * u64::from(width.bytes());
+                        lines.push(format!("the memory ends before {end:#x}"));
+                        break;
                     }
                 }
                 left -= count;
@@ -241,73 +185,14 @@ impl Session<'_> {
         })
     }
 
-    pub(super) fn list(&mut self, text: &str) -> Done<Reply> {
-        let here = self.selected().1.location;
-        let (file, line) = match (text.rsplit_once(':').unwrap_or(("", text)), &here.line) {
-            (("", ""), line) => line.clone(),
-            (("", line), Some((file, _))) if let Ok(line) = line.parse() => Some((file.clone(), line)),
-            ((file, line), _) if let (Ok(line), true) = (line.parse(), self.sources.has(file)) => {
-                Some((file.into(), line))
-            }
-            _ => {
-                let site = self.place(text)?.0[0];
-                let op = site
-                    .op
-                    .map(|op| crate::listing::OpAt { at: site.at, op })
-                    .or_else(|| self.listing().first_op(site.at));
-                op.and_then(|op| self.listing().location(op).line)
-            }
-        }
-        .map_or_else(|| refuse("that code has no source lines; `disassemble` shows it"), Ok)?;
-        let Some(lines) = self.sources.lines(&file) else {
-            return refuse(format!("cannot find the source `{file}`"));
-        };
-        if line as usize > lines.len() {
-            return refuse(format!("`{file}` has {} lines", lines.len()));
-        }
-        let first = line.saturating_sub(LISTED_LINES / 2).max(1);
-        let listed = lines.iter().zip(1..).skip(first as usize - 1).take(LISTED_LINES as usize).map(
-            |(text, number)| {
-                let mark = if here.line == Some((file.clone(), number)) { '>' } else { ' ' };
-                format!("{mark}{number:4}  {text}").trim_end().to_owned()
-            },
-        );
-        Ok(Reply {
-            lines: listed.collect(),
-            has_moved: false,
-            wish: Some(Wish::ShowSource(file.to_string(), line)),
-        })
-    }
-
-    pub(super) fn disassemble(&mut self, text: &str) -> Done<Reply> {
-        let cursor = self.cursor(self.selected().1.level);
-        let at = if text.is_empty() { cursor.at } else { self.place(text)?.0[0].at };
-        let listing = self.listing();
-        let ebbs = if text.is_empty() {
-            std::slice::from_ref(listing.ebb(at))
-        } else {
-            listing.ebbs(listing.routine_of(at))
-        };
-        let mut lines = Vec::new();
-        for ListedEbb { label, address, entry, instructions } in ebbs {
-            let entry: Vec<_> = entry.iter().map(|name| name.as_deref().unwrap_or("_")).collect();
-            lines.push(format!("{label}({}):  // {address:#x}", entry.join(", ")));
-            for (instruction, number) in instructions.iter().zip(0..) {
-                let mark =
-                    if cursor.at == (Point { ebb: *address, instruction: number }) { '>' } else { ' ' };
-                let ops: Vec<_> = instruction.ops.iter().map(|op| &*op.text).collect();
-                lines.push(format!(
-                    "{mark}{number:3}  {};",
-                    if ops.is_empty() { "nop".into() } else { ops.join(", ") }
-                ));
-            }
-        }
-        say(lines)
-    }
-
     pub(super) fn set_format(&mut self, text: &str) -> Done<Reply> {
-        self.format = Format::from_name(text)
-            .map_or_else(|| refuse("the formats are hex, signed, float, unsigned and char"), Ok)?;
+        let names: Vec<_> = Format::ALL.iter().map(|format| format.name()).collect();
+        let advice = format!("the formats are {}", names.join(", "));
+        self.format = match Format::from_name(text) {
+            Some(format) => format,
+            None if text.is_empty() => return refuse(advice),
+            None => return misspelt(format!("there is no format `{text}`"), text, names, &advice),
+        };
         say([])
     }
 }
