@@ -59,6 +59,10 @@ impl Reporting {
         }
     }
 
+    pub fn check_size(&self, runs: usize) -> Result<(), Failure> {
+        if self.html.is_some() || self.plots.is_some() { Ok(Report::check_size(runs)?) } else { Ok(()) }
+    }
+
     /// `report` is given the words of this command.
     pub fn write(&self, report: impl FnOnce(Vec<String>) -> Report) -> Result<(), Failure> {
         let words = env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned());

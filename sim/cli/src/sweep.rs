@@ -111,10 +111,17 @@ pub fn sweep(arguments: &Sweep, flags: &CcFlags) -> Result<(), Failure> {
     }
     let mut plan = sweep.plan(&suite)?;
     let (rows, done, missing) = (plan.row_count(), plan.done(), plan.missing());
+    reporting.check_size(rows)?;
     let folder = arguments.results.display();
     print::remark(format_args!(
         "points: {rows}, saved: {done}, to run: {missing}; results are in `{folder}`"
     ));
+    if let damaged @ 1.. = plan.damaged() {
+        print::remark(format_args!(
+            "note: the saved result is damaged at {}, which will run again",
+            points(damaged)
+        ));
+    }
     if let invalid @ 1.. = plan.invalid() {
         print::remark(format_args!(
             "note: the member is not valid at {}, which will not run",

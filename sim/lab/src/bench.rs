@@ -7,7 +7,9 @@ use millsim_members::Diagnostic;
 use rayon::prelude::*;
 use tempfile::TempDir;
 
-use crate::{Benchmark, Error, Figures, Results, Row, Suite, Verdict, read, repeated};
+use crate::{
+    Benchmark, Error, FORMAT, Figures, Means, MemberRecord, Results, Row, Suite, Verdict, read, repeated,
+};
 
 pub struct Bench {
     /// Each program's own flags come after this one's.
@@ -59,7 +61,28 @@ impl Bench {
             progress(&row);
             row
         });
-        Ok(Results::new(self, suite, rows.collect()))
+        Ok(self.results(suite, rows.collect()))
+    }
+
+    fn results(&self, suite: &Suite, rows: Vec<Row>) -> Results {
+        let members = self.specializers.iter().map(|specializer| {
+            let name = specializer.member().name().to_owned();
+            let all: Option<Vec<_>> =
+                rows.iter().filter(|row| row.member == name).map(Row::figures).collect();
+            let (means, definition) = (all.as_deref().map(Means::of), specializer.member().to_ron());
+            MemberRecord { name, flags: specializer.flags(), means, definition }
+        });
+        let is_heeded = suite.programs.iter().any(|program| self.compiles(program));
+        let flags = if is_heeded { self.compiler.given_flags() } else { Vec::new() };
+        let members = members.collect();
+        Results {
+            format: FORMAT,
+            millsim: millsim::VERSION.into(),
+            flags,
+            region: self.region.clone(),
+            members,
+            rows,
+        }
     }
 
     pub(crate) fn check_names(&self, suite: &Suite) -> Result<(), Error> {
@@ -151,11 +174,9 @@ impl Built<'_> {
         for file in &benchmark.files {
             let copy = folder.path().join(file);
             copy.parent().map_or(Ok(()), fs::create_dir_all).map_err(Error::Scratch)?;
-            fs::write(copy, read(&benchmark.folder.join(file))?).map_err(Error::Scratch)?;
+            millsim::write_file(copy, read(&benchmark.folder.join(file))?)?;
         }
-        // The name that `millsim run` gives, so that both count the same cycles.
-        let run =
-            Run::new(benchmark.sources[0].file_stem().unwrap_or_default()).arguments(&benchmark.arguments);
+        let run = Run::new(benchmark.command()).arguments(&benchmark.arguments);
         Ok(engine(run.input(self.input.clone()).current_directory(folder.path()))?)
     }
 

@@ -6,6 +6,7 @@
 
 mod baseline;
 mod bench;
+mod columns;
 mod report;
 mod results;
 mod suite;
@@ -43,7 +44,7 @@ fn read(path: &Path) -> Result<Vec<u8>, Error> {
 }
 
 fn read_text(path: &Path) -> Result<String, Error> {
-    Ok(String::from_utf8_lossy(&read(path)?).into_owned())
+    Ok(String::from_utf8_lossy(&read(path)?).trim_start_matches('\u{feff}').into())
 }
 
 /// A name that comes twice.

@@ -5,9 +5,11 @@ use std::path::Path;
 
 use millsim::{Image, Region, Statistics};
 use millsim_members::Diagnostic;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
+use serde_json::error::Category;
 
-use crate::{Bench, Error, Suite, read_text};
+use crate::{Error, read_text};
 
 /// The version of the JSON. It goes up when a field is removed or changes its meaning, not when one is added.
 pub const FORMAT: u32 = 1;
@@ -106,6 +108,10 @@ pub(crate) fn geometric_mean(figures: impl ExactSizeIterator<Item = f64>) -> f64
     rounded((figures.map(f64::ln).sum::<f64>() / count).exp())
 }
 
+pub(crate) fn pretty_json(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("numbers and strings under string keys are JSON") + "\n"
+}
+
 fn by_name(counts: impl Iterator<Item = (&'static str, u64)>) -> BTreeMap<String, u64> {
     counts.map(|(name, count)| (name.to_owned(), count)).collect()
 }
@@ -149,7 +155,7 @@ impl Row {
 }
 
 impl Means {
-    fn of(all: &[&Figures]) -> Self {
+    pub(crate) fn of(all: &[&Figures]) -> Self {
         let mean = |figure: fn(&Figures) -> f64| geometric_mean(all.iter().copied().map(figure));
         let mean_if_all = |figure: fn(&Figures) -> Option<f64>| {
             let figures: Option<Vec<f64>> = all.iter().copied().map(figure).collect();
@@ -168,27 +174,6 @@ impl Means {
 }
 
 impl Results {
-    pub(crate) fn new(bench: &Bench, suite: &Suite, rows: Vec<Row>) -> Self {
-        let members = bench.specializers.iter().map(|specializer| {
-            let name = specializer.member().name().to_owned();
-            let all: Option<Vec<_>> =
-                rows.iter().filter(|row| row.member == name).map(Row::figures).collect();
-            let (means, definition) = (all.as_deref().map(Means::of), specializer.member().to_ron());
-            MemberRecord { name, flags: specializer.flags(), means, definition }
-        });
-        let is_heeded = suite.programs.iter().any(|program| bench.compiles(program));
-        let flags = if is_heeded { bench.compiler.given_flags() } else { Vec::new() };
-        let members = members.collect();
-        Self {
-            format: FORMAT,
-            millsim: millsim::VERSION.into(),
-            flags,
-            region: bench.region.clone(),
-            members,
-            rows,
-        }
-    }
-
     pub fn open(path: &Path) -> Result<Self, Error> {
         Self::from_json(&read_text(path)?, &path.to_string_lossy())
     }
@@ -196,16 +181,31 @@ impl Results {
     pub fn from_json(text: &str, file_name: &str) -> Result<Self, Error> {
         #[derive(Deserialize)]
         struct Heading {
-            format: u32,
+            format: u64,
+            /// Only a sweep's results have this.
+            varied: Option<IgnoredAny>,
         }
+        const WRITER: &str = "`millsim bench --json FILE` writes the results of a bench";
+        let is_begun = text.trim_start().starts_with('{');
         let unreadable = |error: serde_json::Error| {
-            Diagnostic::new(format!("{file_name} does not hold the results of a bench: {error}"))
-                .advice("`millsim bench --json FILE` writes them")
+            let flaw = match error.classify() {
+                Category::Eof if is_begun => "is cut short",
+                Category::Syntax if is_begun => "is damaged",
+                _ => "does not hold the results of a bench",
+            };
+            Diagnostic::new(format!("{file_name} {flaw}: {error}")).advice(WRITER)
         };
-        let Heading { format } = serde_json::from_str(text).map_err(unreadable)?;
-        if format != FORMAT {
-            let other =
-                format!("{file_name} has results in format {format}, and this millsim reads {FORMAT}");
+        let Heading { format, varied } = serde_json::from_str(text).map_err(unreadable)?;
+        if varied.is_some() {
+            return Err(Diagnostic::new(format!("{file_name} holds the results of a sweep"))
+                .advice(WRITER)
+                .into());
+        }
+        if format != u64::from(FORMAT) {
+            let whose = if format > FORMAT.into() { "a newer millsim" } else { "no millsim" };
+            let other = format!(
+                "{file_name} has results in format {format}, which {whose} writes; this one reads {FORMAT}"
+            );
             return Err(Diagnostic::new(other)
                 .advice("use the millsim that wrote it, or measure again")
                 .into());
@@ -214,6 +214,6 @@ impl Results {
     }
 
     pub fn to_json(&self) -> String {
-        serde_json::to_string_pretty(self).expect("numbers and strings under string keys are JSON") + "\n"
+        pretty_json(self)
     }
 }

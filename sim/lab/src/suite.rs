@@ -10,6 +10,8 @@ use serde::{Deserialize, Deserializer, de};
 
 use crate::{Error, read, read_text};
 
+const SHAPE: &str = r#"a suite is RON, such as `(programs: [(sources: ["main.c"])])`"#;
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Suite {
@@ -55,13 +57,16 @@ impl Suite {
     pub fn builtin() -> Self {
         let suite = Self::parse(include_str!("../suites/builtin.ron"), "builtin.ron");
         let mut suite = suite.expect("the tests read the built-in suite");
-        suite.programs.iter_mut().for_each(|program| program.example = program.named_example());
+        for program in &mut suite.programs {
+            program.example = program.named_example();
+            program.name_after_source();
+        }
         suite
     }
 
     /// The suite in a `.ron` file; or else a source, a module or a built-in program, alone, with these arguments.
     pub fn find(path: &Path, arguments: &[String]) -> Result<Self, Error> {
-        if path.extension() == Some(OsStr::new("ron")) {
+        if has_extension(path, &["ron"]) {
             let folder = path.parent().unwrap_or(Path::new(""));
             return Self::parse(&read_text(path)?, &path.to_string_lossy())?.placed(folder);
         }
@@ -80,18 +85,21 @@ impl Suite {
     }
 
     fn parse(text: &str, file_name: &str) -> Result<Self, Diagnostic> {
+        // A `Text` of several lines has to mean the same, however the file was saved.
+        let text = &text.replace("\r\n", "\n");
         let options = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
         let suite: Self = options.from_str(text).map_err(|error| {
             let [start, end] = [error.span.start, error.span.end].map(|at| offset(text, at.line, at.col));
-            Diagnostic::new(error.code.to_string()).at(file_name, text, start..end)
+            explained(&error.code, text).at(file_name, text, start..end)
         })?;
         let flawed = |flaw: String| Diagnostic::new(format!("{file_name}: {flaw}"));
         for (program, number) in suite.programs.iter().zip(1..) {
             if program.sources.is_empty() {
                 return Err(flawed(format!("program {number} has no `sources`")));
             }
-            let is_below =
-                |path: &&PathBuf| path.components().all(|part| matches!(part, Component::Normal(_)));
+            let is_below = |path: &&PathBuf| {
+                path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+            };
             if let Some(path) = program.files.iter().find(|path| !is_below(path)) {
                 return Err(flawed(format!(
                     "`{}` is not a plain path below the suite's folder",
@@ -106,6 +114,7 @@ impl Suite {
     fn placed(mut self, folder: &Path) -> Result<Self, Error> {
         for program in &mut self.programs {
             program.folder = folder.into();
+            program.name_after_source();
             program.example =
                 program.named_example().filter(|example| !folder.join(example.name()).is_file());
             if program.has_source(&["con"]) {
@@ -120,6 +129,24 @@ impl Suite {
     }
 }
 
+fn explained(error: &ron::Error, text: &str) -> Diagnostic {
+    match error {
+        ron::Error::NoSuchStructField { expected, found, .. } => {
+            Diagnostic::new(format!("there is no field `{found}` here"))
+                .advice(format!("the fields are {}", expected.join(", ")))
+                .suggest(found, expected.iter().copied())
+        }
+        _ if text.matches('(').count() > text.matches(')').count() => {
+            Diagnostic::new(error.to_string()).advice("a `)` is missing, or the file is cut short")
+        }
+        _ => Diagnostic::new(error.to_string()).advice(SHAPE),
+    }
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| extensions.iter().any(|it| found.eq_ignore_ascii_case(it)))
+}
+
 /// Lines and columns count from 1, and columns in characters.
 fn offset(text: &str, line: usize, column: usize) -> usize {
     let start: usize = text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
@@ -128,19 +155,24 @@ fn offset(text: &str, line: usize, column: usize) -> usize {
 
 impl Benchmark {
     pub fn name(&self) -> &str {
-        self.name
-            .as_deref()
-            .unwrap_or_else(|| self.sources[0].file_stem().and_then(OsStr::to_str).unwrap_or("?"))
+        self.name.as_deref().unwrap_or_default()
+    }
+
+    /// Its `argv[0]`. It is the one that `millsim run` gives, so that both count the same cycles.
+    pub(crate) fn command(&self) -> &OsStr {
+        self.sources[0].file_stem().unwrap_or_default()
     }
 
     /// Whether one of its sources, or the built-in program's, has one of these extensions.
     pub(crate) fn has_source(&self, extensions: &[&str]) -> bool {
-        let has =
-            |path: &Path| path.extension().is_some_and(|found| extensions.iter().any(|it| found == *it));
         match self.example {
-            Some(example) => has(example.file_name().as_ref()),
-            None => self.sources.iter().any(|source| has(source)),
+            Some(example) => has_extension(example.file_name().as_ref(), extensions),
+            None => self.sources.iter().any(|source| has_extension(source, extensions)),
         }
+    }
+
+    fn name_after_source(&mut self) {
+        self.name = self.name.take().or_else(|| Some(self.command().to_string_lossy().into()));
     }
 
     fn named_example(&self) -> Option<Example> {

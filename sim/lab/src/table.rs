@@ -1,146 +1,18 @@
-//! Results as rows and columns: CSV for programs, and aligned text for people.
+//! Rows of cells: aligned text for people, and CSV for programs.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use millsim::Statistics;
-use millsim_members::ops::SlotKind;
-
-use crate::{Figures, Means, MemberRecord, Results, Row};
+use unicode_width::UnicodeWidthStr;
 
 /// Cells of text, the first row being the headings. It prints with all but the first column aligned right.
 pub struct Table(pub Vec<Vec<String>>);
 
-/// A figure, and how to get it for a row and for a member.
-pub(crate) struct Column<'a> {
-    /// In CSV.
-    pub key: String,
-    /// For people, who are not shown a column that has none.
-    heading: Option<&'a str>,
-    decimals: usize,
-    pub figure: Box<dyn Fn(&Figures) -> f64 + 'a>,
-    mean: Option<fn(&Means) -> f64>,
-}
-
-impl<'a> Column<'a> {
-    fn new(key: &str, heading: &'a str, figure: impl Fn(&Figures) -> f64 + 'a) -> Self {
-        Self { key: key.into(), heading: Some(heading), decimals: 0, figure: Box::new(figure), mean: None }
-    }
-
-    fn unshown(key: &str, figure: impl Fn(&Figures) -> f64 + 'a) -> Self {
-        Self { heading: None, ..Self::new(key, "", figure) }
-    }
-
-    fn with_mean(self, mean: fn(&Means) -> f64) -> Self {
-        Self { mean: Some(mean), ..self }
-    }
-
-    fn fractional(self) -> Self {
-        Self { decimals: 2, ..self }
-    }
-
-    fn show(&self, figure: Option<f64>) -> String {
-        figure.map_or_else(String::new, |figure| format!("{figure:.*}", self.decimals))
-    }
-}
-
-impl Results {
-    /// The numeric columns of a bench's CSV, for whoever has no results yet.
-    pub fn figure_names() -> Vec<String> {
-        let none = Self {
-            format: 0,
-            millsim: String::new(),
-            flags: vec![],
-            region: None,
-            members: vec![],
-            rows: vec![],
-        };
-        let stalls = Statistics::causes().map(|cause| format!("stalls_{cause}"));
-        none.columns().into_iter().map(|column| column.key).chain(stalls).collect()
-    }
-
-    pub(crate) fn columns(&self) -> Vec<Column<'_>> {
-        let mut columns = vec![
-            Column::new("cycles", "cycles", |it| it.cycles as f64).with_mean(|it| it.cycles),
-            Column::new("instructions", "issued", |it| it.instructions as f64)
-                .with_mean(|it| it.instructions),
-            Column::unshown("bound", |it| it.bound.unwrap_or_default() as f64),
-            Column::new("instructions_over_bound", "/bound", |it| {
-                it.instructions_over_bound.unwrap_or_default()
-            })
-            .with_mean(|it| it.instructions_over_bound.unwrap_or_default())
-            .fractional(),
-            Column::unshown("useful_ops", |it| it.useful_ops as f64),
-            Column::new("useful_ops_per_cycle", "useful/cycle", |it| it.useful_ops_per_cycle)
-                .with_mean(|it| it.useful_ops_per_cycle)
-                .fractional(),
-            Column::new("upkeep_ops", "upkeep", |it| it.upkeep_ops as f64),
-        ];
-        if self.region.is_some() {
-            columns.retain(|column| !column.key.ends_with("bound"));
-            columns.insert(2, Column::new("visits", "visits", |it| it.visits.unwrap_or_default() as f64));
-        }
-        let stalls = || self.rows.iter().filter_map(Row::figures).flat_map(|figures| &figures.stalls);
-        for cause in stalls().map(|(cause, _)| cause).collect::<BTreeSet<_>>() {
-            let cycles = move |it: &Figures| it.stalls.get(cause).copied().unwrap_or(0) as f64;
-            let column = Column::new(&format!("stalls_{cause}"), cause, cycles);
-            let happens = stalls().any(|(other, &cycles)| other == cause && cycles > 0);
-            columns.push(Column { heading: column.heading.filter(|_| happens), ..column });
-        }
-        columns.extend([
-            Column::new("program_bytes", "code", |it| it.program_bytes as f64)
-                .with_mean(|it| it.program_bytes),
-            Column::new("library_bytes", "library", |it| it.library_bytes as f64)
-                .with_mean(|it| it.library_bytes),
-        ]);
-        let kinds = || SlotKind::ALL.iter().map(|kind| kind.name());
-        let count = |counts: &BTreeMap<String, u64>, kind| counts.get(kind).copied().unwrap_or(0) as f64;
-        columns.extend(kinds().map(|kind| {
-            Column::unshown(&format!("filled_slots_{kind}"), move |it| count(&it.filled_slots, kind))
-        }));
-        columns.extend(
-            kinds().map(|kind| Column::unshown(&format!("slots_{kind}"), move |it| count(&it.slots, kind))),
-        );
-        columns
-    }
-
-    /// One line for each row, and no means.
-    pub fn to_csv(&self) -> Vec<u8> {
-        const IN_MEMORY: &str = "rows of one length can be written to memory";
-        let (columns, mut writer) = (self.columns(), csv::Writer::from_writer(Vec::new()));
-        let keys = columns.iter().map(|column| column.key.as_str());
-        writer
-            .write_record(["program", "member"].into_iter().chain(keys).chain(["failure"]))
-            .expect(IN_MEMORY);
-        for row in &self.rows {
-            let cell = |column: &Column| row.figures().map(|it| (column.figure)(it).to_string());
-            let names = [&row.program, &row.member].map(|name| as_text(name));
-            let cells =
-                names.into_iter().chain(columns.iter().map(|column| cell(column).unwrap_or_default()));
-            writer.write_record(cells.chain([as_text(row.failure().unwrap_or_default())])).expect(IN_MEMORY);
-        }
-        writer.into_inner().expect(IN_MEMORY)
-    }
-
-    /// One member's rows and means, without the causes of stalls that never happened.
-    pub fn table(&self, member: &MemberRecord) -> Table {
-        let mut columns = self.columns();
-        columns.retain(|column| column.heading.is_some());
-        let line = |name: &str, cell: &dyn Fn(&Column) -> String| -> Vec<String> {
-            [name.to_owned()].into_iter().chain(columns.iter().map(cell)).collect()
-        };
-        let mut lines = vec![line(&member.name, &|column| column.heading.unwrap_or_default().into())];
-        lines.extend(self.rows.iter().filter(|row| row.member == member.name).map(
-            |row| match row.figures() {
-                Some(figures) => line(&row.program, &|column| column.show(Some((column.figure)(figures)))),
-                None => vec![row.program.clone(), "failed".into()],
-            },
-        ));
-        if let Some(means) = member.means.as_ref().filter(|_| lines.len() > 2) {
-            lines.push(line("geometric mean", &|column| column.show(column.mean.map(|mean| mean(means)))));
-        }
-        Table(lines)
-    }
+/// The rows are all of one length.
+pub(crate) fn csv(rows: impl IntoIterator<Item = Vec<String>>) -> Vec<u8> {
+    const IN_MEMORY: &str = "rows of one length can be written to memory";
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    rows.into_iter().for_each(|row| writer.write_record(row).expect(IN_MEMORY));
+    writer.into_inner().expect(IN_MEMORY)
 }
 
 /// A spreadsheet would run a cell that starts like a formula, unless an apostrophe comes first.
@@ -150,15 +22,16 @@ pub(crate) fn as_text(name: &str) -> String {
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shown = |cell: &String| cell.replace(char::is_control, "?");
         let width = |column: usize| {
-            self.0.iter().filter_map(|row| Some(row.get(column)?.chars().count())).max().unwrap_or(0)
+            self.0.iter().filter_map(|row| Some(shown(row.get(column)?).width())).max().unwrap_or(0)
         };
         let widths: Vec<usize> = (0..self.0.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
         for row in &self.0 {
             let mut line = String::new();
             for (column, (cell, width)) in row.iter().zip(&widths).enumerate() {
-                let (cell, gap) =
-                    (cell.replace(char::is_control, "?"), " ".repeat(width - cell.chars().count()));
+                let cell = shown(cell);
+                let gap = " ".repeat(width - cell.width());
                 line += &if column == 0 { cell + &gap } else { format!("  {gap}{cell}") };
             }
             writeln!(f, "{}", line.trim_end())?;

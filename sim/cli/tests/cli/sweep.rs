@@ -43,7 +43,15 @@ fn a_killed_sweep_resumes_to_the_same_table() {
     // What a power cut, and a slip with `cp`, would leave.
     fs::write(&files[0], &fs::read(&files[0]).unwrap()[..100]).unwrap();
     fs::copy(&files[2], &files[1]).unwrap();
-    folder.fails(&hundred("broken"), 0, &format!("to run: {};", 102 - files.len()));
+    let rewrite = |file, change: fn(String) -> String| {
+        fs::write(file, change(fs::read_to_string(file).unwrap())).unwrap()
+    };
+    rewrite(&files[3], |text| text.replace(r#""cycles":"#, r#""cycles":1"#));
+    // An editor does no harm.
+    rewrite(&files[4], |text| format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    let ran = folder.millsim(&hundred("broken"));
+    assert!(ran.error.contains(&format!("to run: {};", 103 - files.len())), "{ran:?}");
+    assert!(ran.status == 0 && ran.error.contains("is damaged at 3 points"), "{ran:?}");
     assert_eq!(tables(&folder, "broken"), tables(&folder, "whole"));
 }
 
@@ -113,6 +121,7 @@ fn a_region_is_measured_and_drawn() {
     assert!(folder.text("t.html").contains("must be 8, 16, 32 or 64"));
     assert!(folder.text("plots/caches_d1_misses-by-belt.svg").contains("<svg"));
     folder.fails(&format!("{line} --plot-figure absent"), 1, "no figure `absent`");
+    folder.fails(&format!("{line} --plot-figure cylces"), 1, "did you mean `cycles`?");
     folder.fails("sweep hello --measure absent", 1, "no function `absent`");
     folder.fails("sweep hello --measure main --bound", 2, "cannot be used with");
 }
@@ -135,7 +144,8 @@ fn slips_are_refused_before_anything_is_saved() {
         ("--vary belt=8 --vary belt=16", 1, "given twice"),
         ("--vary belt=8 --set belt=16", 1, "given twice"),
         ("--vary belt=7,9", 1, "no combination is valid: `belt` must be"),
-        ("--vary latency.dram=1..4000000000", 1, "at most 250000 points"),
+        ("--vary latency.dram=1..4000000000", 2, "at most 100000 points"),
+        ("--vary latency.dram=1..1000 --vary scratchpad=1..1000", 1, "at most 100000 points"),
         ("--json x --csv ./x", 2, "both name"),
         ("--no-wait", 2, "--slurm"),
         ("--slurm --sbatch --array=1", 2, "cannot pass on"),
@@ -166,6 +176,23 @@ esac"#;
     let ran = finish(command.env("PATH", folder.path("")), "");
     assert!(ran.error.contains("submitted 20 points as job 77 (tasks: 2)"), "{ran:?}");
     assert!(ran.status == 1 && ran.error.contains("task 77_1 left the queue"), "{ran:?}");
+}
+
+/// This `sbatch` runs the script itself, with the arguments that follow the options.
+#[cfg(unix)]
+#[test]
+fn a_task_finds_a_folder_whose_name_a_shell_would_misread() {
+    let sbatch = r#"#!/bin/sh
+while [ "${1#-}" != "$1" ]; do shift; done
+SLURM_ARRAY_TASK_ID=0 /bin/sh "$@" && echo 5"#;
+    let folder =
+        Folder::with(&[("sbatch.sh", sbatch), ("scontrol.sh", "#!/bin/sh"), ("squeue.sh", "#!/bin/sh")]);
+    for name in ["sbatch", "scontrol", "squeue"] {
+        folder.tool("install", &format!("{name}.sh {name}"));
+    }
+    let mut command = folder.command("sweep hello --slurm --csv -");
+    let ran = finish(command.arg("--results=-my 'results' $HOME").env("PATH", folder.path("")), "");
+    assert!(ran.status == 0 && ran.output.contains("hello,silver,ok,"), "{ran:?}");
 }
 
 #[test]

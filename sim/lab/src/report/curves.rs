@@ -1,6 +1,7 @@
 //! A figure against one varied field, with a line for each program on each member.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use super::axis::{Across, Upward};
 use super::canvas::{Anchor, Area, COLOURS, Canvas, LINE, MARGIN, Style};
@@ -34,7 +35,9 @@ pub fn chart(report: &Report, key: usize, figure: &str, scale: Scale) -> String 
     let mut lines: Vec<Line> = groups(entries.iter().copied(), |entry| (&entry.program, &entry.member))
         .iter()
         .map(|entries| {
-            let at = |value| entries.iter().find(|entry| entry.values[key] == value)?.figure(figure);
+            let by_value: HashMap<_, _> =
+                entries.iter().map(|entry| (entry.values[key].as_str(), entry)).collect();
+            let at = |value| by_value.get(value)?.figure(figure);
             let figures = across.values.iter().map(|&(value, _)| at(value)).collect();
             Line { program: &entries[0].program, member: &entries[0].member, figures, unit: 1.0 }
         })

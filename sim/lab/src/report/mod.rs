@@ -21,6 +21,8 @@ use crate::{Error, MemberRecord, Results};
 
 const STALLS: &str = "stalls_";
 const SLOT_USE: &str = "slot_use";
+/// Each run takes some 4 KB of the page, and no browser shows much more than these make.
+const MOST_ENTRIES: usize = 20_000;
 
 pub struct Report {
     /// The words of the command that made the results.
@@ -147,14 +149,14 @@ impl Report {
         };
         for figure in &plotting.figures {
             if self.keys.is_empty() {
-                add(figure, bars::figure(self, &rows, figure, plotting.scale));
+                add(figure, bars::figure(self, figure, plotting.scale)(&rows));
             }
             for (index, key) in self.keys.iter().enumerate() {
                 add(&format!("{figure}-by-{key}"), curves::chart(self, index, figure, plotting.scale));
             }
         }
-        add("causes", bars::causes(self, &rows));
-        add("slots", bars::slots(self, &rows));
+        add("causes", bars::causes(self)(&rows));
+        add("slots", bars::slots(self)(&rows));
         Ok(charts)
     }
 
@@ -163,7 +165,18 @@ impl Report {
         Ok(page::page(self, plotting))
     }
 
+    /// Refuses a report of so many runs, if they are too many to draw.
+    pub fn check_size(runs: usize) -> Result<(), Error> {
+        if runs <= MOST_ENTRIES {
+            return Ok(());
+        }
+        let large =
+            Diagnostic::new(format!("a report can show at most {MOST_ENTRIES} runs, and there are {runs}"));
+        Err(large.advice("--csv and --json take them all; a smaller sweep finds its points saved").into())
+    }
+
     fn check(&self, plotting: &Plotting) -> Result<(), Error> {
+        Self::check_size(self.entries.len())?;
         if self.measured().next().is_some() { plotting.check(&self.columns) } else { Ok(()) }
     }
 
@@ -199,7 +212,8 @@ impl Plotting {
         let known: Vec<String> = columns.iter().cloned().chain(slot_use_figures()).collect();
         let Some(unknown) = self.figures.iter().find(|figure| !known.contains(figure)) else { return Ok(()) };
         let refusal = Diagnostic::new(format!("there is no figure `{}` to plot", unknown.escape_debug()));
-        Err(refusal.advice(format!("the figures are {}", known.join(", "))).into())
+        let refusal = refusal.advice(format!("the figures are {}", known.join(", ")));
+        Err(refusal.suggest(unknown, known.iter().map(String::as_str)).into())
     }
 }
 

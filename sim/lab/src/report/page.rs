@@ -87,18 +87,18 @@ fn sections(report: &Report, plotting: &Plotting) -> Vec<Section> {
         }
         let mut results = tables::results(report);
         for name in plotting.figures.iter().filter(|_| report.keys.is_empty()) {
-            results += &in_parts(&rows, |rows| bars::figure(report, rows, name, plotting.scale));
+            results += &in_parts(&rows, bars::figure(report, name, plotting.scale));
         }
         add("runs", "Runs", results);
 
         let causes: Vec<&str> = ["cycles"].into_iter().chain(report.causes()).collect();
         let table = folded("As a table", &tables::figures(report, "stalls", &causes));
-        add("causes", "Cycles by cause", in_parts(&rows, |rows| bars::causes(report, rows)) + &table);
+        add("causes", "Cycles by cause", in_parts(&rows, bars::causes(report)) + &table);
 
         let shares: Vec<String> = slot_use_figures().collect();
         let shares: Vec<&str> = shares.iter().map(String::as_str).collect();
         let table = folded("As a table", &tables::figures(report, "shares", &shares));
-        add("slots", "Slot use", in_parts(&rows, |rows| bars::slots(report, rows)) + &table);
+        add("slots", "Slot use", in_parts(&rows, bars::slots(report)) + &table);
     }
     if measured < report.entries.len() {
         add("failed", "Failed runs", tables::failures(report));

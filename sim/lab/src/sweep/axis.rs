@@ -6,7 +6,10 @@ use std::str::FromStr;
 use millsim_members::member::{Key, Limit, Population};
 use millsim_members::{Diagnostic, Member};
 
-use super::MOST_POINTS;
+/// The table is held in memory, at about 6 KB a point, and again as text.
+const MOST_POINTS: usize = 100_000;
+/// One more, of only two values each, would make too many points.
+const MOST_AXES: usize = 16;
 
 /// A field of a member, and the values to give it, each as a member file would write it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,6 +23,21 @@ pub type Setting = (String, String);
 
 fn key_named(name: &str) -> Option<&'static Key> {
     Member::keys().iter().find(|key| key.name == name)
+}
+
+fn too_many_points() -> Diagnostic {
+    Diagnostic::new(format!("a sweep can have at most {MOST_POINTS} points"))
+        .advice("give a range a step, as in 0..4096:256, or split the sweep")
+}
+
+/// Refuses a sweep that is too large, if each combination makes so many runs.
+pub(super) fn check_size(axes: &[Axis], runs: usize) -> Result<(), Diagnostic> {
+    if axes.len() > MOST_AXES {
+        let many = Diagnostic::new(format!("a sweep can vary at most {MOST_AXES} fields"));
+        return Err(many.advice("--set fixes a field at one value"));
+    }
+    let points = axes.iter().map(|axis| axis.values.len()).fold(runs, usize::saturating_mul);
+    if points > MOST_POINTS { Err(too_many_points()) } else { Ok(()) }
 }
 
 impl FromStr for Axis {
@@ -44,6 +62,9 @@ impl FromStr for Axis {
                 Some((first, rest)) => values.extend(range(key, first, rest)?.iter().map(u64::to_string)),
                 // `010` and `10` are one value.
                 None => values.push(item.parse::<u64>().map_or(item, |number| number.to_string())),
+            }
+            if values.len() > MOST_POINTS {
+                return Err(too_many_points());
             }
         }
         let mut seen = HashSet::new();
@@ -89,7 +110,7 @@ fn range(key: &Key, first: &str, rest: &str) -> Result<Vec<u64>, Diagnostic> {
     if start > last || start * factor + step <= start {
         return Err(malformed());
     }
-    let values = std::iter::successors(Some(start), |value| Some(value * factor + step));
+    let values = std::iter::successors(Some(start), |value| value.checked_mul(factor)?.checked_add(step));
     // One too many is enough for the sweep to be refused.
     Ok(values.take_while(|&value| value <= last).take(MOST_POINTS + 1).collect())
 }
@@ -150,6 +171,20 @@ mod tests {
     }
 
     #[test]
+    fn a_step_may_be_as_large_as_its_range() {
+        assert_eq!(values("scratchpad=1..4000000000:x4000000000"), "1 4000000000");
+    }
+
+    #[test]
+    fn too_many_axes_or_combinations_are_refused() {
+        let check = |text: &str, axes, runs| check_size(&vec![text.parse().unwrap(); axes], runs);
+        assert_eq!([check("belt=8,16", 16, 1), check("scratchpad=1..100", 2, 10)], [Ok(()), Ok(())]);
+        assert!(check("belt=8", 17, 1).unwrap_err().message().contains("at most 16 fields"));
+        assert_eq!(check("scratchpad=1..100", 2, 11), Err(too_many_points()));
+        assert_eq!(check("scratchpad=1..1000", 16, 1), Err(too_many_points()));
+    }
+
+    #[test]
     fn slips_are_explained() {
         for (text, message) in [
             ("belt", "KEY=A,B,C"),
@@ -159,6 +194,8 @@ mod tests {
             ("belt=0..8", "rising"),
             ("scratchpad=8..4", "rising"),
             ("scratchpad=1..4:0", "rising"),
+            ("scratchpad=0..4000000000", "at most 100000 points"),
+            (&format!("scratchpad={}0", "1..60000,".repeat(10_000)), "at most 100000 points"),
         ] {
             assert!(values(text).contains(message), "{text}: {}", values(text));
         }

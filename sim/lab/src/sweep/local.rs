@@ -1,6 +1,7 @@
 //! Runs points on this machine's cores, and saves each result as it comes.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::num::NonZeroUsize;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -13,8 +14,11 @@ use super::point::{Finding, Hash, Point, json};
 use super::store::Store;
 use crate::Error;
 
+fn refused(error: impl Display) -> Diagnostic {
+    Diagnostic::new(format!("cannot start a thread: {error}")).advice("lower --jobs")
+}
+
 pub(super) fn pool(threads: usize) -> Result<ThreadPool, Error> {
-    let refused = |error| Diagnostic::new(format!("cannot start a thread: {error}")).advice("lower --jobs");
     Ok(ThreadPoolBuilder::new().num_threads(threads).build().map_err(refused)?)
 }
 
@@ -31,6 +35,7 @@ pub(super) fn run(
     let built = loaded.collect::<Result<BTreeMap<_, _>, Error>>()?;
 
     let next = AtomicUsize::new(0);
+    let stop = || next.store(points.len(), Ordering::Relaxed);
     let work = || {
         let mut findings = Vec::new();
         while let Some(point) = points.get(next.fetch_add(1, Ordering::Relaxed)) {
@@ -38,7 +43,7 @@ pub(super) fn run(
             let finding = panic::catch_unwind(run)
                 .unwrap_or_else(|_| Finding::Unfinished("millsim crashed, which is a bug".into()));
             if !matches!(finding, Finding::Unfinished(_)) {
-                store.save(point, &finding).inspect_err(|_| next.store(points.len(), Ordering::Relaxed))?;
+                store.save(point, &finding).inspect_err(|_| stop())?;
             }
             findings.push((point.key(), finding));
             progress();
@@ -48,7 +53,9 @@ pub(super) fn run(
     // In a shared pool, a thread that waits for part of the specializer would start another point meanwhile.
     let pools = (0..jobs.get().min(points.len())).map(|_| pool(1)).collect::<Result<Vec<_>, _>>()?;
     thread::scope(|scope| {
-        let workers: Vec<_> = pools.iter().map(|pool| scope.spawn(|| pool.install(work))).collect();
+        let workers =
+            pools.iter().map(|pool| thread::Builder::new().spawn_scoped(scope, || pool.install(work)));
+        let workers = workers.collect::<Result<Vec<_>, _>>().inspect_err(|_| stop()).map_err(refused)?;
         let mut findings = BTreeMap::new();
         for worker in workers {
             findings.extend(worker.join().unwrap_or_else(|cause| panic::resume_unwind(cause))?);

@@ -7,10 +7,10 @@
 mod axis;
 mod local;
 mod point;
+mod results;
 mod scheduler;
 mod slurm;
 mod store;
-mod table;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
@@ -22,15 +22,12 @@ use millsim_members::{Diagnostic, Member};
 pub use point::Finding;
 use point::{Hash, Method, Point, Program};
 use rayon::prelude::*;
+pub use results::{FORMAT, Results, Row};
 pub use scheduler::SbatchOptions;
 pub use slurm::{Loss, Slurm, Submission, run_task};
 use store::Store;
-pub use table::{FORMAT, Results, Row};
 
 use crate::{Bench, Benchmark, Error, Suite, read, repeated};
-
-/// The table is held in memory.
-const MOST_POINTS: usize = 250_000;
 
 pub struct Sweep {
     /// Its members are those to vary. Its specializers all have the options of the first.
@@ -85,7 +82,8 @@ impl Sweep {
         }
         let store = Store::open(&self.folder)?;
         let build = || suite.programs.par_iter().map(|benchmark| self.build(benchmark, &store)).collect();
-        let programs: Result<Vec<_>, Error> = local::pool(self.jobs.get())?.install(build);
+        let programs: Result<Vec<_>, Error> =
+            local::pool(self.jobs.get().min(suite.programs.len()))?.install(build);
         let programs: Vec<_> = suite.programs.iter().map(Benchmark::name).zip(programs?).collect();
         let method = Arc::new(Method {
             millsim: millsim::VERSION.into(),
@@ -138,12 +136,7 @@ impl Sweep {
             let twice = Diagnostic::new(format!("`{key}` is given twice"));
             return Err(twice.advice("list all its values in one --vary, and leave it out of --set").into());
         }
-        let sizes = self.axes.iter().map(|axis| axis.values.len());
-        if sizes.fold(self.bench.row_count(suite), usize::saturating_mul) > MOST_POINTS {
-            let large = Diagnostic::new(format!("a sweep can have at most {MOST_POINTS} points"));
-            return Err(large.advice("give a range a step, as in 0..4096:256, or split the sweep").into());
-        }
-        Ok(())
+        Ok(axis::check_size(&self.axes, self.bench.row_count(suite))?)
     }
 
     fn variants(&self, base: &Member) -> Vec<Variant> {
@@ -194,6 +187,15 @@ impl Plan<'_> {
     /// How many runs are still to be made.
     pub fn missing(&self) -> usize {
         self.missing.len()
+    }
+
+    /// How many of those have a saved result that is cut short or altered.
+    pub fn damaged(&self) -> usize {
+        self.store
+            .keys()
+            .iter()
+            .filter(|key| self.missing.contains_key(*key) && self.store.result(key).is_none())
+            .count()
     }
 
     /// Takes in the results that have been saved since the last time.

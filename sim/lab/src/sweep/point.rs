@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::Error;
 use crate::bench::Built;
+use crate::{Error, Figures};
 
 /// A SHA-256 in hexadecimal.
 pub(super) type Hash = String;
@@ -69,7 +69,7 @@ pub(super) struct Point {
 #[serde(rename_all = "snake_case")]
 pub enum Finding {
     /// Every count, by the name of its column.
-    Figures(BTreeMap<String, u64>),
+    Figures(Arc<BTreeMap<String, u64>>),
     /// The program did not build or went wrong, and would again.
     Failed(String),
     /// There is no such member.
@@ -118,20 +118,20 @@ impl Point {
         if let Some(failure) = built.flaw(&outcome) {
             return Ok(Finding::Failed(failure));
         }
-        let statistics = &outcome.statistics;
-        let mut figures = counts(statistics);
-        let (upkeep_ops, library_bytes) = (statistics.upkeep_ops().unwrap_or(0), image.library_code_bytes());
+        let Figures { useful_ops, upkeep_ops, program_bytes, library_bytes, .. } =
+            Figures::new(&outcome.statistics, &image, None);
+        let mut figures = counts(&outcome.statistics);
         figures.extend([
-            ("useful_ops".into(), statistics.ops() - upkeep_ops),
+            ("useful_ops".into(), useful_ops),
             ("upkeep_ops".into(), upkeep_ops),
-            ("program_bytes".into(), image.code_bytes() - library_bytes),
+            ("program_bytes".into(), program_bytes),
             ("library_bytes".into(), library_bytes),
         ]);
         if self.method.bound {
             let bound = built.in_own_folder(|run| run.lower_bound(&built.module, image.member()))?;
             figures.insert("bound".into(), bound);
         }
-        Ok(Finding::Figures(figures))
+        Ok(Finding::Figures(figures.into()))
     }
 
     /// The inverse of [`Specializer::flags`].

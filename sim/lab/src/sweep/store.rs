@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::point::{Finding, Hash, Point, Program, hash, json};
 use crate::bench::Built;
-use crate::{Benchmark, Error, read};
+use crate::{Benchmark, Error, read, read_text};
 
+const RESULTS: &str = "results";
 const MODULE: &str = "module.mill";
 const INPUT: &str = "input";
 const OUTPUT: &str = "output";
@@ -28,6 +29,8 @@ struct Record {
     #[serde(flatten)]
     point: Point,
     result: Finding,
+    /// Of the result. The file's name does the same for the point.
+    checksum: Hash,
 }
 
 pub(super) fn make_folder(path: &Path) -> Result<(), Error> {
@@ -45,29 +48,30 @@ pub(super) fn put(path: &Path, bytes: &[u8]) -> Result<(), Error> {
 
 impl Store {
     pub fn open(folder: &Path) -> Result<Self, Error> {
-        make_folder(&folder.join("results"))?;
+        make_folder(&folder.join(RESULTS))?;
         let root = folder.canonicalize().map_err(|source| Error::Read { path: folder.into(), source })?;
         Ok(Self { root })
     }
 
     fn result_path(&self, key: &str) -> PathBuf {
-        self.root.join(format!("results/{key}.json"))
+        self.root.join(RESULTS).join(format!("{key}.json"))
     }
 
     /// `None` too if the file is damaged, as by a power cut, or is another point's.
     pub fn result(&self, key: &str) -> Option<Finding> {
-        let Record { point, result } = serde_json::from_slice(&fs::read(self.result_path(key)).ok()?).ok()?;
-        (point.key() == key).then_some(result)
+        let Record { point, result, checksum } =
+            serde_json::from_str(&read_text(&self.result_path(key)).ok()?).ok()?;
+        (point.key() == key && hash(json(&result)) == checksum).then_some(result)
     }
 
     /// The keys that have a file. Listing the folder also makes an NFS client notice new ones.
     pub fn keys(&self) -> HashSet<Hash> {
-        let entries = fs::read_dir(self.root.join("results")).into_iter().flatten().flatten();
+        let entries = fs::read_dir(self.root.join(RESULTS)).into_iter().flatten().flatten();
         entries.filter_map(|entry| Some(entry.file_name().to_str()?.strip_suffix(".json")?.into())).collect()
     }
 
     pub fn save(&self, point: &Point, result: &Finding) -> Result<(), Error> {
-        let record = Record { point: point.clone(), result: result.clone() };
+        let record = Record { point: point.clone(), result: result.clone(), checksum: hash(json(result)) };
         Ok(millsim::write_file(self.result_path(&point.key()), json(&record) + "\n")?)
     }
 
@@ -90,7 +94,7 @@ impl Store {
         let files = files.collect::<Result<BTreeMap<_, _>, Error>>()?;
         let module = built.module.to_bytes();
         let program = Program {
-            command: benchmark.sources[0].file_stem().unwrap_or_default().to_string_lossy().into(),
+            command: benchmark.command().to_string_lossy().into(),
             module_hash: built.module.hash(),
             module_file: hash(&module),
             flags,

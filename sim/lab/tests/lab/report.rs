@@ -106,3 +106,10 @@ fn lines_that_differ_in_size_are_relative_to_their_first_points() {
     assert!(!coincide(curve(&of_sizes(0.0), Scale::Auto)));
     assert!(curve(&of_sizes(0.0), Scale::Relative).contains("start at 0 are left out"));
 }
+
+#[test]
+fn a_report_of_too_many_runs_is_refused() {
+    let report = sweep(&["a"], [&["8"; 200], &["0"; 101]], |_, _, _| Ok(5.0));
+    let refusal = report.to_html(&cycles(Scale::Auto)).unwrap_err().to_string();
+    assert!(refusal.contains("at most 20000 runs"), "{refusal}");
+}

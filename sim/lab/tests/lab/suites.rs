@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use millsim_lab::{Error, Results, Suite};
 use tempfile::TempDir;
 
-use crate::bench_on;
+use crate::{bench_on, fixture};
 
 /// Exits with what `remove` gives for its own file, which only the first to try can remove.
 const REMOVER: &str = r#"private constant @path { "data/only\0" }
@@ -14,7 +14,7 @@ func @main() -> w {
 }"#;
 
 fn run(suite: &str) -> Result<Results, Error> {
-    let folder = TempDir::new().unwrap();
+    let folder = TempDir::with_prefix("-my suite ").unwrap();
     fs::create_dir(folder.path().join("data")).unwrap();
     for (name, text) in [("suite.ron", suite), ("remover.gen", REMOVER), ("data/only", "Hello, you!\n")] {
         fs::write(folder.path().join(name), text).unwrap();
@@ -52,6 +52,12 @@ fn a_bad_suite_is_refused_with_its_place() {
         ("(programs: [(name: \"x\")])", "program 1 has no `sources`"),
         ("(programs: [])", "no programs"),
         ("", "suite.ron"),
+        ("(progams: [])", "did you mean `programs`?"),
+        (r#"(programs: [(sources: ["hello"], Argumets: [])])"#, "did you mean `arguments`?"),
+        (r#"(programs: [(sources: ["hello"], timeout: 3)])"#, "the fields are name, sources,"),
+        (r#"(programs: [(sources: ["hel"#, "cut short"),
+        (r#"(programs: [(sources: ["hello"]),"#, "cut short"),
+        (r#"(programs: [(sources: ["X.CON"])])"#, "`X` is conAsm"),
         (r#"(programs: [(sources: ["hello"], output: "hi")])"#, r#"`Text("...")` or `File("...")`"#),
         (r#"(programs: [(sources: ["hello"], input: "hi")])"#, "suite.ron:1:"),
         (r#"(programs: [(sources: ["gcd"])])"#, "`gcd` is conAsm"),
@@ -61,4 +67,15 @@ fn a_bad_suite_is_refused_with_its_place() {
         let error = run(suite).unwrap_err().to_string();
         assert!(error.contains(message), "{error}");
     }
+}
+
+/// The file is never rewritten: it stands for the suites that users have written.
+#[test]
+fn a_suite_in_the_first_format_runs_however_it_was_saved() {
+    let text = fs::read_to_string(fixture("suite-format1.ron")).unwrap();
+    let clean = run(&text).unwrap();
+    let names: Vec<_> = clean.rows.iter().map(|row| (&*row.program, row.failure())).take(3).collect();
+    assert_eq!(names, [("remover", None), ("no file", None), ("hello", None)]);
+    let saved = format!("\u{feff}// 注釈\r\n{}", text.trim_end().replace('\n', "\r\n").replace("    ", "\t"));
+    assert_eq!(run(&saved).unwrap(), clean);
 }

@@ -10,8 +10,8 @@ use serde_json::Value;
 
 use super::point::{Method, Program};
 use super::{Finding, Setting, Sweep, axis};
-use crate::results::{ratio, rounded};
-use crate::table::as_text;
+use crate::results::{pretty_json, ratio, rounded};
+use crate::table::{as_text, csv};
 use crate::{Entry, MemberRecord, Report, Table};
 
 /// The version of the JSON. It goes up when a field is removed or changes its meaning, not when one is added.
@@ -167,13 +167,10 @@ impl Results {
     }
 
     pub fn to_csv(&self) -> Vec<u8> {
-        const IN_MEMORY: &str = "rows of one length can be written to memory";
-        let (columns, mut writer) = (self.columns(), csv::Writer::from_writer(Vec::new()));
-        writer.write_record(columns.iter().map(|column| column.name)).expect(IN_MEMORY);
-        for row in &self.rows {
-            writer.write_record(columns.iter().map(|column| column.text(row, as_text))).expect(IN_MEMORY);
-        }
-        writer.into_inner().expect(IN_MEMORY)
+        let columns = self.columns();
+        let cells = |row| columns.iter().map(|column| column.text(row, as_text)).collect();
+        let headings = columns.iter().map(|column| column.name.into()).collect();
+        csv([headings].into_iter().chain(self.rows.iter().map(cells)))
     }
 
     /// `schema` and `data` are laid out as pandas lays out a table.
@@ -192,7 +189,7 @@ impl Results {
         let columns = self.columns();
         let data = self.rows.iter().map(|row| Record(row, &columns)).collect();
         let whole = Whole { heading: self, schema: Schema { fields: &columns }, data };
-        serde_json::to_string_pretty(&whole).expect("numbers and strings under string keys are JSON") + "\n"
+        pretty_json(&whole)
     }
 
     /// `command` is the words that made these results.
