@@ -94,6 +94,7 @@ impl Session<'_> {
         let (start, focus) = (self.traveller.now, self.focus);
         self.traveller.set_home();
         let outcome = go(self);
+        let outcome = self.traveller.check_record().and(outcome);
         let destination = match outcome {
             Ok(_) => self.traveller.now,
             Err(Trouble::Interrupted) if direction == Direction::Forward => {
@@ -106,7 +107,7 @@ impl Session<'_> {
             }
         };
         self.traveller.hop(destination);
-        if self.traveller.tape.diverged() {
+        if self.traveller.record.tape.diverged() {
             return refuse("the replay went another way than the run did, which is a bug in millsim");
         }
         outcome

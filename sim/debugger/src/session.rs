@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
-use millsim_host::world::{Recorder, System, Tape};
+use millsim_host::world::System;
 use millsim_host::{Ending, Host, Location, Options};
 use millsim_machine::view::{Cursor, FrameState, Point};
 use millsim_machine::{Counters, Engine, Machine};
@@ -15,7 +15,7 @@ use crate::lineage::FrameLineage;
 use crate::listing::{Listing, OpAt, Schedule};
 use crate::sites::Site;
 use crate::stops::{Stop, StopId, Stops};
-use crate::travel::{Beat, Traveller};
+use crate::travel::{Beat, Record, Traveller};
 use crate::{Done, Moment, Sources, Trouble, refuse};
 
 /// What is to be debugged.
@@ -71,16 +71,15 @@ impl<'a> Session<'a> {
     pub(crate) fn with_schedule(subject: Subject<'a>, schedule: Schedule) -> Done<Self> {
         let Subject { image, member, options, engine, sources } = subject;
         let system = System::new(&options).map_err(|error| Trouble::Refused(error.to_string()))?;
-        let tape = Tape::default();
-        let world = Box::new(Recorder::new(system, tape.clone()));
-        let mut machine = Machine::new(image, member, Host::with_world(options, world));
+        let record = Record::default();
+        let mut machine = Machine::new(image, member, record.host(system, options));
         machine.set_engine(engine);
         if let Err(Ending::Fault(fault)) = machine.begin() {
             return refuse(format!("the program cannot start: {fault}"));
         }
         let sources = Rc::new(sources);
         let listing = Listing::new(image, member, Rc::clone(&sources), schedule);
-        let traveller = Traveller::new(machine, Rc::new(listing), tape);
+        let traveller = Traveller::new(machine, Rc::new(listing), record);
         Ok(Self {
             traveller,
             stops: Stops::default(),
@@ -187,7 +186,7 @@ impl<'a> Session<'a> {
 
     /// The end of what the program has written to its standard output and error by now.
     pub fn output(&self, most_bytes: usize) -> Vec<u8> {
-        self.traveller.tape.output(most_bytes)
+        self.traveller.record.tape.output(most_bytes)
     }
 
     pub(crate) fn change_stops<T>(&mut self, change: impl FnOnce(&mut BTreeMap<StopId, Stop>) -> T) -> T {

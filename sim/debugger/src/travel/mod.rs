@@ -6,24 +6,25 @@
 
 mod history;
 mod origins;
+mod record;
 mod timeline;
 
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
-use millsim_host::Ending;
-use millsim_host::world::Tape;
+use millsim_host::{Ending, with_commas};
 use millsim_machine::Machine;
 use millsim_machine::view::{Alarms, Cursor, Halt, OVERRUN, Step};
 use millsim_members::ops::Phase;
 
 use self::history::History;
 pub use self::origins::Origin;
+pub use self::record::Record;
 use self::timeline::Timeline;
 pub use self::timeline::{Activity, Beat};
 use crate::lineage::{Before, Lineage};
 use crate::listing::Listing;
-use crate::{Done, Moment, Trouble};
+use crate::{Done, Moment, Trouble, refuse};
 
 pub const WINDOW: u64 = 1024;
 /// A hurried run takes a snapshot, and reports its progress, about every so many instructions. They take some 20 ms,
@@ -48,7 +49,7 @@ pub struct LastStep {
 pub struct Traveller<'a> {
     pub machine: Machine<'a>,
     pub listing: Rc<Listing<'a>>,
-    pub tape: Tape,
+    pub record: Record,
     pub now: Moment,
     /// How the program ended, if the present is its end.
     pub ending: Option<Ending>,
@@ -64,14 +65,14 @@ pub struct Traveller<'a> {
 
 impl<'a> Traveller<'a> {
     /// The machine has begun its program, and has run nothing.
-    pub fn new(mut machine: Machine<'a>, listing: Rc<Listing<'a>>, tape: Tape) -> Self {
+    pub fn new(mut machine: Machine<'a>, listing: Rc<Listing<'a>>, record: Record) -> Self {
         let (lineage, mut history) = (Lineage::new(&machine, &listing, 0), History::default());
         history.add(&mut machine, 0);
         let (now, timeline) = Default::default();
         Self {
             machine,
             listing,
-            tape,
+            record,
             now,
             ending: None,
             lineage,
@@ -114,6 +115,7 @@ impl<'a> Traveller<'a> {
     /// A step of what may be many.
     pub fn walk(&mut self) -> Done {
         self.step();
+        self.check_record()?;
         if self.now.step == 0 && self.now.instruction.is_multiple_of(WATCHED_STRIDE) {
             self.leave_snapshot(WATCHED_STRIDE);
             self.report()?;
@@ -140,7 +142,7 @@ impl<'a> Traveller<'a> {
     /// Goes to a moment that is near home or near the present, and cannot be interrupted.
     pub fn hop(&mut self, moment: Moment) {
         let progress = self.progress.take();
-        self.seek(moment).expect("only a report of progress interrupts");
+        self.seek(moment).expect("nothing interrupts, and the record reaches that far");
         self.progress = progress;
     }
 
@@ -193,7 +195,7 @@ impl<'a> Traveller<'a> {
     fn restore(&mut self, instructions: u64) {
         let (at, entry) = self.history.before(instructions);
         self.machine.restore(&entry.snapshot);
-        self.tape.seek(entry.tape_position);
+        self.record.seek(entry.tape_position);
         (self.now, self.ending, self.watched_from) = (Moment::after(at), None, None);
     }
 
@@ -231,13 +233,27 @@ impl<'a> Traveller<'a> {
             (self.now, self.ending) =
                 (Moment { instruction: instruction - 1, step: u32::MAX }, Some(ending.clone()));
         }
-        Ok(halt)
+        self.check_record().map(|()| halt)
+    }
+
+    /// Fails once the run has gone beyond what can be recorded. The present is then no moment of the real run.
+    pub fn check_record(&self) -> Done {
+        if !self.record.is_overrun() {
+            return Ok(());
+        }
+        let cycle = with_commas(self.history.before(self.now.instruction).1.cycle);
+        refuse(format!(
+            "the program's input and output fill the debugger's record of {} MiB some time after cycle {cycle}; \
+             stop before that, as with `goto {cycle}`",
+            record::MOST_BYTES >> 20
+        ))
     }
 
     /// Takes a snapshot, unless there is one within so many instructions before the present.
     fn leave_snapshot(&mut self, spacing: u64) {
-        if self.now.instruction - self.history.before(self.now.instruction).0 >= spacing {
-            self.history.add(&mut self.machine, self.tape.position());
+        let is_due = self.now.instruction - self.history.before(self.now.instruction).0 >= spacing;
+        if is_due && !self.record.is_overrun() {
+            self.history.add(&mut self.machine, self.record.tape.position());
         }
     }
 

@@ -99,7 +99,10 @@ fn the_largest_count_stops_at_the_start_or_the_end() {
         for place in ["goto 0", "stepi 5", "goto end"] {
             let mut session = session(&program);
             let mut reports = 0..1000;
-            session.on_progress(move |_| ControlFlow::Continue(assert!(reports.next().is_some())));
+            session.on_progress(move |_| {
+                assert!(reports.next().is_some(), "{} goes on and on", command.names[0]);
+                ControlFlow::Continue(())
+            });
             session.execute(place).unwrap();
             said(&mut session, &format!("{} {}", command.names[0], u64::MAX));
             assert!(session.whereabouts()[0].starts_with("cycle "));
@@ -131,6 +134,28 @@ fn every_move_through_an_endless_loop_can_be_interrupted() {
         });
         assert_eq!(session.execute(line), Err(Trouble::Interrupted), "{line}");
     }
+}
+
+#[test]
+fn endless_output_is_refused_where_the_record_is_full() {
+    let program = Program::new(
+        "writable @text { zero(1000000) }
+         routine @__mill_start {
+         entry: br(again, []);
+         again:
+            rd(d, 1) %file, con(d, @text) %text, con(d, 1000000) %length, outcall(write, %file, %text, %length) %written;
+            br(again, []);
+         }",
+    );
+    let mut session = session(&program);
+    session.execute("stepi 9").unwrap();
+    let before = (session.now(), session.counters());
+    for line in ["continue", "goto end", "stepi 100000"] {
+        assert!(said(&mut session, line).contains("record of 512 MiB"), "{line}");
+        assert_eq!((session.now(), session.counters()), before);
+    }
+    assert_eq!(said(&mut session, "stepi 50"), "");
+    assert!(said(&mut session, "print %written").contains("= d 1000000"));
 }
 
 #[test]
