@@ -5,9 +5,9 @@ use std::fmt;
 use millsim_members::Op;
 use millsim_members::bundle::Target;
 use millsim_members::program::Label;
-use millsim_module::{Block, Function, Linkage};
+use millsim_module::placement::Placement;
+use millsim_module::{Block, Function, Linkage, Module};
 
-use crate::Prepared;
 use crate::analysis::Facts;
 use crate::code::{Code, Start};
 use crate::graph::{GraphOp, Name};
@@ -29,7 +29,7 @@ pub struct LoopReport {
 }
 
 pub fn loops(
-    prepared: &Prepared,
+    surroundings: (&Module, &Placement),
     name: &str,
     function: &Function,
     facts: &Facts,
@@ -56,7 +56,7 @@ pub fn loops(
             has_vectors: vector_loops.contains(&header),
             outcome: match &attempt.outcome {
                 Ok(pipeline) => Ok(pipeline.form),
-                Err(refusal) => Err(reason(prepared, facts, *refusal)),
+                Err(refusal) => Err(reason(surroundings, facts, *refusal)),
             },
         });
     }
@@ -153,14 +153,14 @@ impl fmt::Display for Limit {
     }
 }
 
-fn reason(prepared: &Prepared, facts: &Facts, refusal: Refusal) -> String {
+fn reason(surroundings: (&Module, &Placement), facts: &Facts, refusal: Refusal) -> String {
     let text = match refusal {
         Refusal::TurnedOff => "pipelining is turned off",
         Refusal::ForSize => "a prologue would make the code larger",
         Refusal::HasInnerLoop => "its likeliest path enters another loop",
         Refusal::PassesJoin => "its branches meet again inside it, and were too costly to convert or to copy",
         Refusal::HasIndirectBranch => "it has an indirect branch",
-        Refusal::HasEffect(inst) => return effect(prepared, &facts.graph.insts[inst].op),
+        Refusal::HasEffect(inst) => return effect(surroundings, &facts.graph.insts[inst].op),
         Refusal::NoLikelyPath => "no one path round it is likely",
         Refusal::TooLong => "its body is long enough to fill the slots alone",
         Refusal::NothingToGain => "overlapping its iterations would gain nothing",
@@ -170,10 +170,10 @@ fn reason(prepared: &Prepared, facts: &Facts, refusal: Refusal) -> String {
     text.into()
 }
 
-fn effect(prepared: &Prepared, op: &GraphOp) -> String {
+fn effect((module, placement): (&Module, &Placement), op: &GraphOp) -> String {
     match op {
         Op::Call { target: Target::Direct(Name::Global(Label::Code(routine, _))), .. } => {
-            let callee = &prepared.module.symbols[prepared.placement.routines[*routine]];
+            let callee = &module.symbols[placement.routines[*routine]];
             // The C library has names with this prefix too, but the linker makes those weak.
             match callee.name.starts_with("__mill_") && callee.linkage == Linkage::Private {
                 true => format!("it calls `{}`, which emulates an op that the member lacks", callee.name),

@@ -2,7 +2,7 @@
 //!
 //! It turns a linked load module into one member's code. It must not know LLVM or the simulator.
 
-pub mod analysis;
+mod analysis;
 mod arrange;
 pub mod bound;
 pub mod check;
@@ -20,7 +20,9 @@ mod prepare;
 pub mod priority;
 mod schedule;
 mod scratch;
+mod seats;
 mod select;
+mod timing;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
 use millsim_members::data::{Datum, DatumId, Layout, TooMuchData};
@@ -121,7 +123,7 @@ impl<'a> Prepared<'a> {
         });
         let mut code = schedule::schedule(&facts, &joins, &attempts, scratch);
         arrange::slots(&mut code, member);
-        let loops = explain::loops(self, name, function, &facts, &attempts, &code);
+        let loops = explain::loops((&self.module, placement), name, function, &facts, &attempts, &code);
         (graph, code, loops)
     }
 

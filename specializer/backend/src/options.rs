@@ -49,7 +49,7 @@ millsim_members::named_enum! {
         Duplicate = "duplicate",
         Anticipate = "anticipate",
         Sink = "sink",
- Rise = "speculate",
+        Rise = "speculate",
         Pipeline = "pipeline",
         Schedule = "schedule",
     }

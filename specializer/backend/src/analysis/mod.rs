@@ -15,7 +15,7 @@ use self::loops::Loops;
 use crate::code::{EdgeId, Start};
 use crate::graph::{Graph, GraphOp};
 use crate::options::{Goal, Options};
-use crate::schedule::Time;
+use crate::timing::Time;
 
 /// Whether room on the belt is scarcer than slots are.
 pub fn has_short_belt(member: &Member) -> bool {

@@ -7,7 +7,7 @@ use millsim_module::Value;
 use millsim_module::cfg::Cfg;
 
 use super::facts::Names;
-use super::versions::{History, Version};
+use super::history::{History, Version};
 use crate::graph::{Effect, Graph, InstId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

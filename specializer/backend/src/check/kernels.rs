@@ -16,7 +16,8 @@ use rustc_hash::FxHashMap;
 use super::aliases::Origin;
 use super::error::{CheckError, ClaimedOp, Proof, require};
 use super::facts::{Fact, Names};
-use super::versions::{Version, Versions};
+use super::history::Version;
+use super::versions::Versions;
 use crate::code::{Code, EdgeId, Role, Start};
 use crate::graph::{Effect, Graph, GraphOp, InstId, Name};
 

@@ -52,6 +52,7 @@ mod error;
 mod facts;
 mod flight;
 mod handlers;
+mod history;
 mod kernels;
 mod lifetimes;
 mod ramp;

@@ -14,8 +14,8 @@ use rustc_hash::FxHashMap;
 use super::Subject;
 use super::error::{CheckError, ClaimedOp, Proof, listed, require};
 use super::facts::Binding;
+use super::history::{History, Version};
 use super::kernels::{Kernel, accessed, displaceable};
-use super::versions::{History, Version};
 use crate::code::{EdgeId, Role, Start};
 use crate::graph::{Effect, Inst, InstId, Name};
 

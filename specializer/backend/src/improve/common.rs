@@ -10,7 +10,7 @@ use millsim_module::cfg::Dominators;
 use millsim_module::{Block, Function, Operation, Type, Value};
 use rustc_hash::FxHashMap;
 
-use super::{duplicate, preheader};
+use super::{cost, preheader};
 
 /// The least latency of a slow op.
 const SLOW: u32 = 3;
@@ -33,7 +33,7 @@ pub fn run(function: &mut Function, member: &Member) -> bool {
         let mut insts = std::mem::take(&mut function.blocks[block].insts);
         insts.retain_mut(|inst| {
             inst.operation.each_operand_mut(|value| *value = replacements[*value].unwrap_or(*value));
-            let is_free = duplicate::is_free(&inst.operation);
+            let is_free = cost::is_free(&inst.operation);
             if !is_free && !matches!(inst.operation, Operation::Compute { .. } | Operation::Lea(_)) {
                 return true;
             }
@@ -47,8 +47,8 @@ pub fn run(function: &mut Function, member: &Member) -> bool {
                 (*home, *earlier) = (block, inst.results.clone());
                 return true;
             }
-            let shares =
-                !is_free && (ebbs[*home] == ebbs[block] || is_slow(function, &inst.operation, member));
+            let is_slow = || cost::latency(function, &inst.operation, member) >= Some(SLOW);
+            let shares = !is_free && (ebbs[*home] == ebbs[block] || is_slow());
             for (&result, &same) in inst.results.iter().zip(earlier.iter()) {
                 (equals[result], replacements[result]) = (Some(same), shares.then_some(same));
             }
@@ -60,11 +60,4 @@ pub fn run(function: &mut Function, member: &Member) -> bool {
         data.terminator.each_operand_mut(|value| *value = replacements[*value].unwrap_or(*value));
     }
     changed
-}
-
-fn is_slow(function: &Function, operation: &Operation, member: &Member) -> bool {
-    let Operation::Compute { opcode, operands, .. } = operation else { return false };
-    let width = function.ty(operands[0]).width();
-    let latency = opcode.row().compute.and_then(|row| member.latency_of(row.timing, width));
-    latency.is_some_and(|latency| latency >= SLOW)
 }

@@ -11,6 +11,7 @@ use millsim_module::graph::Test;
 use millsim_module::{Access, Block, Builder, Edge, Function, Operation, Terminator, Value};
 use smallvec::SmallVec;
 
+use super::cost::latency;
 use crate::analysis::frequency;
 
 /// What a branch and the join behind it cost, in instructions, besides the ops on the side taken.
@@ -93,11 +94,8 @@ impl Converter<'_> {
                 Operation::Con(_) | Operation::None | Operation::Symbol { .. } | Operation::Local(_) => {
                     continue;
                 }
-                Operation::Compute { opcode, operands, .. } => {
-                    let latency = self
-                        .member
-                        .latency_of(opcode.row().compute?.timing, self.function.ty(operands[0]).width())?;
-                    (&mut cost.exu, latency)
+                Operation::Compute { .. } => {
+                    (&mut cost.exu, latency(self.function, &inst.operation, self.member)?)
                 }
                 Operation::Lea(_) => (&mut cost.exu, self.member.latency.lea),
                 Operation::Pick { .. } => (&mut cost.picks, 0),

@@ -9,7 +9,7 @@ use millsim_members::{Member, Opcode, Width};
 use millsim_module::cfg::{Cfg, Dominators};
 use millsim_module::{Address, Block, Builder, Function, Operation, Terminator, Type, Value};
 
-use super::{duplicate, preheader};
+use super::{cost, preheader};
 use crate::analysis::loops::Loops;
 
 /// A loop gets one new counter for so many belt positions, since each has to go round on the belt.
@@ -159,7 +159,7 @@ impl Finder<'_> {
         self.known[value]
             .block
             .is_some_and(|block| block != header && self.dominators.dominates(block, header))
-            || self.maker(value).is_some_and(duplicate::is_free)
+            || self.maker(value).is_some_and(cost::is_free)
     }
 
     /// A value as another plus a constant.
@@ -221,8 +221,7 @@ fn add_counter(
     let mut code = Builder { function, block: before, place };
     // An invariant that is free to make may stand inside the loop.
     let outside = |code: &mut Builder, value: Value| {
-        let free =
-            maker(code.function, &known[value]).filter(|operation| duplicate::is_free(operation)).cloned();
+        let free = maker(code.function, &known[value]).filter(|operation| cost::is_free(operation)).cloned();
         free.map_or(value, |operation| code.value(operation, code.ty(value)))
     };
     let factor = match product.factor {

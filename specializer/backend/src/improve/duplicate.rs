@@ -6,9 +6,10 @@
 
 use cranelift_entity::SecondaryMap;
 use millsim_module::cfg::Cfg;
-use millsim_module::{Block, BlockData, Function, Operation, Terminator, Value};
+use millsim_module::{Block, Function, Terminator, Value};
 use rustc_hash::FxHashMap;
 
+use super::cost::size;
 use super::{preheader, repair};
 use crate::analysis::frequency;
 use crate::analysis::loops::Loops;
@@ -70,16 +71,6 @@ pub fn run(function: &mut Function) -> bool {
         repair::single_assignment(function, &originals);
     }
     changed
-}
-
-/// The ops that a block will become, roughly.
-pub fn size(block: &BlockData) -> usize {
-    1 + block.insts.iter().filter(|inst| !is_free(&inst.operation)).count()
-}
-
-/// Whether selection folds it into its users, or makes it again where they need it.
-pub fn is_free(operation: &Operation) -> bool {
-    matches!(operation, Operation::Con(_) | Operation::Local(_) | Operation::Symbol { .. })
 }
 
 /// A join and the blocks that hang from it, if they are few and may be copied.

@@ -9,7 +9,7 @@ use millsim_module::graph::AliasClass;
 use millsim_module::{Access, Address, Block, Function, Inst, Operation, Value};
 use smallvec::{SmallVec, smallvec};
 
-use super::{duplicate, preheader};
+use super::{cost, preheader};
 use crate::analysis::frequency;
 use crate::analysis::loops::Loops;
 
@@ -61,7 +61,7 @@ pub fn run(function: &mut Function) -> bool {
     for &block in &cfg.order {
         let innermost = loops.around(block).next();
         function.blocks[block].parameters.iter().for_each(|&parameter| homes[parameter] = innermost);
-        for inst in function.blocks[block].insts.iter().filter(|inst| duplicate::is_free(&inst.operation)) {
+        for inst in function.blocks[block].insts.iter().filter(|inst| cost::is_free(&inst.operation)) {
             free[inst.results[0]] = Some(free_ops.len() as u32);
             free_ops.push(inst.operation.clone());
         }
@@ -70,7 +70,7 @@ pub fn run(function: &mut Function) -> bool {
         }
         let room = Vec::with_capacity(function.blocks[block].insts.len());
         for mut inst in std::mem::replace(&mut function.blocks[block].insts, room) {
-            if duplicate::is_free(&inst.operation) {
+            if cost::is_free(&inst.operation) {
                 function.blocks[block].insts.push(inst);
                 continue;
             }

@@ -5,6 +5,7 @@ pub mod anticipate;
 pub mod bits;
 pub mod common;
 pub mod convert;
+pub mod cost;
 pub mod counters;
 pub mod duplicate;
 pub mod hoist;

@@ -7,13 +7,12 @@
 use cranelift_entity::SecondaryMap;
 use millsim_members::Member;
 use millsim_members::ops::Unit;
-use millsim_module::cfg::{Cfg, Dominators};
+use millsim_module::cfg::Cfg;
 use millsim_module::{Block, Function, Inst, Operation, Terminator, Value};
 
-use super::duplicate::is_free;
-use crate::analysis::frequency;
-use crate::analysis::has_short_belt;
+use super::cost::{is_free, latency};
 use crate::analysis::loops::Loops;
+use crate::analysis::{frequency, has_short_belt};
 
 /// A side that is taken less often than this is not worth the slots.
 const LEAST_CHANCE: f32 = 0.15;
@@ -25,7 +24,7 @@ pub fn run(function: &mut Function, member: &Member) {
         return;
     }
     let cfg = function.empty_unreachable_blocks();
-    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    let loops = Loops::of(&cfg);
     let mut clock = Clock { member, ready: SecondaryMap::new(), roots: SecondaryMap::new() };
     let mut starts: SecondaryMap<Block, u32> = SecondaryMap::new();
     for &block in &cfg.order {
@@ -81,9 +80,7 @@ impl Clock<'_> {
 
     fn latency(&self, function: &Function, inst: &Inst) -> u32 {
         match &inst.operation {
-            Operation::Compute { opcode, operands, .. } => (opcode.row().compute)
-                .and_then(|row| self.member.latency_of(row.timing, function.ty(operands[0]).width()))
-                .unwrap_or(1),
+            Operation::Compute { .. } => latency(function, &inst.operation, self.member).unwrap_or(1),
             Operation::Load { .. } => self.member.latency.d1,
             Operation::Pick { .. } => 0,
             operation => u32::from(!is_free(operation)),

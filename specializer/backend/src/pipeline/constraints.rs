@@ -9,8 +9,8 @@ use super::Limit;
 use super::body::{Body, StepId};
 use crate::analysis::Facts;
 use crate::code::Role;
-use crate::graph::Effect;
-use crate::schedule::{Time, delay};
+use crate::graph::{Effect, GraphOp};
+use crate::timing::{Time, delay};
 
 /// How many iterations back a load is compared with the stores. It is taken to overlap earlier ones.
 const FARTHEST: i32 = 24;
@@ -241,7 +241,7 @@ impl Constraints {
 /// The least interval in which each unit can do the ops that have no other.
 fn slot_bound(facts: &Facts, body: &Body) -> (Time, Limit) {
     let member = facts.member;
-    let fits = |op: &crate::graph::GraphOp, kind: SlotKind, slots: SlotSet| {
+    let fits = |op: &GraphOp, kind: SlotKind, slots: SlotSet| {
         op.slot_kind() == kind && member.slots_with(op.opcode().row().unit).without(slots).is_empty()
     };
     let mut bound = (1, Limit::Slots(Unit::Control, 1));

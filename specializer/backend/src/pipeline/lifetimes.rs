@@ -11,8 +11,8 @@ use millsim_module::Value;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::instances::{Naming, Schedule};
-use crate::schedule::Time;
+use super::timetable::{Naming, Schedule};
+use crate::timing::Time;
 
 const ALWAYS: Time = Time::MAX / 2;
 

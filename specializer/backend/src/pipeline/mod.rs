@@ -33,9 +33,11 @@ mod constraints;
 mod instances;
 mod lifetimes;
 mod modulo;
+mod nones;
 mod ramp;
 mod row;
 mod storage;
+mod timetable;
 mod unroll;
 
 use cranelift_entity::SecondaryMap;
@@ -46,14 +48,14 @@ use millsim_module::{Block, Value};
 use self::body::Body;
 use self::constraints::Constraints;
 use self::modulo::Trial;
-pub use self::ramp::provide_nones;
+pub use self::nones::provide_nones;
 use self::storage::Fills;
 use crate::analysis::Facts;
 use crate::analysis::frequency::TRIPS;
 use crate::code::{Claim, Start};
 use crate::graph::{InstId, Name};
 use crate::options::{Goal, Transformation};
-use crate::schedule::{Flight, Time};
+use crate::timing::{Flight, Time};
 
 /// How many intervals above the bound are tried.
 const ATTEMPTS: Time = 8;

@@ -10,12 +10,13 @@ use smallvec::SmallVec;
 
 use super::body::{Body, StepId};
 use super::constraints::{Distances, Event};
-use super::instances::{Naming, Schedule, Timing, Timings};
 use super::row::fetch_ops;
 use super::storage::{self, Failure, Fills};
+use super::timetable::{Naming, Schedule, Timing, Timings};
 use super::{Limit, Pipeline, ramp};
 use crate::analysis::Facts;
-use crate::schedule::{Seat, Seats, Time, seat};
+use crate::seats::{Seat, Seats, seat};
+use crate::timing::Time;
 
 /// How often the ops are placed again, with the one that found no slot going first.
 const RETRIES: usize = 4;

@@ -10,40 +10,23 @@
 //! and the list carries the parameter apart from the result that it came from, which is None at first.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use millsim_members::bundle::{Guard, Placed, Popular, Sense};
+use millsim_members::bundle::{Guard, Placed, Sense};
 use millsim_members::encoding::slots_needed;
 use millsim_members::member::SlotSet;
 use millsim_members::ops::{Phase, SlotKind};
-use millsim_members::{Member, Op, Opcode, Shape, Slot};
+use millsim_members::{Member, Op, Opcode, Slot};
 use millsim_module::graph::Test;
 use millsim_module::{Terminator, Value};
 
-use super::instances::{Instances, Naming, Schedule, Timings};
+use super::instances::Instances;
 use super::lifetimes::Reads;
+use super::row::Closing;
 use super::storage::Fills;
-use super::unroll::{self, Closing};
-use super::{Form, Link, Pipeline, Planned};
+use super::timetable::{Naming, Schedule, Timings};
+use super::{Form, Link, Pipeline, Planned, nones, unroll};
 use crate::code::{Claim, EdgeId, Role};
-use crate::graph::{Effect, Graph, ValueInfo};
-use crate::schedule::Time;
-
-/// Adds a None of each shape, for the ways into kernels.
-pub fn provide_nones(graph: &mut Graph) {
-    let mut shapes = vec![Shape::POINTER];
-    for info in graph.values.values() {
-        if !shapes.contains(&info.shape) {
-            shapes.push(info.shape);
-        }
-    }
-    for shape in shapes {
-        graph.values.push(ValueInfo { shape, constant: Some(Op::Popular(Popular::None, shape)) });
-    }
-}
-
-pub fn none(graph: &Graph, shape: Shape) -> Value {
-    let none = Some(Op::Popular(Popular::None, shape));
-    graph.values.iter().rfind(|(_, info)| info.constant == none).expect("the Nones were provided").0
-}
+use crate::graph::{Effect, Graph};
+use crate::timing::Time;
 
 /// The same schedule with no prologue, if it can do without in at most `longest` instructions.
 pub fn own_prologue(copied: Schedule, fills: Fills, longest: Time) -> Option<Pipeline> {
@@ -81,7 +64,7 @@ pub fn own_prologue(copied: Schedule, fills: Fills, longest: Time) -> Option<Pip
         let is_first = body.passed.contains_key(&carried.value) && carried.ahead == passes;
         match is_first || body.is_invariant(carried.value) {
             true => carried.value,
-            false => none(facts.graph, facts.graph.values[carried.value].shape),
+            false => nones::of(facts.graph, facts.graph.values[carried.value].shape),
         }
     });
     Some(Pipeline {

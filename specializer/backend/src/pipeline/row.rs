@@ -7,12 +7,13 @@ use millsim_members::{BeltPosition, Op};
 use millsim_module::Value;
 
 use super::body::StepId;
-use super::instances::{Instance, Instances, Schedule};
-use super::unroll::{Closing, Layout};
+use super::instances::Instances;
+use super::timetable::{Instance, Schedule};
 use super::{Departure, Link, Planned, Spilled};
 use crate::code::{Claim, Role, Start};
 use crate::graph::{Graph, GraphOp, Name};
-use crate::schedule::{Flight, Seat, Time};
+use crate::seats::Seat;
+use crate::timing::{Flight, Time};
 
 /// The reader ops that can bring a constant or a value in the scratchpad, the best first. A constant that takes
 /// a flow slot can be given a home instead. A fill gets its offset later.
@@ -36,6 +37,17 @@ pub struct Hints {
     /// What to fetch before it is read.
     pub early: Vec<(Time, Instance)>,
 }
+
+/// How the kernel's branch back leaves the belt as the kernel found it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Closing {
+    List,
+    /// Every pass drops the same results, so the positions repeat by themselves.
+    Drift,
+}
+
+/// The belt on entry to the kernel, `b0` first.
+pub type Layout = Vec<Option<Instance>>;
 
 /// The branch to the kernel.
 #[derive(Clone, Copy)]

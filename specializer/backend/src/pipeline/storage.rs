@@ -6,11 +6,11 @@
 use millsim_module::Value;
 
 use super::body::Body;
-use super::instances::{Instance, Instances, Schedule};
+use super::instances::Instances;
 use super::lifetimes::Reads;
-use super::row::Snag;
-use super::unroll::{self, Closing};
-use super::{Limit, Pipeline};
+use super::row::{Closing, Snag};
+use super::timetable::{Instance, Schedule};
+use super::{Limit, Pipeline, unroll};
 use crate::analysis::Facts;
 
 /// What a loop would rather read from the scratchpad, which costs reader slots, than keep on the belt, which

@@ -6,26 +6,16 @@ use std::ops::Range;
 use millsim_members::Shape;
 use millsim_module::Value;
 
-use super::instances::{Instance, Instances};
-use super::row::{Ending, Hints, Rescue, Row, RowBuilder, Snag, State};
-use super::{Form, Link, Pipeline, Planned, ramp};
-use crate::schedule::Time;
+use super::instances::Instances;
+use super::row::{Closing, Ending, Hints, Layout, Rescue, Row, RowBuilder, Snag, State};
+use super::timetable::Instance;
+use super::{Form, Link, Pipeline, Planned, nones};
+use crate::timing::Time;
 
 /// How often a kernel without a list is run for its belt to settle.
 const PASSES: usize = 5;
 /// How many instructions a run may work out, for each that it has.
 const EFFORT: usize = 4;
-
-/// How the kernel's branch back leaves the belt as the kernel found it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Closing {
-    List,
-    /// Every pass drops the same results, so the positions repeat by themselves.
-    Drift,
-}
-
-/// The belt on entry to the kernel, `b0` first.
-pub type Layout = Vec<Option<Instance>>;
 
 pub fn unroll(instances: &Instances, closing: Closing) -> Result<Pipeline, Snag> {
     let schedule = &instances.schedule;
@@ -76,7 +66,7 @@ fn direct_entry(instances: &Instances, layout: &Layout) -> Option<Vec<Value>> {
     let is_entering = |instance| instances.entering.contains(instance);
     let can = instances.schedule.kernel <= 0 && facts.handlers.is_empty();
     let value = |instance: &Option<Instance>| {
-        instance.map_or_else(|| ramp::none(facts.graph, Shape::POINTER), |instance| instance.value)
+        instance.map_or_else(|| nones::of(facts.graph, Shape::POINTER), |instance| instance.value)
     };
     (can && instances.carried.iter().all(is_entering)).then(|| layout.iter().map(value).collect())
 }

@@ -1,6 +1,5 @@
 //! Turns each switch into comparisons and jumps through tables.
 
-use crate::options::{Options, Transformation};
 use millsim_members::data::Relocation;
 use millsim_members::ops::Unit;
 use millsim_members::{Member, Opcode, Width};
@@ -11,6 +10,8 @@ use millsim_module::{
     Terminator, Type, Value,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::options::{Options, Transformation};
 
 /// The most table entries that one run may cost.
 const TABLE_SPREAD: u128 = 10;

@@ -4,30 +4,15 @@ use millsim_members::bundle::Placed;
 use millsim_members::member::SlotSet;
 use millsim_members::ops::{Phase, SlotKind};
 use millsim_members::{BeltPosition, Op, Slot};
-use millsim_module::{Block, Value};
-use smallvec::SmallVec;
+use millsim_module::Value;
 
-use super::Time;
 use super::draft::{Entry, position};
-use super::ledger::{Arrival, Flight, Held};
-use super::packer::{Closed, Packer};
+use super::ledger::{Arrival, Held};
+use super::packer::{Closed, Departure, Handover, Packer};
 use super::trace::{Destination, NodeId};
 use crate::code::{Claim, Start};
 use crate::graph::Name;
-use crate::scratch::Cell;
-
-/// A branch of a packed trace, by its place there.
-pub struct Departure {
-    pub instruction: usize,
-    pub op: usize,
-    pub handover: Handover,
-}
-
-pub enum Handover {
-    /// With when each of its cells can be filled.
-    Join(Block, Vec<(Cell, Time)>),
-    Traces(SmallVec<[Start; 1]>, Arrival),
-}
+use crate::timing::{Flight, Time};
 
 /// The op of `entry` with its operands' positions on `belt`, which is oldest first.
 pub fn resolve(entry: Entry, slot: Slot, belt: &[Option<Value>]) -> Placed<Name, Claim> {

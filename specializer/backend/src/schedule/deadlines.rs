@@ -4,9 +4,10 @@ use cranelift_entity::SecondaryMap;
 use millsim_members::ops::{SlotKind, Unit};
 use millsim_module::cfg::table;
 
+use super::Problem;
 use super::trace::{Dependence, Node, NodeId, Task, Trace};
-use super::{Problem, Time};
 use crate::priority::Candidate;
+use crate::timing::Time;
 
 /// An exit that is taken less often than this is in no hurry of its own.
 const NOTABLE: f32 = 0.1;

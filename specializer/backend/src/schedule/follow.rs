@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 use millsim_members::Op;
-use millsim_members::bundle::{Guard, List, Sense, Target};
+use millsim_members::bundle::{BaseRegister, Guard, List, Sense, Target};
 use millsim_members::ops::Phase;
 use millsim_module::graph::Test;
 use millsim_module::{Block, Terminator, Value};
@@ -10,13 +10,13 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::ledger::Arrival;
-use super::order::Effects;
-use super::trace::{Dependence, Destination, Exit, Moment, Node, NodeId, Task, Trace, Way, delay};
-use super::{Problem, Shared, Time, deadlines};
+use super::trace::{Dependence, Destination, Exit, Moment, Node, NodeId, Task, Trace, Way};
+use super::{Problem, Shared, deadlines};
 use crate::analysis::frequency;
 use crate::code::{EdgeId, Role, Start};
 use crate::graph::Name;
 use crate::scratch::{Cell, Sharing};
+use crate::timing::{Fetch, Time, delay};
 
 /// A branch that is taken at least this often waits until it can go straight to its join, or return.
 const WORTH_WAITING: f32 = 0.3;
@@ -45,13 +45,38 @@ impl Trace {
     }
 }
 
+/// The part of a trace so far that later insts have to keep their order with.
+pub struct Effects {
+    pub writes: Vec<NodeId>,
+    /// The loads that no write has had to follow yet.
+    pub reads: Vec<NodeId>,
+    /// When the last load that was in flight on arrival retires.
+    pub inherited_retire: Option<Time>,
+    /// The last `stackf` and `args`.
+    pub setters: FxHashMap<BaseRegister, NodeId>,
+    pub window_users: Vec<NodeId>,
+}
+
+impl Effects {
+    fn new(arrival: &Arrival) -> Self {
+        let loads = arrival.flights.iter().filter(|flight| flight.fetch == Some(Fetch::Memory));
+        Self {
+            writes: Vec::new(),
+            reads: Vec::new(),
+            inherited_retire: loads.map(|flight| flight.due).max(),
+            setters: FxHashMap::default(),
+            window_users: Vec::new(),
+        }
+    }
+}
+
 pub(super) struct TraceBuilder<'a, 'b> {
     pub problem: Problem<'a>,
     pub shared: &'b mut Shared,
     pub nodes: PrimaryMap<NodeId, Node>,
     /// The chance that control gets this far.
     pub reach: f32,
-    /// As in [`super::search::Tactics`].
+    /// As in [`super::tactics::Tactics`].
     pub odds: f32,
     /// The exits so far, each with the chance that control gets to it.
     pub exits: Vec<(NodeId, f32)>,

@@ -5,16 +5,16 @@ use millsim_members::bundle::List;
 use millsim_members::ops::SlotKind;
 use millsim_module::Value;
 
-use super::Time;
 use super::draft::{Entry, position};
-use super::ledger::{Fetch, Held};
+use super::ledger::Held;
 use super::packer::Packer;
-use super::seats::{Seat, seat};
 use super::trace::{Destination, NodeId, Task, Way};
 use crate::analysis::has_short_belt;
 use crate::code::Role;
 use crate::graph::InstId;
 use crate::scratch::{Cell, Space};
+use crate::seats::{Seat, seat};
+use crate::timing::{Fetch, Time};
 
 impl Packer<'_, '_> {
     /// The node's predecessors are placed, and far enough back.

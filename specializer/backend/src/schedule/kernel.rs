@@ -5,13 +5,14 @@ use millsim_members::bundle::{Bundle, Target};
 use millsim_module::{Block, Value};
 
 use super::ledger::{Arrival, Held};
-use super::{Problem, Shared, Time};
+use super::{Problem, Shared};
 use crate::analysis::Facts;
 use crate::code::{Claim, Ebb, Start};
 use crate::graph::Name;
 use crate::joins::Joins;
 use crate::pipeline::{Departure, Form, Link, Pipeline, Planned};
 use crate::scratch::{Cell, Scratch, Sharing, Space};
+use crate::timing::Time;
 
 /// The cell of each name that a pipeline fills or spills, if the scratchpad has them all. Once it has, a second
 /// call adds no more.

@@ -1,15 +1,13 @@
 //! Where each value is, and who still wants it, within one trace.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use millsim_members::Slot;
-use millsim_members::ops::SlotKind;
 use millsim_module::Value;
 use smallvec::SmallVec;
 
-use super::Time;
 use super::trace::NodeId;
 use crate::graph::Graph;
 use crate::scratch::Cell;
+use crate::timing::{Flight, Time};
 
 /// The machine as an EBB finds it.
 #[derive(Clone, Debug)]
@@ -18,32 +16,6 @@ pub struct Arrival {
     pub belt: Vec<Option<Value>>,
     pub flights: Vec<Flight>,
     pub held: Vec<Held>,
-}
-
-/// A result that has been issued and has not dropped.
-#[derive(Clone, Copy, Debug)]
-pub struct Flight {
-    pub value: Value,
-    /// It drops at the end of this instruction's op phase.
-    pub due: Time,
-    pub order: DropOrder,
-    pub fetch: Option<Fetch>,
-}
-
-/// Results that are due together drop in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct DropOrder {
-    pub latency: Time,
-    pub kind: SlotKind,
-    pub slot: Slot,
-    pub result: usize,
-}
-
-/// What a retire station is waiting for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fetch {
-    Memory,
-    Cell(Cell),
 }
 
 /// A value in a cell, and the first instruction that can fill it.

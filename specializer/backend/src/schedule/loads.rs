@@ -8,16 +8,15 @@
 use millsim_members::Op;
 use millsim_members::bundle::Deferral;
 
-use super::Time;
 use super::close::resolve;
 use super::draft::{Entry, position};
-use super::ledger::Fetch;
 use super::packer::Packer;
-use super::seats::Seat;
 use super::trace::NodeId;
 use crate::code::Role;
 use crate::graph::{Effect, InstId};
 use crate::options::Transformation;
+use crate::seats::Seat;
+use crate::timing::{Fetch, Time};
 
 impl Packer<'_, '_> {
     /// Gives the instruction in which the load retires.

@@ -40,8 +40,9 @@ mod loads;
 mod order;
 mod packer;
 mod search;
-mod seats;
 mod stuck;
+mod survey;
+mod tactics;
 mod trace;
 mod upkeep;
 
@@ -57,18 +58,13 @@ use rustc_hash::FxHashMap;
 
 pub use self::kernel::kernel_cells;
 use self::ledger::{Arrival, Held, Ledger};
-pub use self::ledger::{DropOrder, Fetch, Flight};
-pub use self::seats::{Seat, Seats, seat};
-pub use self::trace::delay;
 use crate::analysis::Facts;
 use crate::code::{Claim, Code, Ebb, Role, Start};
 use crate::graph::Graph;
 use crate::joins::Joins;
 use crate::pipeline::{self, Attempts};
 use crate::scratch::{Cell, Scratch};
-
-/// A count of instructions from the start of an EBB.
-pub type Time = i32;
+use crate::timing::Time;
 
 /// What does not change while a function is scheduled.
 #[derive(Clone, Copy)]

@@ -3,44 +3,17 @@
 use millsim_members::Op;
 use millsim_members::bundle::{Base, BaseRegister};
 use millsim_members::ops::Phase;
-use rustc_hash::FxHashMap;
 
-use super::Time;
 use super::follow::TraceBuilder;
-use super::ledger::{Arrival, Fetch};
-use super::trace::{Moment, NodeId, Task, delay};
+use super::trace::{Moment, NodeId, Task};
 use crate::graph::{Effect, GraphOp, Inst, InstId};
 use crate::options::Transformation;
+use crate::timing::{Time, delay};
 
 /// How many writes a load is compared with, and how many loads a write. This keeps the time linear.
 const MEMORY: usize = 32;
 /// How many exits an op may rise above.
 const EXITS: usize = 12;
-
-/// The part of a trace so far that later insts have to keep their order with.
-pub struct Effects {
-    pub writes: Vec<NodeId>,
-    /// The loads that no write has had to follow yet.
-    reads: Vec<NodeId>,
-    /// When the last load that was in flight on arrival retires.
-    inherited_retire: Option<Time>,
-    /// The last `stackf` and `args`.
-    setters: FxHashMap<BaseRegister, NodeId>,
-    window_users: Vec<NodeId>,
-}
-
-impl Effects {
-    pub fn new(arrival: &Arrival) -> Self {
-        let loads = arrival.flights.iter().filter(|flight| flight.fetch == Some(Fetch::Memory));
-        Self {
-            writes: Vec::new(),
-            reads: Vec::new(),
-            inherited_retire: loads.map(|flight| flight.due).max(),
-            setters: FxHashMap::default(),
-            window_users: Vec::new(),
-        }
-    }
-}
 
 /// How likely an op must be to be wanted, for it to be issued before that is known. On the way out of an exit,
 /// a result that is not wanted still has to land before the next join, and a load that misses still stalls.

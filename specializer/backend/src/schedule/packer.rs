@@ -6,17 +6,19 @@ use std::collections::BinaryHeap;
 use cranelift_entity::SecondaryMap;
 use millsim_members::bundle::{List, Placed};
 use millsim_members::member::SlotSet;
-use millsim_module::Value;
+use millsim_module::cfg::table;
+use millsim_module::{Block, Value};
+use smallvec::SmallVec;
 
-use super::close::Departure;
 use super::draft::Draft;
-use super::ledger::{Arrival, Flight};
-use super::search::Tactics;
+use super::ledger::Arrival;
+use super::tactics::Tactics;
 use super::trace::{Destination, Moment, Node, NodeId, Task, Trace};
-use super::{Problem, Shared, Time};
-use crate::code::Claim;
+use super::{Problem, Shared};
+use crate::code::{Claim, Start};
 use crate::graph::Name;
 use crate::scratch::Cell;
+use crate::timing::{Flight, Time};
 
 /// How far past the first unplaced node the scheduler looks, in belts. This keeps its time linear, and keeps
 /// it from starting more than the belt can hold.
@@ -34,6 +36,19 @@ pub struct Closed {
     pub flow_slots: SlotSet,
     /// As the op phase saw it, oldest first.
     pub belt: Vec<Option<Value>>,
+}
+
+/// A branch of a packed trace, by its place there.
+pub struct Departure {
+    pub instruction: usize,
+    pub op: usize,
+    pub handover: Handover,
+}
+
+pub enum Handover {
+    /// With when each of its cells can be filled.
+    Join(Block, Vec<(Cell, Time)>),
+    Traces(SmallVec<[Start; 1]>, Arrival),
 }
 
 /// One way to schedule a trace. Nothing but the scratchpad's cells knows of it yet.
@@ -103,7 +118,7 @@ impl<'a, 'b> Packer<'a, 'b> {
         }
         let mut order: Vec<NodeId> = trace.nodes.keys().collect();
         order.sort_by_key(|&node| trace.nodes[node].needed_by);
-        let is_admitted = millsim_module::cfg::table(order.len());
+        let is_admitted = table(order.len());
         let mut packer = Self {
             problem,
             shared,

@@ -6,10 +6,10 @@ use millsim_members::ops::Phase;
 use millsim_module::{Block, Value};
 use smallvec::SmallVec;
 
-use super::Time;
 use crate::code::{Role, Start};
 use crate::graph::{GraphOp, InstId};
 use crate::scratch::Cell;
+use crate::timing::Time;
 
 /// Nodes are numbered in program order, so every dependence leads to a higher number.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -104,9 +104,4 @@ impl Node {
     pub fn offset(&self, moment: Moment) -> Time {
         if moment == Moment::Retire { self.latency - 1 } else { 0 }
     }
-}
-
-/// The instructions between two ops if the second is to see what the first did.
-pub fn delay(first: Phase, second: Phase) -> Time {
-    Time::from(first >= second && !(first == Phase::Call && second == Phase::Call))
 }

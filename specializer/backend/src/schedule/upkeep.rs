@@ -1,16 +1,16 @@
 //! Keeps values alive: spills and rescues in the slots that the real work left free.
 
 use millsim_members::Op;
+use millsim_members::ops::Unit;
 use millsim_module::Value;
 
-use super::Time;
 use super::draft::Entry;
-use super::ledger::Fetch;
 use super::packer::Packer;
-use super::seats::Seat;
 use super::trace::{Destination, Task};
 use crate::code::Role;
 use crate::scratch::{Cell, Sharing, Space};
+use crate::seats::Seat;
+use crate::timing::{Fetch, Time};
 
 /// The wait of a value that no node of this trace reads.
 const NEVER: Time = 1 << 20;
@@ -94,7 +94,7 @@ impl Packer<'_, '_> {
             results + node.operands.iter().filter(|&&value| !self.is_present(value)).count()
         });
         let member = self.problem.member;
-        let width = member.slots_with(millsim_members::ops::Unit::Alu).len() as usize * 2;
+        let width = member.slots_with(Unit::Alu).len() as usize * 2;
         (drops.sum::<usize>().min(width) + 1).min(most)
     }
 

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::frequency::{self, TRIPS};
 use crate::analysis::loops::Loops;
-use crate::improve::duplicate;
+use crate::improve::cost;
 use crate::options::Options;
 
 /// Guesses multiply up along a chain of calls, and beyond this they mean nothing.
@@ -135,7 +135,7 @@ fn summarize(module: &Module, function: &Function, options: &Options) -> Summary
     let mut can_receive = true;
     for &block in &cfg.order {
         let data = &function.blocks[block];
-        summary.bulk.size += duplicate::size(data);
+        summary.bulk.size += cost::size(data);
         summary.bulk.has_loop |= cyclic[block];
         let mut open = None;
         for (index, inst) in data.insts.iter().enumerate() {

@@ -1,0 +1,41 @@
+//! When results drop, as the list scheduler and the pipeliner both reckon it.
+
+use millsim_members::Slot;
+use millsim_members::ops::{Phase, SlotKind};
+use millsim_module::Value;
+
+use crate::scratch::Cell;
+
+/// A count of instructions from the start of an EBB.
+pub type Time = i32;
+
+/// A result that has been issued and has not dropped.
+#[derive(Clone, Copy, Debug)]
+pub struct Flight {
+    pub value: Value,
+    /// It drops at the end of this instruction's op phase.
+    pub due: Time,
+    pub order: DropOrder,
+    pub fetch: Option<Fetch>,
+}
+
+/// Results that are due together drop in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct DropOrder {
+    pub latency: Time,
+    pub kind: SlotKind,
+    pub slot: Slot,
+    pub result: usize,
+}
+
+/// What a retire station is waiting for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fetch {
+    Memory,
+    Cell(Cell),
+}
+
+/// The instructions between two ops if the second is to see what the first did.
+pub fn delay(first: Phase, second: Phase) -> Time {
+    Time::from(first >= second && !(first == Phase::Call && second == Phase::Call))
+}
