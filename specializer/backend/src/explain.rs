@@ -7,6 +7,7 @@ use millsim_members::bundle::Target;
 use millsim_members::program::Label;
 use millsim_module::placement::Placement;
 use millsim_module::{Block, Function, Linkage, Module};
+use rustc_hash::FxHashSet;
 
 use crate::analysis::Facts;
 use crate::code::{Code, Start};
@@ -65,7 +66,7 @@ pub fn loops(
 }
 
 /// Their headers. An outer loop's vectors are mostly what an inner one starts from or leaves, so they do not count.
-fn vector_loops(facts: &Facts) -> Vec<Block> {
+fn vector_loops(facts: &Facts) -> FxHashSet<Block> {
     let is_vectored = |&block: &Block| {
         let mut found = false;
         for &inst in &facts.graph.blocks[block].insts {
@@ -79,8 +80,8 @@ fn vector_loops(facts: &Facts) -> Vec<Block> {
         facts
             .loops
             .around(block)
-            .find(|&header| !facts.loops.has_inner(header))
-            .filter(|_| is_vectored(&block))
+            .next()
+            .filter(|&header| !facts.loops.has_inner(header) && is_vectored(&block))
     };
     facts.cfg.order.iter().filter_map(innermost).collect()
 }

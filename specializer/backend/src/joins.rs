@@ -13,6 +13,7 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use millsim_members::Member;
 use millsim_module::{Block, Value};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::{Facts, frequency, has_short_belt};
@@ -91,7 +92,7 @@ pub fn plan<'a>(facts: &'a Facts<'a>, attempts: &Attempts) -> (Joins<'a>, Scratc
     let mut order: Vec<Value> =
         candidates.keys().filter(|&value| !candidates[value].joins.is_empty()).collect();
     order.sort_by(|&a, &b| candidates[b].traffic.total_cmp(&candidates[a].traffic));
-    let homeless = plan.fill_lists(graph, member, &candidates, &order);
+    let homeless = plan.fill_lists(member, &candidates, &order);
     let scratch = plan.find_homes(graph, member, &candidates, &homeless);
     plan.find_urgent_cells(graph);
     (plan, scratch)
@@ -132,7 +133,7 @@ impl Joins<'_> {
                     candidates[value].joins.push(block);
                     candidates[value].carriage += often;
                     candidates[value].exclusive |=
-                        self.facts.handlers.contains(&block) && !body.parameters.contains(&value);
+                        self.facts.handlers.contains(&block) && !self.facts.is_parameter(block, value);
                 }
             }
             let results = body.insts.iter().flat_map(|&inst| &graph.insts[inst].results);
@@ -169,7 +170,6 @@ impl Joins<'_> {
     /// Puts the busiest values in the lists, and gives those that need a home, busiest first.
     fn fill_lists(
         &mut self,
-        graph: &Graph,
         member: &Member,
         candidates: &SecondaryMap<Value, Candidate>,
         order: &[Value],
@@ -216,9 +216,8 @@ impl Joins<'_> {
                 || candidate.traffic < 2.0 * IDLE * carriage
                 || !listed.iter().all(|&block| has_room(block))
             {
-                let arrives = candidate.read_on_arrival
-                    && has_room(own)
-                    && graph.blocks[own].parameters.contains(&value);
+                let arrives =
+                    candidate.read_on_arrival && has_room(own) && self.facts.is_parameter(own, value);
                 listed = Vec::from_iter(arrives.then_some(own));
             }
             listed.into_iter().for_each(|block| self.list(block, value));
@@ -232,8 +231,9 @@ impl Joins<'_> {
             let Some(join) = &mut self.joins[header] else { continue };
             let body = &graph.blocks[header];
             let is_old = |value: &Value| self.facts.live_in[header].binary_search(value).is_ok();
-            let is_there =
-                |value: &Value| is_old(value) || graph.is_constant(*value) || body.parameters.contains(value);
+            let is_there = |value: &Value| {
+                is_old(value) || graph.is_constant(*value) || self.facts.is_parameter(header, *value)
+            };
             for &inst in body.insts.iter().take(OPENING) {
                 let operands = graph.insts[inst].op.operands();
                 if operands.iter().all(is_there) {
@@ -255,32 +255,70 @@ impl Joins<'_> {
         // Some of the scratchpad is kept for values that the scheduler has to spill between joins.
         let limit = member.scratchpad - member.scratchpad / 4;
         let mut scratch = Scratch::default();
-        let mut taken_for: Vec<Option<Value>> = Vec::new();
+        let mut tenancy = Tenancy::default();
         for &value in homeless {
             let candidate = &candidates[value];
             let bytes = graph.values[value].shape.bytes();
-            for join in candidate.joins.iter().filter_map(|&block| self.joins[block].as_ref()) {
-                join.cells.iter().for_each(|&(cell, _)| taken_for[cell.index()] = Some(value));
-            }
-            let suits = |cell: &Cell| {
-                let data = &scratch.cells[*cell];
-                taken_for[cell.index()] != Some(value)
-                    && data.bytes == bytes
-                    && data.sharing == Sharing::Shared
-            };
             let related = candidate.relatives.iter().filter_map(|&relative| self.homes[relative]);
-            let free = related.chain(scratch.cells.keys()).find(suits).filter(|_| !candidate.exclusive);
-            let sharing = if candidate.exclusive { Sharing::Exclusive } else { Sharing::Shared };
-            let cell = free.unwrap_or_else(|| scratch.add(bytes, limit, sharing));
-            taken_for.resize(scratch.cells.len(), None);
+            let cell = if candidate.exclusive {
+                scratch.add(bytes, limit, Sharing::Exclusive)
+            } else {
+                tenancy.find(bytes, &candidate.joins, related).unwrap_or_else(|| {
+                    let cell = scratch.add(bytes, limit, Sharing::Shared);
+                    tenancy.offer(bytes, cell);
+                    cell
+                })
+            };
             self.homes[value] = Some(cell);
             for &block in &candidate.joins {
                 let join = self.join_mut(block);
                 if !join.belt.contains(&value) {
                     join.cells.push((cell, value));
+                    tenancy.take(block, cell);
                 }
             }
         }
         scratch
+    }
+}
+
+/// Which shared cells each join has taken. Sets of cells are kept in words of one bit a cell, so that a value that
+/// lives with thousands of others passes over their homes quickly.
+#[derive(Default)]
+struct Tenancy {
+    /// By the size of the cells.
+    offered: FxHashMap<u32, Vec<u64>>,
+    taken: FxHashMap<(Block, usize), u64>,
+}
+
+impl Tenancy {
+    fn word_and_bit(cell: Cell) -> (usize, u64) {
+        (cell.index() / 64, 1 << (cell.index() % 64))
+    }
+
+    fn offer(&mut self, bytes: u32, cell: Cell) {
+        let ((word, bit), words) = (Self::word_and_bit(cell), self.offered.entry(bytes).or_default());
+        words.resize(word + 1, 0);
+        words[word] |= bit;
+    }
+
+    fn take(&mut self, join: Block, cell: Cell) {
+        let (word, bit) = Self::word_and_bit(cell);
+        *self.taken.entry((join, word)).or_default() |= bit;
+    }
+
+    /// A cell that none of the joins has taken: the first of `preferred`, or else the lowest.
+    fn find(&self, bytes: u32, joins: &[Block], preferred: impl Iterator<Item = Cell>) -> Option<Cell> {
+        let offered = self.offered.get(&bytes)?;
+        let lowest_free = |(word, bits): (usize, u64)| {
+            let mut free = offered.get(word)? & bits;
+            for &join in joins {
+                free &= !self.taken.get(&(join, word)).unwrap_or(&0);
+                (free != 0).then_some(())?;
+            }
+            Some(Cell::new(64 * word + free.trailing_zeros() as usize))
+        };
+        let all = (0..offered.len()).map(|word| (word, u64::MAX));
+        preferred.map(Self::word_and_bit).chain(all).find_map(lowest_free)
     }
 }

@@ -9,11 +9,13 @@ pub mod check;
 pub mod code;
 mod emit;
 pub mod emulate;
+mod error;
 mod explain;
 pub mod footprint;
 pub mod graph;
 mod improve;
 mod joins;
+pub mod limits;
 pub mod options;
 mod pipeline;
 mod prepare;
@@ -25,8 +27,8 @@ mod select;
 mod timing;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use millsim_members::data::{Datum, DatumId, Layout, TooMuchData};
-use millsim_members::encoding::{self, Draft, EncodeError, Encoding};
+use millsim_members::data::{Datum, DatumId, Layout};
+use millsim_members::encoding::{self, Draft, Encoding};
 use millsim_members::image::Heritage;
 use millsim_members::program::{Label, Routine, RoutineId};
 use millsim_members::succession::{Predecessor, Successor};
@@ -38,25 +40,15 @@ use rayon::prelude::*;
 use crate::analysis::Facts;
 use crate::code::Code;
 use crate::emit::BlockAddresses;
+pub use crate::error::Error;
 pub use crate::explain::LoopReport;
 use crate::graph::Graph;
+use crate::limits::Excess;
 pub use crate::options::Options;
 use crate::options::Pass;
 pub use crate::prepare::rewrite;
 use crate::select::Surroundings;
 pub use crate::select::{Carrier, Carriers};
-
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    MissingRoutine(#[from] emulate::MissingRoutine),
-    #[error(transparent)]
-    TooMuchData(#[from] TooMuchData),
-    #[error(transparent)]
-    Encode(#[from] EncodeError),
-    #[error("the checker refuses the code for `{function}`, which is a bug in the specializer: {reason}")]
-    Check { function: String, reason: String },
-}
 
 /// A member's code, and what the specializer has to say about it.
 pub struct Specialized {
@@ -105,15 +97,20 @@ impl<'a> Prepared<'a> {
     }
 
     /// The graph that the scheduler is given, and what it makes of it.
-    pub fn schedule(&self, id: RoutineId) -> (Graph, Code) {
+    pub fn schedule(&self, id: RoutineId) -> Result<(Graph, Code), Error> {
         let (name, function) = self.function(id);
-        let (graph, code, _) = self.schedule_and_explain(name, function);
-        (graph, code)
+        let (graph, code, _) = self.schedule_and_explain(name, function)?;
+        Ok((graph, code))
     }
 
-    fn schedule_and_explain(&self, name: &str, function: &Function) -> (Graph, Code, Vec<LoopReport>) {
+    fn schedule_and_explain(
+        &self,
+        name: &str,
+        function: &Function,
+    ) -> Result<(Graph, Code, Vec<LoopReport>), Error> {
         let Self { member, placement, layout, options, .. } = self;
         let mut graph = select::select(function, Surroundings { member, placement, layout, options });
+        limits::check_graph(&graph).map_err(Error::too_large(name))?;
         pipeline::provide_nones(&mut graph);
         let facts = Facts::new(&graph, member, options, options.goal_for(function));
         let mut attempts = pipeline::plan(&facts);
@@ -121,10 +118,11 @@ impl<'a> Prepared<'a> {
         pipeline::keep_if(&mut attempts, |header, pipeline| {
             schedule::kernel_cells(&facts, &joins, &mut scratch, header, pipeline).is_some()
         });
-        let mut code = schedule::schedule(&facts, &joins, &attempts, scratch);
+        let mut code =
+            schedule::schedule(&facts, &joins, &attempts, scratch).map_err(Error::too_large(name))?;
         arrange::slots(&mut code, member);
         let loops = explain::loops((&self.module, placement), name, function, &facts, &attempts, &code);
-        (graph, code, loops)
+        Ok((graph, code, loops))
     }
 
     /// The routine for code that need not be the scheduler's.
@@ -139,17 +137,19 @@ impl<'a> Prepared<'a> {
         function: &Function,
     ) -> Result<(Routine, BlockAddresses, Vec<LoopReport>), Error> {
         let name = &*self.module.symbols[self.placement.routines[id]].name;
-        let (graph, code, loops) = self.schedule_and_explain(name, function);
+        let (graph, code, loops) = self.schedule_and_explain(name, function)?;
         if self.options.check {
-            check::check(&graph, &code, self.member)
-                .map_err(|error| Error::Check { function: name.into(), reason: error.to_string() })?;
+            check::check(&graph, &code, self.member).map_err(|error| match error.is_past_limit {
+                true => Error::too_large(name)(Excess::Facts),
+                false => Error::Check { function: name.into(), reason: error.to_string() },
+            })?;
         }
         let (routine, addresses) = emit::routine(id, name, function, &graph, code);
         Ok((routine, addresses, loops))
     }
 
     /// Schedules every function, in parallel, and hands each one's code to `keep` while it is still in the cache.
-    /// The functions are used up, and the data comes to name EBBs in place of blocks.
+    /// The module is used up, and the data comes to name EBBs in place of blocks.
     fn schedule_all<T: Send>(
         &mut self,
         keep: impl Fn(&Self, Routine, Vec<LoopReport>) -> Result<T, Error> + Sync,
@@ -162,6 +162,8 @@ impl<'a> Prepared<'a> {
             _ => unreachable!("a routine is a function"),
         };
         let functions: Vec<(RoutineId, Box<Function>)> = self.placement.routines.iter().map(take).collect();
+        // The placement has its own copy of the data, which may be large.
+        self.module.symbols.values_mut().for_each(|symbol| symbol.definition = Definition::Undefined);
         let done = functions.into_par_iter().map(|(id, function)| {
             let (routine, addresses, loops) = self.routine(id, &function)?;
             Ok((keep(self, routine, loops)?, addresses))

@@ -1,6 +1,8 @@
 //! A frame's scratchpad and extended scratchpad, cut into cells that hold one operand each.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use std::ops::Index;
+
+use cranelift_entity::{EntityRef, entity_impl};
 use millsim_members::{Op, Shape};
 use millsim_module::Value;
 
@@ -31,23 +33,75 @@ pub struct CellData {
     pub sharing: Sharing,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Scratch {
-    pub cells: PrimaryMap<Cell, CellData>,
-    /// The bytes of the scratchpad that are in cells.
-    pub used: u32,
-    extended: u32,
+    cells: Vec<CellData>,
+    scratchpad: Part,
+    extended: Part,
+}
+
+/// The cells of one space, in order, and their bytes.
+#[derive(Debug, Default)]
+struct Part {
+    cells: Vec<Cell>,
+    bytes: u32,
+}
+
+impl Index<Cell> for Scratch {
+    type Output = CellData;
+
+    fn index(&self, cell: Cell) -> &CellData {
+        &self.cells[cell.index()]
+    }
 }
 
 impl Scratch {
+    pub fn count(&self) -> usize {
+        self.cells.len()
+    }
+
+    /// The bytes of the scratchpad that are in cells.
+    pub fn used(&self) -> u32 {
+        self.scratchpad.bytes
+    }
+
+    pub fn cells_in(&self, space: Space) -> &[Cell] {
+        if space == Space::Scratchpad { &self.scratchpad.cells } else { &self.extended.cells }
+    }
+
     /// A new cell: in the scratchpad if it fits below `limit`, and otherwise in the extended one.
     pub fn add(&mut self, bytes: u32, limit: u32, sharing: Sharing) -> Cell {
-        let (space, end) = match self.used + bytes <= limit {
-            true => (Space::Scratchpad, &mut self.used),
-            false => (Space::Extended, &mut self.extended),
-        };
-        *end += bytes;
-        self.cells.push(CellData { space, offset: *end - bytes, bytes, sharing })
+        let space = if self.used() + bytes <= limit { Space::Scratchpad } else { Space::Extended };
+        let offset = self.part(space).bytes;
+        self.push(CellData { space, offset, bytes, sharing })
+    }
+
+    /// Removes all but the first `count` cells.
+    pub fn take_after(&mut self, count: usize) -> Vec<CellData> {
+        let taken = self.cells.split_off(count);
+        for data in &taken {
+            let part = self.part(data.space);
+            part.cells.pop();
+            part.bytes -= data.bytes;
+        }
+        taken
+    }
+
+    /// Undoes [`Self::take_after`].
+    pub fn put_back(&mut self, taken: Vec<CellData>) {
+        taken.into_iter().for_each(|data| _ = self.push(data));
+    }
+
+    fn push(&mut self, data: CellData) -> Cell {
+        let (cell, part) = (Cell::new(self.count()), self.part(data.space));
+        part.cells.push(cell);
+        part.bytes += data.bytes;
+        self.cells.push(data);
+        cell
+    }
+
+    fn part(&mut self, space: Space) -> &mut Part {
+        if space == Space::Scratchpad { &mut self.scratchpad } else { &mut self.extended }
     }
 }
 

@@ -288,7 +288,7 @@ fn division_of_bytes_by_constants_is_exact_for_all_operands() {
 #[test]
 fn a_missing_routine_is_named() {
     let error = missing_ops(division(Opcode::Rems, Width::H, None), &builtin("tin"), &Module::default());
-    assert_eq!(error.unwrap_err().name, "__mill_rems_w");
+    assert!(error.unwrap_err().to_string().contains("routine `__mill_rems_w`"));
 }
 
 #[test]

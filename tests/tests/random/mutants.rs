@@ -175,7 +175,7 @@ fn mutants_that_the_checker_accepts_run_right() {
             Prepared::new(module, member, routines(), &options).map_err(|error| error.to_string())?;
         let is_own = |&id: &RoutineId| !program.routines[id].name.starts_with("__mill");
         let own = program.routines.keys().filter(is_own);
-        let mut schedules: Vec<_> = own.map(|id| (id, prepared.schedule(id))).collect();
+        let mut schedules: Vec<_> = own.map(|id| (id, prepared.schedule(id).unwrap())).collect();
         // Claims about the belt on entry would give many mutants away before any op is looked at.
         schedules
             .iter_mut()

@@ -27,7 +27,7 @@ fn restyled_code_runs_right_and_has_every_op() {
         let prepared =
             Prepared::new(module, member, routines(), &options).map_err(|error| error.to_string())?;
         for (id, routine) in &mut program.routines {
-            let (graph, mut code) = prepared.schedule(id);
+            let (graph, mut code) = prepared.schedule(id).map_err(|error| error.to_string())?;
             random::restyle(&graph, &mut code, member, rng);
             check(&graph, &code, member).map_err(|error| format!("in `{}`: {error}", routine.name))?;
             *routine = prepared.emit(id, &graph, code);

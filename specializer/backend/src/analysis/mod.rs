@@ -2,15 +2,17 @@
 
 pub mod addresses;
 pub mod frequency;
-mod liveness;
+pub mod liveness;
 pub mod loops;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use millsim_members::{Member, Op};
 use millsim_module::cfg::Cfg;
 use millsim_module::{Block, Terminator, Value};
+use rustc_hash::FxHashSet;
 
 use self::addresses::Offsets;
+use self::liveness::Uses;
 use self::loops::Loops;
 use crate::code::{EdgeId, Start};
 use crate::graph::{Graph, GraphOp};
@@ -34,7 +36,8 @@ pub struct Facts<'a> {
     pub live_in: SecondaryMap<Block, Vec<Value>>,
     pub offsets: Offsets,
     /// The blocks that an `unwind` leads to.
-    pub handlers: Vec<Block>,
+    pub handlers: FxHashSet<Block>,
+    parameter_of: SecondaryMap<Value, Option<Block>>,
     joins: SecondaryMap<Block, bool>,
 }
 
@@ -42,12 +45,17 @@ impl<'a> Facts<'a> {
     pub fn new(graph: &'a Graph, member: &'a Member, options: &'a Options, goal: Goal) -> Self {
         let cfg = graph.cfg();
         let loops = Loops::of(&cfg);
-        let (mut joins, mut handlers) = (cfg.table::<bool>(), Vec::new());
+        let (mut joins, mut handlers) = (cfg.table::<bool>(), FxHashSet::default());
+        let mut parameter_of = graph.value_table();
         for &block in &cfg.order {
             joins[block] |= cfg.predecessors[block].len() != 1;
+            graph.blocks[block]
+                .parameters
+                .iter()
+                .for_each(|&parameter| parameter_of[parameter] = Some(block));
             if let Terminator::Catch { next, handler } = &graph.blocks[block].terminator {
                 (joins[next.target], joins[handler.target]) = (true, true);
-                handlers.push(handler.target);
+                handlers.insert(handler.target);
             }
         }
         Self {
@@ -56,11 +64,12 @@ impl<'a> Facts<'a> {
             options,
             goal,
             frequency: frequency::estimate(&cfg, &loops, |block| &graph.blocks[block].terminator),
-            live_in: liveness::live_in(graph, &cfg),
+            live_in: Uses::of(graph, &cfg).live_in(&cfg),
             offsets: Offsets::new(graph, &cfg),
             cfg,
             loops,
             handlers,
+            parameter_of,
             joins,
         }
     }
@@ -68,6 +77,10 @@ impl<'a> Facts<'a> {
     /// Whether the block must be entered in an agreed state, and not just as one predecessor left the machine.
     pub fn is_join(&self, block: Block) -> bool {
         self.joins[block]
+    }
+
+    pub fn is_parameter(&self, block: Block, value: Value) -> bool {
+        self.parameter_of[value] == Some(block)
     }
 
     /// Where code that follows an edge starts.

@@ -24,9 +24,11 @@ use self::path::Path;
 use self::regions::Regions;
 use self::timeline::{Tick, Timeline};
 use crate::analysis::Facts;
+use crate::error::Error;
 use crate::graph::Graph;
+use crate::options::Options;
 use crate::select::{self, Surroundings};
-use crate::{Error, Options, prepare};
+use crate::{limits, prepare};
 
 /// The paths that are remembered are forgotten once they hold so many steps.
 const MOST_STEPS: usize = 1 << 20;
@@ -54,6 +56,9 @@ impl<'a> Canonical<'a> {
             placement.routines.values().filter_map(|&name| module.function(name)).collect();
         let graphs: Vec<Graph> =
             functions.par_iter().map(|body| select::select(body, surroundings)).collect();
+        for (graph, &symbol) in graphs.iter().zip(placement.routines.values()) {
+            limits::check_graph(graph).map_err(Error::too_large(&module.symbols[symbol].name))?;
+        }
         Ok(Self { graphs: graphs.into(), module, member, options })
     }
 }

@@ -77,14 +77,13 @@ impl<'a> Walk<'a> {
         for &turn in turns {
             walk.add_insts(block);
             walk.add_test(regions, block, turn);
-            let edge = facts.graph.edges(block)[turn as usize];
+            let edge = facts.graph.blocks[block].terminator.edge(turn as usize);
             let parameters = facts.graph.blocks[edge.target].parameters.iter().copied();
             let passed: Vec<_> =
                 parameters.zip(edge.arguments.iter().map(|&value| walk.name(value))).collect();
             if let (_, Some(boundary)) = regions.edge(block, turn) {
                 walk.end = boundary;
-                let is_passed = |value: &&Value| passed.iter().any(|(parameter, _)| parameter == *value);
-                let kept = facts.live_in[edge.target].iter().filter(|value| !is_passed(value));
+                let kept = facts.live_in[edge.target].iter();
                 walk.live_out = kept.map(|&value| (value, walk.name(value))).collect();
                 walk.live_out.extend(passed);
                 return walk;
@@ -184,7 +183,7 @@ impl<'a> Walk<'a> {
 
     /// If this path goes round a loop, how much greater a value is in the next iteration, where that is known.
     pub fn drift(&self, header: Block, value: Value) -> Option<i64> {
-        if self.facts.graph.blocks[header].parameters.contains(&value) {
+        if self.facts.is_parameter(header, value) {
             let &(_, next) = self.live_out.iter().find(|&&(parameter, _)| parameter == value)?;
             let (mut root, mut distance) = self.facts.offsets.split(next);
             while let Some(&earlier) = self.same.get(&root) {
@@ -193,6 +192,6 @@ impl<'a> Walk<'a> {
             }
             return (root == value).then_some(distance);
         }
-        (self.is_constant(value) || self.facts.live_in[header].contains(&value)).then_some(0)
+        (self.is_constant(value) || self.facts.live_in[header].binary_search(&value).is_ok()).then_some(0)
     }
 }

@@ -21,19 +21,24 @@ pub struct CheckError {
     pub instruction: Option<usize>,
     pub op: Option<(Opcode, Slot)>,
     pub problem: String,
+    /// The code may be right: the proof was given up at [`crate::limits::MOST_FACTS`].
+    pub is_past_limit: bool,
 }
 
 impl CheckError {
     pub(super) fn in_ebb(ebb: EbbId, problem: String) -> Self {
-        Self { ebb, instruction: None, op: None, problem }
+        Self { ebb, instruction: None, op: None, problem, is_past_limit: false }
     }
 
     pub(super) fn in_instruction(ebb: EbbId, instruction: usize, problem: String) -> Self {
-        Self { ebb, instruction: Some(instruction), op: None, problem }
+        Self { instruction: Some(instruction), ..Self::in_ebb(ebb, problem) }
     }
 
     pub(super) fn in_op(ebb: EbbId, instruction: usize, placed: &ClaimedOp, problem: String) -> Self {
-        Self { ebb, instruction: Some(instruction), op: Some((placed.op.opcode(), placed.slot)), problem }
+        Self {
+            op: Some((placed.op.opcode(), placed.slot)),
+            ..Self::in_instruction(ebb, instruction, problem)
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use cranelift_entity::PrimaryMap;
 use millsim_members::Shape;
 use millsim_module::{Edge, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use crate::graph::Graph;
@@ -33,7 +33,7 @@ impl Names {
 }
 
 /// That an operand equals the meaning of a value, in this iteration or in a later one of a pipelined loop.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Fact {
     pub value: Value,
     pub ahead: u8,
@@ -80,6 +80,10 @@ impl Facts {
         self.values.contains(&fact)
     }
 
+    pub fn len(&self) -> usize {
+        self.values.len()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.values.is_empty()
     }
@@ -94,8 +98,15 @@ impl Facts {
 
     /// Keeps what `other` has too, and says whether anything was lost.
     pub fn meet(&mut self, other: &Self) -> bool {
+        /// So many facts are quicker to search for than to hash.
+        const SHORT: usize = 16;
         let before = self.values.len();
-        self.retain(|fact| other.has(fact));
+        if before <= SHORT {
+            self.retain(|fact| other.has(fact));
+        } else if self.values != other.values {
+            let theirs: FxHashSet<Fact> = other.iter().collect();
+            self.retain(|fact| theirs.contains(&fact));
+        }
         self.filler.take_if(|filler| other.filler != Some(*filler)).is_some() || self.values.len() < before
     }
 

@@ -72,7 +72,7 @@ use millsim_members::Member;
 use millsim_members::program::EbbId;
 use millsim_module::Value;
 
-use self::error::Proof;
+use self::error::{Proof, require};
 use self::facts::{Fact, Names};
 use self::handlers::Handlers;
 use self::kernels::{Kernel, Kernels};
@@ -82,6 +82,7 @@ use self::versions::Versions;
 use self::walk::{Routes, Way};
 use crate::code::Code;
 use crate::graph::Graph;
+use crate::limits::MOST_FACTS;
 
 /// What is being checked, and what is known of it before any path is followed.
 struct Subject<'a> {
@@ -123,6 +124,7 @@ fn fixpoint(subject: &Subject, routes: &Routes) -> Result<(), CheckError> {
     let mut due: SecondaryMap<EbbId, bool> = SecondaryMap::new();
     entries[EbbId::ENTRY] = Some(State::on_call(subject));
     due[EbbId::ENTRY] = true;
+    let (mut kept, mut is_past_limit) = (0, false);
     while due.values().any(|&due| due) {
         for &ebb in &lifetimes.order {
             if !std::mem::take(&mut due[ebb]) {
@@ -135,7 +137,10 @@ fn fixpoint(subject: &Subject, routes: &Routes) -> Result<(), CheckError> {
             }
             let entry = entries[ebb].clone().expect("an EBB is due only once a way into it is known");
             run::ebb(subject, &handlers, ebb, &routes[ebb], entry, |exit, mut state| {
-                let target = exit.target;
+                let (target, facts) = (exit.target, state.fact_count());
+                kept += if entries[target].is_none() { facts } else { 0 };
+                is_past_limit = kept.max(facts) > MOST_FACTS;
+                require!(!is_past_limit, "the proof needs more than {MOST_FACTS} facts");
                 due[target] |= if matches!(exit.way, Way::Enter(_)) {
                     meet(&mut ramps[target], state, target)?
                 } else {
@@ -143,7 +148,8 @@ fn fixpoint(subject: &Subject, routes: &Routes) -> Result<(), CheckError> {
                     meet(&mut entries[target], state, target)?
                 };
                 Ok(())
-            })?;
+            })
+            .map_err(|error| CheckError { is_past_limit, ..error })?;
         }
     }
     Ok(())

@@ -142,6 +142,10 @@ impl Scratch {
         }
     }
 
+    pub fn facts(&self) -> impl Iterator<Item = &Facts> {
+        self.cells.iter().map(|cell| &cell.facts)
+    }
+
     pub fn facts_mut(&mut self) -> impl Iterator<Item = &mut Facts> {
         self.cells.iter_mut().map(|cell| &mut cell.facts)
     }

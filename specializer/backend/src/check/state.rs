@@ -10,6 +10,7 @@ use super::error::{Proof, require};
 use super::facts::{Binding, Fact, Facts};
 use super::flight::{Flight, Pending, Source};
 use super::scratch::Scratch;
+use crate::limits::MOST_FACTS;
 
 /// A belt and the results that are on their way to it: the frame's, or an open loop's.
 #[derive(Clone, Debug, Default)]
@@ -89,16 +90,31 @@ impl State {
         self.scratch.forget_empty_cells();
     }
 
-    /// A load in flight becomes a parameter only if it could retire here.
+    /// A load in flight becomes a parameter only if it could retire here. Once the state is past the limit, at which
+    /// the proof is given up, the rest of it is only forgotten.
     pub fn bind(
         &mut self,
         binding: &Binding,
         may_retire: impl Fn(Value) -> bool,
         becomes: impl Fn(Fact) -> Option<Fact>,
     ) {
+        let mut count = 0;
         self.each_facts(|facts, source| {
+            if count > MOST_FACTS {
+                *facts = Facts::default();
+            }
             facts.bind(binding, |value| source != Some(&Source::Load) || may_retire(value), &becomes);
+            count += facts.len();
         });
+    }
+
+    pub fn fact_count(&self) -> usize {
+        let belts = self.outer.iter().chain([&self.level]).flat_map(|level| &level.belt);
+        belts
+            .chain(self.pending().map(|result| &result.facts))
+            .chain(self.scratch.facts())
+            .map(Facts::len)
+            .sum()
     }
 
     pub fn retain(&mut self, keep: impl Fn(Fact) -> bool) {

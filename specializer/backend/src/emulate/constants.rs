@@ -14,12 +14,15 @@ pub fn is_too_large(function: &Function, inst: &Inst) -> bool {
 }
 
 pub fn build(function: &mut Function, member: &Member) {
-    rewrite(function, member, Constants);
+    rewrite(function, member, Constants).expect("this step has no limit");
 }
 
 struct Constants;
 
 impl Step for Constants {
+    /// A constant takes only a few.
+    const MOST_INSTS: usize = usize::MAX;
+
     fn replace(&mut self, code: &mut Rewriter, inst: &Inst) -> Option<Parts> {
         let Operation::Con(bits) = inst.operation else { return None };
         is_too_large(code.function, inst).then(|| {

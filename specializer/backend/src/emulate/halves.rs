@@ -10,8 +10,9 @@ use smallvec::smallvec;
 
 use super::pairs::{self, Pair};
 use super::rewriter::{Parts, Rewriter, Split, Step, rewrite};
+use crate::limits::Excess;
 
-pub fn split(function: &mut Function, member: &Member) -> bool {
+pub fn split(function: &mut Function, member: &Member) -> Result<bool, Excess> {
     rewrite(function, member, Halves::default())
 }
 

@@ -22,29 +22,24 @@ mod vectors;
 
 use millsim_members::ops::Unit;
 use millsim_members::{Member, Width};
-use millsim_module::{Definition, Function, Inst, Module, Operation, Type, tidy};
-pub use routines::MissingRoutine;
-use routines::Routines;
+use millsim_module::{Definition, Function, Inst, Module, Operation, SymbolData, Type, tidy};
 
 use self::rewriter::{Split, Step};
+use self::routines::Routines;
+use crate::error::Error;
+use crate::limits::Excess;
 
 /// The module is linked and verified. The routines that it comes to call are copied in from `routines`.
 ///
 /// How a parameter or a result is split depends on its type and the member alone, so indirect calls agree
 /// with their callees.
-pub fn missing_ops(
-    mut emulated: Module,
-    member: &Member,
-    routines: &Module,
-) -> Result<Module, MissingRoutine> {
+pub fn missing_ops(mut emulated: Module, member: &Member, routines: &Module) -> Result<Module, Error> {
     let mut routines = Routines::new(emulated.symbols.len(), routines);
-    for function in emulated.functions_mut() {
-        emulate(function, member, &mut routines);
+    for symbol in emulated.symbols.values_mut() {
+        emulate_symbol(symbol, member, &mut routines)?;
     }
     while let Some(symbol) = routines.copy_next(&mut emulated)? {
-        if let Definition::Function(function) = &mut emulated.symbols[symbol].definition {
-            emulate(function, member, &mut routines);
-        }
+        emulate_symbol(&mut emulated.symbols[symbol], member, &mut routines)?;
     }
     Ok(emulated)
 }
@@ -60,18 +55,28 @@ pub fn parts(member: &Member, ty: Type) -> impl Iterator<Item = Type> + use<> {
     std::iter::repeat_n(halves.part, lanes.count * halves.count)
 }
 
-fn emulate(function: &mut Function, member: &Member, routines: &mut Routines) {
+fn emulate_symbol(symbol: &mut SymbolData, member: &Member, routines: &mut Routines) -> Result<(), Error> {
+    let Definition::Function(function) = &mut symbol.definition else { return Ok(()) };
+    emulate(function, member, routines).map_err(Error::too_large(&symbol.name))
+}
+
+fn emulate(function: &mut Function, member: &Member, routines: &mut Routines) -> Result<(), Excess> {
     let mut changed = false;
     if any_type(function, |ty| !ty.is_scalar()) || any_inst(function, vectors::asks_length) {
-        changed |= vectors::fit(function, member);
+        changed |= vectors::fit(function, member)?;
     }
     if any_inst(function, |inst| may_replace(function, member, inst)) {
-        changed |= operations::replace(function, member, routines);
+        changed |= operations::replace(function, member, routines)?;
     }
     if lacks(member, Width::Q) && any_type(function, |ty| ty == Type::Q) {
-        changed |= halves::split(function, member);
+        changed |= halves::split(function, member)?;
     }
-    if changed { tidy(function, member) } else { build_constants(function, member) }
+    if changed {
+        tidy(function, member)
+    } else {
+        build_constants(function, member)
+    }
+    Ok(())
 }
 
 /// Tidies a function that the member can run, and leaves it so. Tidying alone would fold constants together

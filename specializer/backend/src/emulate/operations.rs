@@ -9,8 +9,9 @@ use smallvec::smallvec;
 use super::rewriter::{Parts, Rewriter, Step, rewrite};
 use super::routines::Routines;
 use super::{counts, division, lacks, overflow};
+use crate::limits::Excess;
 
-pub fn replace(function: &mut Function, member: &Member, routines: &mut Routines) -> bool {
+pub fn replace(function: &mut Function, member: &Member, routines: &mut Routines) -> Result<bool, Excess> {
     rewrite(function, member, Operations { routines })
 }
 

@@ -13,6 +13,8 @@ use millsim_module::{Access, Address, Builder, Function, Inst, Operation, Termin
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+use crate::limits::{Excess, MOST_OPS};
+
 pub type Parts = List<Value>;
 
 /// The type of each part of a value, and how many there are.
@@ -33,6 +35,10 @@ impl Split {
 }
 
 pub trait Step {
+    /// One op can become thousands, so a step gives up as soon as the function has so many insts. Those include
+    /// constants, and others that tidying removes.
+    const MOST_INSTS: usize = 3 * MOST_OPS;
+
     fn split(_member: &Member, ty: Type) -> Split {
         Split::whole(ty)
     }
@@ -69,7 +75,7 @@ impl DerefMut for Rewriter<'_> {
 }
 
 /// Gives whether anything was replaced.
-pub fn rewrite<S: Step>(function: &mut Function, member: &Member, mut step: S) -> bool {
+pub fn rewrite<S: Step>(function: &mut Function, member: &Member, mut step: S) -> Result<bool, Excess> {
     let cfg = Cfg::of(function);
     function.results = function.results.iter().flat_map(|&ty| S::split(member, ty).types()).collect();
     let mut code = Rewriter {
@@ -89,12 +95,17 @@ pub fn rewrite<S: Step>(function: &mut Function, member: &Member, mut step: S) -
             (data.insts, data.terminator) = Default::default();
         }
     }
+    let mut earlier_insts = 0;
     // In this order a value's definition comes before its uses.
     for &block in &cfg.order {
         code.block = block;
         for inst in take(&mut code.function.blocks[block].insts) {
             code.rewrite_inst(inst, &mut step);
+            if earlier_insts + code.function.blocks[block].insts.len() > S::MOST_INSTS {
+                return Err(Excess::Ops);
+            }
         }
+        earlier_insts += code.function.blocks[block].insts.len();
         code.place = code.function.blocks[block].place;
         let mut terminator = take(&mut code.function.blocks[block].terminator);
         step.prepare(&mut code, &mut terminator);
@@ -105,7 +116,7 @@ pub fn rewrite<S: Step>(function: &mut Function, member: &Member, mut step: S) -
     for data in code.function.values.values_mut() {
         data.ty = S::split(member, data.ty).part;
     }
-    !code.parts.is_empty()
+    Ok(!code.parts.is_empty())
 }
 
 /// Whether `inst` is no computation, or one that the member runs.

@@ -12,17 +12,9 @@ use millsim_module::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-const PREFIX: &str = "__mill_";
+use crate::error::Error;
 
-/// The member lacks an op, and the emulation routines do not make up for it.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error(
-    "this member needs the emulation routine `{name}`, which is missing or has the wrong signature; \
-     rebuild the runtime"
-)]
-pub struct MissingRoutine {
-    pub name: String,
-}
+const PREFIX: &str = "__mill_";
 
 /// A symbol that has its number, and is still to be copied.
 enum Wanted {
@@ -79,7 +71,7 @@ impl<'a> Routines<'a> {
     }
 
     /// Appends the next symbol that was asked for, if there is one.
-    pub fn copy_next(&mut self, into: &mut Module) -> Result<Option<Symbol>, MissingRoutine> {
+    pub fn copy_next(&mut self, into: &mut Module) -> Result<Option<Symbol>, Error> {
         let (name, mut definition) = match self.pending.pop_front() {
             None => return Ok(None),
             Some(Wanted::Support(symbol)) => {
@@ -107,7 +99,7 @@ impl<'a> Routines<'a> {
                     }
                 }
             }
-            Definition::Undefined | Definition::Alias { .. } => return Err(MissingRoutine { name }),
+            Definition::Undefined | Definition::Alias { .. } => return Err(Error::MissingRoutine { name }),
         }
         let name = self.unused(name, into);
         Ok(Some(into.symbols.push(SymbolData::new(name, Linkage::Private, definition))))

@@ -9,12 +9,13 @@ use smallvec::smallvec;
 use super::lacks;
 use super::lanes::{self, Narrowing};
 use super::rewriter::{Parts, Rewriter, Split, Step, rewrite};
+use crate::limits::Excess;
 
 pub fn asks_length(inst: &Inst) -> bool {
     inst.operation == Operation::VectorBytes
 }
 
-pub fn fit(function: &mut Function, member: &Member) -> bool {
+pub fn fit(function: &mut Function, member: &Member) -> Result<bool, Excess> {
     for ty in function.values.values_mut().map(|value| &mut value.ty).chain(&mut function.results) {
         if let Type::Native(_) = ty {
             *ty = ty.shape(member.widest_operand).into();

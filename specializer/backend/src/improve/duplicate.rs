@@ -47,6 +47,9 @@ pub fn run(function: &mut Function) -> bool {
             }
         }
     }
+    if !repair::is_affordable(function, &cfg, candidates.iter().flat_map(|candidate| &candidate.2).copied()) {
+        return false;
+    }
     candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
 
     let whole: usize = cfg.order.iter().map(|&block| size(&function.blocks[block])).sum();

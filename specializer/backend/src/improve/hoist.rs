@@ -17,6 +17,8 @@ use crate::analysis::loops::Loops;
 const DEEPEST: usize = 4;
 /// An op leaves a loop only if it runs this often for each time that the loop is entered.
 const WORTH: f32 = 2.0;
+/// The most ops that leave a loop, times its blocks. Each result is live in all of them.
+const MOST_BURDEN: usize = 1 << 20;
 /// A loop that stores to more classes than this is taken to store anywhere.
 const MOST_CLASSES: usize = 8;
 
@@ -84,7 +86,9 @@ pub fn run(function: &mut Function) -> bool {
                 inst.operation.each_operand(|&value| {
                     steady &= homes[value].is_none_or(|home| !loops.contains(header, home));
                 });
-                steady && often[block] >= WORTH * often[header] / frequency::TRIPS
+                steady
+                    && hoisted[header].len() * loops.block_count(header) < MOST_BURDEN
+                    && often[block] >= WORTH * often[header] / frequency::TRIPS
             };
             let left = loops.around(block).take(DEEPEST).take_while(can_leave).last();
             let home = left.map_or(innermost, |header| loops.around(header).nth(1));

@@ -1,8 +1,39 @@
 //! Restores single assignment after code has been copied.
 
 use cranelift_entity::SecondaryMap;
-use millsim_module::{Block, Function, Value};
+use millsim_module::cfg::Cfg;
+use millsim_module::{Block, BlockData, Function, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::analysis::liveness::{self, Uses};
+
+/// The most arguments that a repair may add to edges.
+const MOST_ARGUMENTS: usize = 1 << 20;
+
+fn definitions(data: &BlockData) -> impl Iterator<Item = Value> {
+    data.parameters.iter().chain(data.insts.iter().flat_map(|inst| &inst.results)).copied()
+}
+
+/// Whether these blocks can be copied. Many values that live across many joins would each get a parameter at each.
+pub fn is_affordable(function: &Function, cfg: &Cfg, blocks: impl Iterator<Item = Block>) -> bool {
+    let copied: FxHashSet<Value> = blocks.flat_map(|block| definitions(&function.blocks[block])).collect();
+    if liveness::cannot_exceed(cfg, copied.len(), MOST_ARGUMENTS) {
+        return true;
+    }
+    let mut uses = Uses::new(function.values.len());
+    for &block in &cfg.order {
+        let data = &function.blocks[block];
+        definitions(data).for_each(|value| uses.define(block, value));
+        let mut read = |value: &Value| {
+            if copied.contains(value) {
+                uses.read(block, *value);
+            }
+        };
+        data.insts.iter().for_each(|inst| inst.operation.each_operand(&mut read));
+        data.terminator.each_operand(read);
+    }
+    uses.carry_at_most(cfg, MOST_ARGUMENTS)
+}
 
 /// `originals` leads from each copy of a value, and from the value itself, to that value. Every operand still
 /// names the original, and is made to name whichever version reaches it. A join where a version is live gets a
@@ -14,8 +45,7 @@ pub fn single_assignment(function: &mut Function, originals: &SecondaryMap<Value
     let mut wanted: Vec<(Block, Value)> = Vec::new();
     for &block in &cfg.order {
         let data = &function.blocks[block];
-        let values = data.parameters.iter().chain(data.insts.iter().flat_map(|inst| &inst.results));
-        defined.extend(values.filter_map(|&value| Some(((block, originals[value]?), value))));
+        defined.extend(definitions(data).filter_map(|value| Some(((block, originals[value]?), value))));
         let mut want = |&value: &Value| {
             if originals[value].is_some() && !defined.contains_key(&(block, value)) {
                 wanted.push((block, value));

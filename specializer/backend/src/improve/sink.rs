@@ -29,8 +29,8 @@ pub fn run(function: &mut Function) {
         let data = &mut function.blocks[block];
         data.terminator.each_operand(|&value| readers[value] = tree.meet(readers[value], block));
         let branches = matches!(data.terminator, Terminator::Branch { .. });
-        for index in (0..data.insts.len()).rev() {
-            let inst = &data.insts[index];
+        let mut staying = Vec::with_capacity(data.insts.len());
+        while let Some(inst) = data.insts.pop() {
             let home = match (&inst.operation, &inst.results[..]) {
                 (Operation::Compute { .. } | Operation::Lea(_) | Operation::Pick { .. }, &[result])
                     if branches =>
@@ -40,10 +40,9 @@ pub fn run(function: &mut Function) {
                 _ => block,
             };
             inst.operation.each_operand(|&value| readers[value] = tree.meet(readers[value], home));
-            if home != block {
-                arriving[home].push(data.insts.remove(index));
-            }
+            if home == block { staying.push(inst) } else { arriving[home].push(inst) }
         }
+        data.insts.extend(staying.into_iter().rev());
     }
     for (block, insts) in arriving.iter_mut().filter(|(_, insts)| !insts.is_empty()) {
         function.blocks[block].insts.splice(..0, insts.drain(..).rev());

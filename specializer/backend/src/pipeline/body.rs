@@ -68,7 +68,7 @@ impl Body {
         let mut block = header;
         loop {
             block = body.add_block(facts, block)?;
-            if body.steps.len() > LONGEST {
+            if body.steps.len().max(body.passed.len()) > LONGEST {
                 return Err(Refusal::TooLong);
             } else if block == header {
                 break;

@@ -1,6 +1,5 @@
 //! Turns a predicated call into a branch around a plain one, where the member cannot hold it in one op.
 
-use cranelift_entity::EntityRef;
 use millsim_members::bundle::{Guard, Returns, Sense, Target};
 use millsim_members::encoding::slots_needed;
 use millsim_members::ops::Unit;
@@ -9,13 +8,13 @@ use millsim_module::graph::Test;
 use millsim_module::{Block, Builder, Callee, Edge, Function, Inst, Operation, Terminator, Value};
 
 pub fn expand(function: &mut Function, member: &Member) {
-    let mut index = 0;
-    while index < function.blocks.len() {
-        let block = Block::new(index);
-        if let Some(at) = function.blocks[block].insts.iter().position(|inst| !fits(function, inst, member)) {
-            branch_around(function, block, at);
+    for block in function.blocks.keys() {
+        // Last first, so that no inst moves twice.
+        for at in (0..function.blocks[block].insts.len()).rev() {
+            if !fits(function, &function.blocks[block].insts[at], member) {
+                branch_around(function, block, at);
+            }
         }
-        index += 1;
     }
 }
 

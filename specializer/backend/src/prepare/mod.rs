@@ -10,10 +10,11 @@ use millsim_module::{Definition, Function, Module, SymbolData, Terminator, tidy}
 use rayon::prelude::*;
 
 use self::passes::Passes;
-use crate::emulate::{self, MissingRoutine};
+use crate::error::Error;
 use crate::improve::inline::Round;
 use crate::improve::{anticipate, bits, common, convert, counters, duplicate, hoist, rise, sink};
 use crate::options::{Goal, Options, Pass, Transformation};
+use crate::{emulate, limits};
 
 /// Converting an inner branch can make the one around it convertible.
 const CONVERSION_ROUNDS: usize = 3;
@@ -27,7 +28,7 @@ pub fn canonical(
     member: &Member,
     routines: &Module,
     options: &Options,
-) -> Result<Module, MissingRoutine> {
+) -> Result<Module, Error> {
     let mut passes = lessen_work(module, member, routines, options)?;
     passes.improve(Transformation::Convert, bits::shift_tests);
     passes.expand_guards();
@@ -39,11 +40,13 @@ fn lessen_work<'a>(
     member: &'a Member,
     routines: &Module,
     options: &'a Options,
-) -> Result<Passes<'a>, MissingRoutine> {
+) -> Result<Passes<'a>, Error> {
+    check_sizes(module)?;
     let mut passes = Passes::new(weighted_copy(module), member, options);
     passes.inline(Round::Program, tidy::function);
     passes.done(Pass::Inline);
     *passes.module() = emulate::missing_ops(std::mem::take(passes.module()), member, routines)?;
+    check_sizes(passes.module())?;
     passes.each_function(|function| {
         if lacks_weights(function) {
             weights::guess(function);
@@ -70,7 +73,7 @@ pub fn rewrite(
     member: &Member,
     routines: &Module,
     options: &Options,
-) -> Result<(Module, Option<String>), MissingRoutine> {
+) -> Result<(Module, Option<String>), Error> {
     Ok(all_rewrites(module, member, routines, options)?.finish())
 }
 
@@ -80,7 +83,7 @@ pub fn for_selection(
     member: &Member,
     routines: &Module,
     options: &Options,
-) -> Result<(Module, Option<String>), MissingRoutine> {
+) -> Result<(Module, Option<String>), Error> {
     let mut passes = all_rewrites(module, member, routines, options)?;
     passes.expand_guards();
     Ok(passes.finish())
@@ -91,7 +94,7 @@ fn all_rewrites<'a>(
     member: &'a Member,
     routines: &Module,
     options: &'a Options,
-) -> Result<Passes<'a>, MissingRoutine> {
+) -> Result<Passes<'a>, Error> {
     let mut passes = lessen_work(module, member, routines, options)?;
     switches::expand(passes.module(), member, options);
     // A key of width q has only now become a constant.
@@ -118,6 +121,12 @@ fn all_rewrites<'a>(
     }
     passes.done(Pass::Rise);
     Ok(passes)
+}
+
+fn check_sizes(module: &Module) -> Result<(), Error> {
+    module.functions().try_for_each(|(symbol, function)| {
+        limits::check_function(function).map_err(Error::too_large(&module.symbols[symbol].name))
+    })
 }
 
 fn weighted_copy(module: &Module) -> Module {

@@ -50,8 +50,7 @@ impl Packer<'_, '_> {
         self.flights.retain(|flight| flight.due > now);
 
         let mut closed = Closed {
-            // A later load may come to join them.
-            ops: Vec::with_capacity(entries.len() + 1),
+            ops: Vec::with_capacity(entries.len()),
             flow_slots: SlotSet::default(),
             belt: belt_at(self.draft.op_phase).to_vec(),
         };
@@ -71,6 +70,10 @@ impl Packer<'_, '_> {
             closed.ops.push(resolve(entry, seat.slot, belt));
         }
         self.closed.push(closed);
+        // No load can be issued so far back any more.
+        if let Some(sealed) = self.closed.iter_mut().nth_back(self.problem.member.longest_deferral as usize) {
+            sealed.belt = Vec::new();
+        }
         (self.draft.entries, self.draft.line) = (entries, line);
         self.draft.is_drawn = false;
         self.now += 1;

@@ -6,7 +6,7 @@ use millsim_members::bundle::{BaseRegister, Guard, List, Sense, Target};
 use millsim_members::ops::Phase;
 use millsim_module::graph::Test;
 use millsim_module::{Block, Terminator, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 
 use super::ledger::Arrival;
@@ -164,7 +164,7 @@ impl TraceBuilder<'_, '_> {
     fn writes_exclusive_cell(&self, way: &Way) -> bool {
         let Destination::Join(_, cells) = &way.destination else { return false };
         cells.iter().any(|&(cell, value)| {
-            self.shared.scratch.cells[cell].sharing == Sharing::Exclusive && !self.will_hold(cell, value)
+            self.shared.scratch[cell].sharing == Sharing::Exclusive && !self.will_hold(cell, value)
         })
     }
 
@@ -197,7 +197,8 @@ impl TraceBuilder<'_, '_> {
             join.cells.iter().map(|&(cell, value)| (cell, passed(value))).collect();
         if let Terminator::Catch { handler, .. } = &graph.blocks[block].terminator {
             let caught = joins.joins[handler.target].iter().flat_map(|join| &join.cells);
-            cells.extend(caught.filter(|(cell, _)| join.cells.iter().all(|(other, _)| other != cell)));
+            let taken: FxHashSet<Cell> = join.cells.iter().map(|&(cell, _)| cell).collect();
+            cells.extend(caught.filter(|(cell, _)| !taken.contains(cell)));
         }
         let list = Some(join.belt.iter().map(|&value| passed(value)).collect());
         let op = Op::Br { guard, target: Target::Direct(Name::Block(edge.target)), list };
@@ -252,7 +253,7 @@ impl TraceBuilder<'_, '_> {
     fn add_put(&mut self, cell: Cell, value: Value) -> NodeId {
         let node = self.add(Task::Put(cell, value), Phase::Writer, 1, smallvec![value]);
         let (evicted, relying) = self.cells[cell].replace((value, None)).unzip();
-        let exclusive = self.shared.scratch.cells[cell].sharing == Sharing::Exclusive;
+        let exclusive = self.shared.scratch[cell].sharing == Sharing::Exclusive;
         if let Some(exit) = if exclusive { self.last_exit() } else { relying.flatten() } {
             self.depend(exit, Moment::Issue, 1, node, Moment::Issue);
         }

@@ -97,7 +97,7 @@ impl Packer<'_, '_> {
         {
             return false;
         }
-        let data = self.shared.scratch.cells[cell];
+        let data = self.shared.scratch[cell];
         let latency =
             if data.space == Space::Scratchpad { self.problem.member.latency.spill as Time } else { 1 };
         let mut entry = Entry::new(data.spill(value), Role::Upkeep, None);

@@ -10,6 +10,7 @@ use crate::analysis::Facts;
 use crate::code::{Claim, Ebb, Start};
 use crate::graph::Name;
 use crate::joins::Joins;
+use crate::limits::Excess;
 use crate::pipeline::{Departure, Form, Link, Pipeline, Planned};
 use crate::scratch::{Cell, Scratch, Sharing, Space};
 use crate::timing::Time;
@@ -23,21 +24,22 @@ pub fn kernel_cells(
     header: Block,
     pipeline: &Pipeline,
 ) -> Option<Vec<(Cell, Value)>> {
-    let is_near = |scratch: &Scratch, cell: Cell| scratch.cells[cell].space == Space::Scratchpad;
+    let is_near = |scratch: &Scratch, cell: Cell| scratch[cell].space == Space::Scratchpad;
     let mut cells = Vec::new();
     for &(value, _) in &pipeline.filled {
         cells.push((joins.homes[value].filter(|&home| is_near(scratch, home))?, value));
     }
-    let homes = &joins.joins[header].as_ref()?.cells;
+    let mut homes = joins.joins[header].as_ref()?.cells.clone();
+    homes.retain(|&(cell, _)| is_near(scratch, cell));
     for &value in &pipeline.temporaries {
         let bytes = facts.graph.values[value].shape.bytes();
         let is_free = |&cell: &Cell| {
             let is_taken = homes.iter().chain(&cells).any(|&(taken, _)| taken == cell);
-            is_near(scratch, cell) && scratch.cells[cell].bytes == bytes && !is_taken
+            scratch[cell].bytes == bytes && !is_taken
         };
-        let cell = match scratch.cells.keys().find(is_free) {
+        let cell = match scratch.cells_in(Space::Scratchpad).iter().copied().find(is_free) {
             Some(cell) => cell,
-            None if scratch.used + bytes > facts.member.scratchpad => return None,
+            None if scratch.used() + bytes > facts.member.scratchpad => return None,
             None => scratch.add(bytes, facts.member.scratchpad, Sharing::Shared),
         };
         cells.push((cell, value));
@@ -78,7 +80,7 @@ impl Shared {
                 .find(|&&(filled, _)| filled == value)
                 .map_or(Time::MAX, |&(_, time)| time);
             // An exit from the kernel's first instruction takes a parameter to be in its home.
-            let is_parameter = problem.graph.blocks[header].parameters.contains(&value);
+            let is_parameter = problem.facts.is_parameter(header, value);
             let first_fill =
                 first_fill.min(if is_parameter { pipeline.prologue.len() as Time + 1 } else { Time::MAX });
             self.expect_late(header, cell, first_fill.min(problem.member.latency.spill as Time - 1));
@@ -86,13 +88,19 @@ impl Shared {
         self.scheduled[header] = true;
     }
 
-    pub fn add_pipeline(&mut self, problem: Problem, header: Block, pipeline: &Pipeline, arrival: &Arrival) {
-        let Problem { graph, facts, joins, .. } = problem;
+    pub fn add_pipeline(
+        &mut self,
+        problem: Problem,
+        header: Block,
+        pipeline: &Pipeline,
+        arrival: &Arrival,
+    ) -> Result<(), Excess> {
+        let Problem { facts, joins, .. } = problem;
         // The arrival has allowed the parameters more time, as for any other loop.
         self.expect_pipeline(problem, header, pipeline);
         let cells = kernel_cells(facts, joins, &mut self.scratch, header, pipeline);
         let mut invariants = arrival.held.clone();
-        invariants.retain(|held| !graph.blocks[header].parameters.contains(&held.value));
+        invariants.retain(|held| !facts.is_parameter(header, held.value));
         let has_prologue = pipeline.form == Form::CopiedPrologue;
         let kernel = if has_prologue { Start::Kernel(header) } else { Start::Block(header) };
         let around = Surroundings { kernel, invariants, cells: cells.expect("the cells were found before") };
@@ -105,10 +113,11 @@ impl Shared {
         let number = self.ebb(kernel);
         let mut bundles: Vec<_> = pipeline.kernel.iter().map(|ops| self.link(ops, &around)).collect();
         if let Some(departure) = &pipeline.onward {
-            bundles.extend(self.pack(problem, departure.start, around.departed(departure)));
+            bundles.extend(self.pack(problem, departure.start, around.departed(departure))?);
         }
         let (start, entry) = (Start::Kernel(header), pipeline.kernel_entry.clone());
         self.ebbs[number] = Some(Ebb { start, entry, bundles });
+        Ok(())
     }
 
     fn link(&mut self, ops: &[Planned], around: &Surroundings) -> Bundle<Name, Claim> {
@@ -117,7 +126,7 @@ impl Shared {
             match (&mut placed.op, link) {
                 (Op::Fill { offset, .. }, &Link::Fill(name))
                 | (Op::Spill { offset, .. }, &Link::Spill(name)) => {
-                    *offset = self.scratch.cells[around.cell(name)].offset;
+                    *offset = self.scratch[around.cell(name)].offset;
                 }
                 (Op::Br { target, .. }, Link::Kernel) => {
                     *target = Target::Direct(Name::Ebb(self.ebb(around.kernel)));

@@ -38,6 +38,8 @@ pub struct Track {
     pub due: Option<Time>,
     /// A cell that holds it.
     pub cell: Option<Cell>,
+    /// How many cells do.
+    copies: u32,
     constant: bool,
     is_touched: bool,
 }
@@ -47,6 +49,8 @@ pub struct Ledger {
     /// So that starting a trace costs as much as the last one used, and not the size of the function.
     touched: Vec<Value>,
     contents: SecondaryMap<Cell, Option<Held>>,
+    /// The cells that a spill may be on its way to.
+    landing: Vec<Cell>,
 }
 
 /// What [`Ledger::write`] replaced.
@@ -60,7 +64,7 @@ impl Ledger {
     pub fn new(graph: &Graph) -> Self {
         let mut tracks: SecondaryMap<Value, Track> = graph.value_table();
         graph.values.iter().for_each(|(value, info)| tracks[value].constant = info.constant.is_some());
-        Self { tracks, touched: Vec::new(), contents: SecondaryMap::new() }
+        Self { tracks, touched: Vec::new(), contents: SecondaryMap::new(), landing: Vec::new() }
     }
 
     /// Forgets the last trace.
@@ -69,6 +73,7 @@ impl Ledger {
             let track = &mut self.tracks[value];
             *track = Track { constant: track.constant, ..Track::default() };
         }
+        self.landing.clear();
         self.contents.clear();
         self.contents.resize(arrival.held.iter().map(|held| held.cell.index() + 1).max().unwrap_or(0));
         for &held in &arrival.held {
@@ -124,14 +129,24 @@ impl Ledger {
         self.contents.values().flatten().copied().filter(|held| self.is_live(held.value))
     }
 
+    /// Whether a live value is in a cell that cannot be filled yet. `now` never goes back within a trace.
+    pub fn awaits_spill(&mut self, now: Time) -> bool {
+        self.landing.retain(|&cell| self.contents[cell].is_some_and(|held| held.ready > now));
+        self.landing.iter().any(|&cell| self.occupant(cell).is_some())
+    }
+
     #[inline]
     pub fn write(&mut self, held: Held) -> Overwritten {
         let content = self.contents[held.cell].replace(held);
-        if let Some(Held { value, .. }) = content
-            && self.tracks[value].cell == Some(held.cell)
-        {
-            let other = self.is_live(value).then(|| self.held().find(|other| other.value == value)).flatten();
-            self.tracks[value].cell = other.map(|other| other.cell);
+        self.landing.extend((held.ready > 0).then_some(held.cell));
+        self.edit(held.value).copies += 1;
+        if let Some(Held { value, .. }) = content {
+            self.tracks[value].copies -= 1;
+            if self.tracks[value].cell == Some(held.cell) {
+                let has_other = self.is_live(value) && self.tracks[value].copies > 0;
+                let other = has_other.then(|| self.held().find(|other| other.value == value)).flatten();
+                self.tracks[value].cell = other.map(|other| other.cell);
+            }
         }
         let track = self.edit(held.value);
         let cell_of_value = track.cell;
@@ -142,9 +157,11 @@ impl Ledger {
     pub fn undo(&mut self, overwritten: Overwritten) {
         let Overwritten { written, content, cell_of_value } = overwritten;
         self.tracks[written.value].cell = cell_of_value;
+        self.tracks[written.value].copies -= 1;
         self.contents[written.cell] = content;
         if let Some(Held { value, cell, .. }) = content {
             self.tracks[value].cell = self.tracks[value].cell.or(Some(cell));
+            self.tracks[value].copies += 1;
         }
     }
 }

@@ -71,6 +71,7 @@ impl Packer<'_, '_> {
             fits.then_some(())?;
             let closed = &mut self.closed[issue as usize];
             closed.flow_slots = closed.flow_slots.union(seat.slots());
+            closed.ops.reserve_exact(1);
             closed.ops.push(resolve(entry, slot, &closed.belt));
         } else {
             self.attempt(|packer| packer.push(entry)).then_some(())?;

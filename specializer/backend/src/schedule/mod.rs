@@ -62,6 +62,7 @@ use crate::analysis::Facts;
 use crate::code::{Claim, Code, Ebb, Role, Start};
 use crate::graph::Graph;
 use crate::joins::Joins;
+use crate::limits::Excess;
 use crate::pipeline::{self, Attempts};
 use crate::scratch::{Cell, Scratch};
 use crate::timing::Time;
@@ -83,13 +84,15 @@ struct Shared {
     numbers: FxHashMap<Start, EbbId>,
     /// For each join, the cells that a spill may still be on its way to, and when they can be filled.
     /// Branches add to this until the join is scheduled. Later ones have to keep within it.
-    late: SecondaryMap<Block, Vec<(Cell, Time)>>,
+    late: SecondaryMap<Block, FxHashMap<Cell, Time>>,
     scheduled: SecondaryMap<Block, bool>,
+    /// In all the traces so far.
+    instructions: usize,
     /// Traces that branches have left a machine for.
     pending: Vec<(Start, Arrival)>,
 }
 
-pub fn schedule(facts: &Facts, joins: &Joins, attempts: &Attempts, scratch: Scratch) -> Code {
+pub fn schedule(facts: &Facts, joins: &Joins, attempts: &Attempts, scratch: Scratch) -> Result<Code, Excess> {
     let Facts { graph, member, .. } = *facts;
     let problem = Problem { graph, facts, joins, member };
     let mut shared = Shared {
@@ -99,6 +102,7 @@ pub fn schedule(facts: &Facts, joins: &Joins, attempts: &Attempts, scratch: Scra
         numbers: FxHashMap::default(),
         late: SecondaryMap::new(),
         scheduled: SecondaryMap::new(),
+        instructions: 0,
         pending: Vec::new(),
     };
     shared.ebb(Start::Block(Block::ENTRY));
@@ -108,21 +112,21 @@ pub fn schedule(facts: &Facts, joins: &Joins, attempts: &Attempts, scratch: Scra
     for &block in facts.cfg.order.iter().filter(|&&block| facts.is_join(block)) {
         let arrival = shared.arrive_at_join(problem, block);
         match pipeline::of(attempts, block) {
-            Some(pipeline) => shared.add_pipeline(problem, block, pipeline, &arrival),
+            Some(pipeline) => shared.add_pipeline(problem, block, pipeline, &arrival)?,
             None => shared.pending.push((Start::Block(block), arrival)),
         }
         while let Some((start, arrival)) = shared.pending.pop() {
             let number = shared.ebb(start);
             let entry = entry_names(facts, start, &arrival);
-            shared.ebbs[number] = Some(Ebb { start, entry, bundles: shared.pack(problem, start, arrival) });
+            shared.ebbs[number] = Some(Ebb { start, entry, bundles: shared.pack(problem, start, arrival)? });
         }
     }
     let ebbs = shared.ebbs.into_iter().map(|(_, ebb)| ebb.expect("every branch target was scheduled"));
     let mut code = Code { ebbs: ebbs.collect() };
-    if shared.scratch.used > 0 {
-        allocate_scratchpad(&mut code.ebbs[EbbId::new(0)], shared.scratch.used, member);
+    if shared.scratch.used() > 0 {
+        allocate_scratchpad(&mut code.ebbs[EbbId::new(0)], shared.scratch.used(), member);
     }
-    code
+    Ok(code)
 }
 
 /// The values that an EBB may read from the belt that it finds. The rest, such as what was computed for
@@ -144,25 +148,23 @@ impl Shared {
     }
 
     fn expect_late(&mut self, join: Block, cell: Cell, ready: Time) {
-        match self.late[join].iter_mut().find(|(late, _)| *late == cell) {
-            Some((_, latest)) => *latest = ready.max(*latest),
-            None if ready > 0 => self.late[join].push((cell, ready)),
-            None => {}
+        if ready > self.ready_at(join, cell) {
+            self.late[join].insert(cell, ready);
         }
     }
 
     fn ready_at(&self, join: Block, cell: Cell) -> Time {
-        self.late[join].iter().find(|(late, _)| *late == cell).map_or(0, |&(_, ready)| ready)
+        self.late[join].get(&cell).copied().unwrap_or(0)
     }
 
     fn arrive_at_join(&mut self, problem: Problem, block: Block) -> Arrival {
-        let Problem { graph, facts, joins, member } = problem;
+        let Problem { facts, joins, member, .. } = problem;
         let join = joins.joins[block].as_ref().expect("the caller found a join");
         let closes_loop = facts.cfg.heads_loop(block);
         let is_handler = facts.handlers.contains(&block);
         for &(cell, value) in &join.cells {
             // A loop should not have to wait for its spills to land before it goes round.
-            if is_handler || (closes_loop && graph.blocks[block].parameters.contains(&value)) {
+            if is_handler || (closes_loop && facts.is_parameter(block, value)) {
                 self.expect_late(block, cell, member.latency.spill as Time - 1);
             }
         }

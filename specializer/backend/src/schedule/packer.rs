@@ -17,6 +17,7 @@ use super::trace::{Destination, Moment, Node, NodeId, Task, Trace};
 use super::{Problem, Shared};
 use crate::code::{Claim, Start};
 use crate::graph::Name;
+use crate::limits::{Excess, MOST_INSTRUCTIONS};
 use crate::scratch::Cell;
 use crate::timing::{Flight, Time};
 
@@ -152,7 +153,7 @@ impl<'a, 'b> Packer<'a, 'b> {
         packer
     }
 
-    pub fn pack(mut self) -> Packed {
+    pub fn pack(mut self) -> Result<Packed, Excess> {
         let soonest = |node: &Node| Some(node.exit()?.chance * (node.earliest + 1) as f32);
         let ideal: f32 = self.trace.nodes.values().filter_map(soonest).sum();
         let patience = 2 * self.belt_length() as u32 + self.problem.member.latency.spill;
@@ -172,17 +173,20 @@ impl<'a, 'b> Packer<'a, 'b> {
             };
             assert!(idle < HOPELESS, "no instruction of this member can hold one of the graph's ops");
             self.close_instruction();
+            if self.shared.instructions + self.closed.len() > MOST_INSTRUCTIONS {
+                return Err(Excess::Instructions);
+            }
         }
         let instructions: Vec<_> = self.closed.into_iter().map(|closed| closed.ops).collect();
         let ops: usize = instructions.iter().map(Vec::len).sum();
         let Self { departures, cost, was_crowded, .. } = self;
-        Packed {
+        Ok(Packed {
             instructions,
             departures,
             cost: cost + ops as f32 * OP_COST,
             ideal: ideal + ops as f32 * OP_COST,
             was_crowded,
-        }
+        })
     }
 
     pub fn belt_length(&self) -> usize {

@@ -4,11 +4,11 @@ use super::packer::Packer;
 
 impl Packer<'_, '_> {
     /// Whether the instruction is empty though there is nothing to wait for.
-    pub fn is_stuck(&self) -> bool {
+    pub fn is_stuck(&mut self) -> bool {
         self.draft.entries.is_empty()
             && self.flights.is_empty()
             && self.ready.iter().all(|&node| self.trace.nodes[node].earliest <= self.now)
-            && self.shared.ledger.held().all(|held| held.ready <= self.now)
+            && !self.shared.ledger.awaits_spill(self.now)
     }
 
     /// Takes one step toward placing the first node in program order, and gives whether it is placed.

@@ -49,7 +49,7 @@ impl Packer<'_, '_> {
         let mut entry = match (&info.constant, held) {
             (Some(op), _) => Entry::new(op.clone(), Role::Constant(value), place),
             (None, Some(held)) if held.ready <= self.now => {
-                let cell = self.shared.scratch.cells[held.cell];
+                let cell = self.shared.scratch[held.cell];
                 let fetch = (cell.space == Space::Extended).then_some(Fetch::Cell(held.cell));
                 Entry { fetch, ..Entry::new(cell.fill(info.shape), Role::Upkeep, place) }
             }
@@ -70,7 +70,7 @@ impl Packer<'_, '_> {
     pub fn is_at_hand(&self, value: Value) -> bool {
         let cell = self.shared.ledger.track(value).cell;
         self.problem.graph.is_constant(value)
-            || cell.is_some_and(|cell| self.shared.scratch.cells[cell].space == Space::Scratchpad)
+            || cell.is_some_and(|cell| self.shared.scratch[cell].space == Space::Scratchpad)
     }
 
     /// Fetches missing operands, and checks that the instruction leaves the belt safe.

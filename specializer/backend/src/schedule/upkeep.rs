@@ -15,6 +15,10 @@ use crate::timing::{Fetch, Time};
 /// The wait of a value that no node of this trace reads.
 const NEVER: Time = 1 << 20;
 
+/// How many of the first cells of the extended scratchpad are searched for a free one, and how many of the last.
+/// This keeps the time linear when thousands of values are live.
+const SEARCHED: (usize, usize) = (256, 64);
+
 /// A value on the belt at the end of the instruction.
 #[derive(Clone, Copy)]
 pub struct Resident {
@@ -153,7 +157,7 @@ impl Packer<'_, '_> {
     fn cheap_cell(&mut self, value: Value) -> Option<Cell> {
         let (bytes, limit) = (self.problem.graph.values[value].shape.bytes(), self.problem.member.scratchpad);
         self.free_cell(value, Space::Scratchpad).or_else(|| {
-            (self.shared.scratch.used + bytes <= limit)
+            (self.shared.scratch.used() + bytes <= limit)
                 .then(|| self.shared.scratch.add(bytes, limit, Sharing::Shared))
         })
     }
@@ -161,7 +165,7 @@ impl Packer<'_, '_> {
     /// The value's home if that is free, or else a free cell that no exit is going to want.
     fn free_cell(&self, value: Value, space: Space) -> Option<Cell> {
         let bytes = self.problem.graph.values[value].shape.bytes();
-        let cells = &self.shared.scratch.cells;
+        let cells = &self.shared.scratch;
         let is_free = |&cell: &Cell| {
             let data = cells[cell];
             (data.space, data.sharing) == (space, Sharing::Shared)
@@ -170,7 +174,11 @@ impl Packer<'_, '_> {
                 && self.flights.iter().all(|flight| flight.fetch != Some(Fetch::Cell(cell)))
         };
         let others = || {
-            let free = || cells.keys().filter(|&cell| !self.reserved[cell]).filter(is_free);
+            let all = cells.cells_in(space);
+            let (first, rest) =
+                all.split_at(if space == Space::Extended { SEARCHED.0.min(all.len()) } else { all.len() });
+            let searched = first.iter().chain(&rest[rest.len().saturating_sub(SEARCHED.1)..]).copied();
+            let free = || searched.clone().filter(|&cell| !self.reserved[cell]).filter(is_free);
             free().find(|&cell| cells[cell].bytes == bytes).or_else(|| free().next())
         };
         self.problem.joins.homes[value].filter(is_free).or_else(others)

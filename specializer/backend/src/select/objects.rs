@@ -8,6 +8,9 @@ use rustc_hash::FxHashSet;
 
 use crate::footprint::{Exposure, Footprint, Object};
 
+/// News travels one loop or one parameter further in each round. If it still does after so many, nothing is assumed.
+const MOST_ROUNDS: usize = 32;
+
 pub(super) struct Objects {
     /// `None` until some definition has been seen.
     of: SecondaryMap<Value, Option<Object>>,
@@ -17,12 +20,17 @@ pub(super) struct Objects {
 impl Objects {
     pub fn find(function: &Function, cfg: &Cfg) -> Self {
         let mut objects = Self { of: function.value_table(), escaping: FxHashSet::default() };
+        let restricted: FxHashSet<Value> = function.restricted.iter().copied().collect();
         for &parameter in function.parameters() {
-            let restricted = function.restricted.contains(&parameter);
-            objects.of[parameter] =
-                Some(if restricted { Object::Restricted(parameter) } else { Object::Argument });
+            objects.of[parameter] = Some(if restricted.contains(&parameter) {
+                Object::Restricted(parameter)
+            } else {
+                Object::Argument
+            });
         }
-        while objects.spread(function, cfg) {}
+        if (0..MOST_ROUNDS).all(|_| objects.spread(function, cfg, &restricted)) {
+            objects.of.clear();
+        }
         objects.find_escapes(function, cfg);
         objects
     }
@@ -49,7 +57,7 @@ impl Objects {
     }
 
     /// Gives whether a loop has brought news to a block that this round had passed.
-    fn spread(&mut self, function: &Function, cfg: &Cfg) -> bool {
+    fn spread(&mut self, function: &Function, cfg: &Cfg, restricted: &FxHashSet<Value>) -> bool {
         let mut again = false;
         for &block in &cfg.order {
             for inst in &function.blocks[block].insts {
@@ -58,7 +66,7 @@ impl Objects {
                     Operation::Symbol { symbol, .. } => Object::Global(symbol),
                     Operation::Lea(address) => self.of(address.base),
                     Operation::Call { .. }
-                        if inst.results.len() == 1 && function.restricted.contains(&inst.results[0]) =>
+                        if inst.results.len() == 1 && restricted.contains(&inst.results[0]) =>
                     {
                         Object::Restricted(inst.results[0])
                     }

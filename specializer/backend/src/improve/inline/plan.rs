@@ -27,6 +27,11 @@ const SMALL_RECURSIVE: usize = 32;
 const SMALL_ROUTINE: usize = 16;
 /// A function grows no further than this, since its values share one scratchpad.
 const HUGE: usize = 2000;
+/// The most that a copy may weigh, and how much more for each op. Functions that only call others are no larger for
+/// taking them in, so without this a chain of them would be copied in quadratic time, and a tree in exponential.
+const HEAVIEST: (usize, usize) = (256, 32);
+/// The weight that inlining may add to one function.
+const MOST_WEIGHT: usize = 1 << 19;
 /// A call that runs less often than this is better left out of the way.
 const COLD: f32 = 0.05;
 /// The bytes that inlining may add to a frame, to one in a recursion, and to one that zeroes them by stores.
@@ -79,6 +84,7 @@ impl Planner<'_> {
                 };
                 if self.fits(caller, &grown, site, &copy) && self.pays(caller, site, &copy, bar) {
                     grown.size = (grown.size + copy.size).saturating_sub(site.size).max(1);
+                    grown.weight += copy.weight;
                     grown.frame_bytes += copy.frame_bytes;
                     grown.has_loop |= copy.has_loop;
                     grown.ends_windows |= copy.ends_windows;
@@ -104,6 +110,8 @@ impl Planner<'_> {
             && !(caller.keeps_windows && copy.ends_windows)
             && grown.frame_bytes - caller.bulk.frame_bytes + copy.frame_bytes <= room
             && (!site.may_repeat || copy.frame_bytes <= ZEROED_BYTES)
+            && copy.weight <= HEAVIEST.0 + HEAVIEST.1 * copy.size
+            && grown.weight - caller.bulk.weight + copy.weight <= MOST_WEIGHT
             && (copy.size <= SMALL_ROUTINE || grown.size + copy.size <= HUGE)
     }
 

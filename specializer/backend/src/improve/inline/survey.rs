@@ -36,6 +36,8 @@ pub struct Site {
 #[derive(Clone, Copy, Default)]
 pub struct Bulk {
     pub size: usize,
+    /// The values, blocks and scopes that a copy takes along, whether they come to ops or not.
+    pub weight: usize,
     pub frame_bytes: u64,
     pub has_loop: bool,
     pub ends_windows: bool,
@@ -128,6 +130,7 @@ fn summarize(module: &Module, function: &Function, options: &Options) -> Summary
         can_move: function.inlining != Inlining::Never,
         ..Summary::default()
     };
+    summary.bulk.weight = function.values.len() + function.blocks.len() + function.scopes.len();
     let rounded = |size: u32| u64::from(size).next_multiple_of(STACK_ALIGNMENT.into());
     summary.bulk.frame_bytes = function.locals.values().map(|local| rounded(local.size)).sum();
     let (mut constants, mut windows) = (function.value_table::<bool>(), FxHashSet::default());

@@ -1,0 +1,4 @@
+//! Tests of the specializer that need no simulator.
+
+mod improve;
+mod large;
