@@ -7,7 +7,7 @@ use millsim::{Run, internal};
 use millsim_debugger::{Session, Sources, Subject};
 use millsim_host::{Capture, Options, Streams};
 use millsim_members::space::{Segment, Turf};
-use millsim_tests::programs::OrFail;
+use millsim_tests::programs::{OrFail, peak_kib};
 
 use crate::simulation;
 
@@ -53,7 +53,7 @@ pub fn main(module: &Path) {
     }
     let heap = session.host().segment_end(Turf::FIRST, Segment::Heap) - Turf::FIRST.base(Segment::Heap);
     assert!(heap >= 50 << 20, "the script has filled only {heap} bytes");
-    let peak = simulation::peak_kib().map_or("?".into(), |kib| (kib >> 10).to_string());
+    let peak = peak_kib().map_or("?".into(), |kib| (kib >> 10).to_string());
     println!(
         "\nThe heap has {} MiB, and the snapshots {}. The peak is {peak} MiB.",
         heap >> 20,

@@ -1,12 +1,12 @@
 //! One simulation, in a process of its own, so that it starts cold and its memory can be measured.
 
+use std::env;
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
-use std::{env, fs};
 
 use millsim::{Ending, Engine, Image, Member, Module, Run, Specializer};
-use millsim_tests::programs::{OrFail, Sources, stem};
+use millsim_tests::programs::{OrFail, Sources, peak_kib, stem};
 
 /// The first argument of a process that is to simulate.
 pub const FLAG: &str = "--simulate";
@@ -50,12 +50,6 @@ pub fn main(module: &Path, engine: &str, arguments: &[String]) {
 
 pub fn image(module: &Path) -> Image {
     specializer().image(&Module::open(module).or_fail(module.display())).or_fail(module.display())
-}
-
-/// Of this process. Only Linux tells.
-pub fn peak_kib() -> Option<u64> {
-    let status = fs::read_to_string("/proc/self/status").ok()?;
-    status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok())
 }
 
 impl Measured {

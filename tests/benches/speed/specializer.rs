@@ -13,7 +13,7 @@ use millsim::{Compiler, Member, Module, Specializer};
 use millsim_module::graph::Inlining;
 use millsim_module::link::{self, Input, Roots, Undefined};
 use millsim_module::{Definition, Linkage, file};
-use millsim_tests::programs::{OrFail, USUAL_CLANG, in_repository, lua_folder, run_tool, sqlite};
+use millsim_tests::programs::{OrFail, USUAL_CLANG, lua_folder, run_tool, sqlite, sqlite_ir};
 use tempfile::TempDir;
 
 use crate::{MEMBERS, slow_group};
@@ -50,32 +50,13 @@ fn specializer_for(member: &str) -> Specializer {
 
 /// LLVM's code generator for riscv64, without the optimizer that comes before it, set to work on SQLite.
 fn code_generator(folder: &Path) -> Command {
-    const TARGET: &str = "--target=riscv64-unknown-linux-gnu";
-    let (sources, ir) = (sqlite(), folder.join("sqlite3.ll"));
-    let library = sources.files.iter().find(|file| file.ends_with("sqlite3.c"));
-    let mut clang = Command::new(USUAL_CLANG);
-    // The host need not have headers for riscv64, and ours serve any target with 64-bit pointers.
-    clang.args([
-        TARGET,
-        "-O2",
-        "-w",
-        "-S",
-        "-emit-llvm",
-        "-nostdlibinc",
-        "-U__linux__",
-        "-U__linux",
-        "-Ulinux",
-        "-isystem",
-    ]);
-    clang.arg(in_repository("specializer/llvm/runtime/include")).args(&sources.flags);
-    run_tool(clang.arg(library.ok_or("it is missing").or_fail("sqlite3.c")).arg("-o").arg(&ir));
-
+    let ir = sqlite_ir(folder);
     let mut command = Command::new(USUAL_CLANG.replace("clang", "llc"));
     if Command::new(command.get_program()).arg("--version").output().is_ok() {
         command.args(["-O2", "-filetype=obj"]);
     } else {
         command = Command::new(USUAL_CLANG);
-        command.args([TARGET, "-O2", "-c", "-Xclang", "-disable-llvm-passes"]);
+        command.args(["--target=riscv64-unknown-linux-gnu", "-O2", "-c", "-Xclang", "-disable-llvm-passes"]);
     }
     command.arg(&ir).arg("-o").arg(ir.with_extension("o"));
     command

@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use serde_json::Value;
 
-use super::{OrFail, Sources, files_in, in_repository, run_tool};
+use super::{OrFail, Sources, USUAL_CLANG, files_in, in_repository, run_tool};
 
 /// Asking for it also downloads the crates.
 static METADATA: LazyLock<Value> = LazyLock::new(|| {
@@ -55,4 +55,22 @@ pub fn sqlite() -> Sources {
     let mut sources = with_driver("sqlite", &crate_folder("libsqlite3-sys").join("sqlite3"));
     sources.files.retain(|file| file.ends_with("sqlite.c") || file.ends_with("sqlite3.c"));
     sources.flag("-DSQLITE_THREADSAFE=0").flag("-DSQLITE_OMIT_LOAD_EXTENSION")
+}
+
+/// A file in `folder` with SQLite's optimized IR for riscv64. It takes most of a minute to make, so it is kept.
+pub fn sqlite_ir(folder: &Path) -> PathBuf {
+    let source = crate_folder("libsqlite3-sys");
+    let ir = folder.join(format!("{}.{USUAL_CLANG}.ll", source.file_name().unwrap_or_default().display()));
+    if !ir.exists() {
+        let (mut clang, unfinished) = (Command::new(USUAL_CLANG), ir.with_extension("part"));
+        clang
+            .args(["--target=riscv64-unknown-linux-gnu", "-O2", "-w", "-S", "-emit-llvm"])
+            .args(sqlite().flags);
+        // The host need not have headers for riscv64, and ours serve any target with 64-bit pointers.
+        clang.args(["-nostdlibinc", "-U__linux__", "-U__linux", "-Ulinux", "-isystem"]);
+        clang.arg(in_repository("specializer/llvm/runtime/include"));
+        run_tool(clang.arg(source.join("sqlite3/sqlite3.c")).arg("-o").arg(&unfinished));
+        fs::rename(unfinished, &ir).or_fail(ir.display());
+    }
+    ir
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-pub use crates::{lua, lua_folder, package, sqlite, zlib};
+pub use crates::{lua, lua_folder, package, sqlite, sqlite_ir, zlib};
 pub use job::{Job, Printed, Simulated, checked_image, without_engine};
 pub use sources::{HOST_FLAGS, Native, Sources};
 
@@ -47,6 +47,12 @@ pub fn run_tool(command: &mut Command) -> Vec<u8> {
     let output = command.output().or_fail(format!("cannot run `{tool}`, which tests/run installs"));
     assert!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
     output.stdout
+}
+
+/// The most memory that this process has had. Only Linux tells.
+pub fn peak_kib() -> Option<u64> {
+    let status = fs::read_to_string("/proc/self/status").ok()?;
+    status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok())
 }
 
 /// Like `expect`, but prints the error as a user would see it.
