@@ -24,7 +24,7 @@ pub fn table_of<K: EntityRef, V: Clone>(default: V, length: usize) -> SecondaryM
 pub struct Cfg {
     /// Reverse postorder: each block comes before its successors, except along the edges that close loops.
     pub order: Vec<Block>,
-    /// One entry for each edge, from reachable blocks only.
+    /// One entry for each edge, from reachable blocks only. The first is the one that the search came by.
     pub predecessors: SecondaryMap<Block, Blocks>,
     rank: SecondaryMap<Block, u32>,
     has_cycle: bool,
@@ -120,7 +120,7 @@ impl Function {
     }
 }
 
-/// The dominator tree, by the iteration of Cooper, Harvey and Kennedy.
+/// The dominator tree, by the method of Lengauer and Tarjan, which is quick on a graph of any shape.
 pub struct Dominators {
     /// The entry is its own parent.
     parent: SecondaryMap<Block, Option<Block>>,
@@ -130,42 +130,36 @@ pub struct Dominators {
 
 impl Dominators {
     pub fn new(cfg: &Cfg) -> Self {
-        let mut parent: SecondaryMap<Block, Option<Block>> = cfg.table();
-        parent[Block::ENTRY] = Some(Block::ENTRY);
-        let mut changed = true;
-        let mut known: Vec<Block> = Vec::new();
-        while std::mem::take(&mut changed) {
-            for &block in &cfg.order[1..] {
-                if let [only] = cfg.predecessors[block][..] {
-                    parent[block] = Some(only);
-                    continue;
-                }
-                known.clear();
-                known.extend(cfg.predecessors[block].iter().filter(|&&from| parent[from].is_some()));
-                // Latest first, so that a long chain of predecessors is climbed once and not once for each.
-                known.sort_unstable_by_key(|&from| std::cmp::Reverse(cfg.rank(from)));
-                let common = known.iter().copied().reduce(|mut a, mut b| {
-                    while a != b {
-                        let later = if cfg.rank(a) > cfg.rank(b) { &mut a } else { &mut b };
-                        *later = parent[*later].unwrap_or(Block::ENTRY);
-                    }
-                    a
-                });
-                changed |= std::mem::replace(&mut parent[block], common) != common;
+        let searched_from = |block: Block| cfg.predecessors[block][0];
+        let visited = preorder(cfg, searched_from);
+        let mut blocks = vec![Block::ENTRY; cfg.order.len()];
+        cfg.order.iter().for_each(|&block| blocks[visited[block].0 as usize] = block);
+
+        let mut forest = Forest::new(blocks.len());
+        // For each block, its dominator or an earlier block with the same one.
+        let mut above = vec![0; blocks.len()];
+        let mut waiting: Vec<SmallVec<[u32; 4]>> = vec![SmallVec::new(); blocks.len()];
+        for (number, &block) in blocks.iter().enumerate().skip(1).rev() {
+            for &from in &cfg.predecessors[block] {
+                let least = forest.least(visited[from].0 as usize);
+                forest.semi[number] = forest.semi[number].min(forest.semi[least]);
             }
-            // Without a cycle, every predecessor was final when it was read.
-            changed &= cfg.has_cycle();
+            waiting[forest.semi[number]].push(number as u32);
+            let parent = visited[searched_from(block)].0 as usize;
+            forest.ancestor[number] = parent;
+            for lower in std::mem::take(&mut waiting[parent]).into_iter().map(|lower| lower as usize) {
+                let least = forest.least(lower);
+                above[lower] = if forest.semi[least] < parent { least } else { parent };
+            }
         }
-        let above = |block: Block| parent[block].unwrap_or(Block::ENTRY);
-        let mut subtree = cfg.table_of((0, 1));
-        for &block in cfg.order[1..].iter().rev() {
-            subtree[above(block)].1 += subtree[block].1;
+        let mut parent: SecondaryMap<Block, Option<Block>> = cfg.table();
+        for (number, &block) in blocks.iter().enumerate() {
+            if above[number] != forest.semi[number] {
+                above[number] = above[above[number]];
+            }
+            parent[block] = Some(blocks[above[number]]);
         }
-        let mut taken: SecondaryMap<Block, u32> = cfg.table_of(1);
-        for &block in &cfg.order[1..] {
-            subtree[block].0 = subtree[above(block)].0 + taken[above(block)];
-            taken[above(block)] += subtree[block].1;
-        }
+        let subtree = preorder(cfg, |block| parent[block].unwrap_or(Block::ENTRY));
         Self { parent, subtree }
     }
 
@@ -178,5 +172,55 @@ impl Dominators {
     pub fn dominates(&self, upper: Block, lower: Block) -> bool {
         let (first, count) = self.subtree[upper];
         self.parent[upper].is_some() && (first..first + count).contains(&self.subtree[lower].0)
+    }
+}
+
+/// Numbers a tree whose parents come before their children in the order, and gives each block's number and the size
+/// of its subtree. Of two children the later goes first, as it did in the search.
+fn preorder(cfg: &Cfg, parent: impl Fn(Block) -> Block) -> SecondaryMap<Block, (u32, u32)> {
+    let mut subtree = cfg.table_of((0, 1));
+    for &block in cfg.order[1..].iter().rev() {
+        let (size, before) = (subtree[block].1, subtree[parent(block)].1);
+        subtree[block].0 = before;
+        subtree[parent(block)].1 += size;
+    }
+    for &block in &cfg.order[1..] {
+        subtree[block].0 += subtree[parent(block)].0;
+    }
+    subtree
+}
+
+/// The part of the search tree that has been dealt with. Blocks go by their numbers in the search.
+struct Forest {
+    /// The earliest block with a path to this one that passes only later ones.
+    semi: Vec<usize>,
+    /// A root is its own.
+    ancestor: Vec<usize>,
+    /// The block with the least `semi` from this one up to its ancestor, which does not count.
+    best: Vec<usize>,
+    path: Vec<usize>,
+}
+
+impl Forest {
+    fn new(count: usize) -> Self {
+        let [semi, ancestor, best] = [(); 3].map(|()| (0..count).collect());
+        Self { semi, ancestor, best, path: Vec::new() }
+    }
+
+    /// The block with the least `semi` on the way up from `block`, short of the root. The way is then one step.
+    fn least(&mut self, block: usize) -> usize {
+        let mut top = block;
+        while self.ancestor[self.ancestor[top]] != self.ancestor[top] {
+            self.path.push(top);
+            top = self.ancestor[top];
+        }
+        while let Some(lower) = self.path.pop() {
+            let upper = self.ancestor[lower];
+            if self.semi[self.best[upper]] < self.semi[self.best[lower]] {
+                self.best[lower] = self.best[upper];
+            }
+            self.ancestor[lower] = self.ancestor[upper];
+        }
+        self.best[block]
     }
 }

@@ -1,5 +1,6 @@
 //! Tests of the module crate, through its public interface.
 
+mod dominators;
 mod file;
 mod genasm;
 mod interfaces;
