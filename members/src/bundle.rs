@@ -21,6 +21,16 @@ impl fmt::Display for BeltPosition {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Slot(pub u8);
 
+/// Results that are due together drop in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct DropOrder {
+    pub latency: u32,
+    pub kind: SlotKind,
+    pub slot: Slot,
+    /// Which of its op's results it is.
+    pub result: usize,
+}
+
 /// Names a load that waits for a `pickup`. One morsel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Tag(pub u8);

@@ -1,9 +1,9 @@
 //! What is known, without running it, of a frame's belt and of its results in flight.
 
 use super::listing::{Declared, ReadId};
-use crate::ops::SlotKind;
+use crate::Shape;
+use crate::bundle::DropOrder;
 use crate::program::ValueName;
-use crate::{Shape, Slot};
 
 /// Loops that are nested deeper than this come back to a belt of which nothing is known.
 const DEEPEST_LOOP: usize = 16;
@@ -58,8 +58,7 @@ impl Held {
 pub(super) struct Flight {
     /// How many op phases end before the one in which it drops.
     pub wait: u32,
-    /// Its latency and its slot, which give the order among results that drop together.
-    pub rank: (u32, SlotKind, Slot),
+    pub order: DropOrder,
     pub held: Held,
     /// Why it might not drop then.
     pub doubt: Option<Doubt>,
@@ -92,7 +91,7 @@ impl Belt {
 
     pub fn issue(&mut self, flight: Flight) {
         let after =
-            self.flights.partition_point(|other| (other.wait, other.rank) <= (flight.wait, flight.rank));
+            self.flights.partition_point(|other| (other.wait, other.order) <= (flight.wait, flight.order));
         self.flights.insert(after, flight);
     }
 

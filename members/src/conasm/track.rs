@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::belt::{Belt, Doubt, Flight, Frame, Held};
 use super::listing::{Block, Listing, Read, ReadId, Statement};
-use crate::bundle::{Deferral, Returns, Tag, Target};
+use crate::bundle::{Deferral, DropOrder, Returns, Tag, Target};
 use crate::ops::{Computation, Domain, Phase, Signature};
 use crate::program::{Label, ValueName};
 use crate::{BeltPosition, Member, Op, Shape, Width};
@@ -360,10 +360,11 @@ impl Walk<'_> {
             }
             doubt = Some(Doubt::Width(first));
         }
-        for held in self.results(statement) {
+        for (result, held) in self.results(statement).into_iter().enumerate() {
             for &latency in &latencies {
-                let rank = (latency, statement.op.slot_kind(), statement.slot);
-                self.frame.belt.issue(Flight { wait: latency - 1, rank, held, doubt });
+                let order =
+                    DropOrder { latency, kind: statement.op.slot_kind(), slot: statement.slot, result };
+                self.frame.belt.issue(Flight { wait: latency - 1, order, held, doubt });
             }
         }
     }

@@ -1,7 +1,7 @@
 //! When results drop, as the list scheduler and the pipeliner both reckon it.
 
-use millsim_members::Slot;
-use millsim_members::ops::{Phase, SlotKind};
+use millsim_members::bundle::DropOrder;
+use millsim_members::ops::Phase;
 use millsim_module::Value;
 
 use crate::scratch::Cell;
@@ -17,15 +17,6 @@ pub struct Flight {
     pub due: Time,
     pub order: DropOrder,
     pub fetch: Option<Fetch>,
-}
-
-/// Results that are due together drop in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct DropOrder {
-    pub latency: Time,
-    pub kind: SlotKind,
-    pub slot: Slot,
-    pub result: usize,
 }
 
 /// What a retire station is waiting for.

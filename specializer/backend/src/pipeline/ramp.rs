@@ -155,7 +155,7 @@ fn retire(schedule: &Schedule, time: Time) -> Option<Planned> {
         steps.flat_map(|(id, _)| schedule.flights(id, 0)).map(|(flight, _)| flight).collect();
     due.retain(|flight| (flight.due - time) % interval == 0);
     due.sort_by_key(|flight| flight.order);
-    due.last().filter(|slowest| time + 1 - slowest.order.latency < schedule.kernel)?;
+    due.last().filter(|slowest| time + 1 - (slowest.order.latency as Time) < schedule.kernel)?;
     let op = Op::Retire(due.iter().map(|flight| facts.graph.values[flight.value].shape).collect());
     let placed = Placed { slot: Slot(0), op, note: Claim::new(Role::Upkeep) };
     (due.len() <= facts.member.belt as usize).then_some(Planned { placed, link: Link::Nothing })

@@ -4,7 +4,7 @@
 
 use cranelift_entity::SecondaryMap;
 use millsim_members::Op;
-use millsim_members::bundle::Deferral;
+use millsim_members::bundle::{Deferral, DropOrder};
 use millsim_members::ops::Phase;
 use millsim_module::Value;
 
@@ -12,7 +12,7 @@ use super::body::{Body, StepId};
 use crate::analysis::Facts;
 use crate::graph::Name;
 use crate::seats::Seat;
-use crate::timing::{DropOrder, Fetch, Flight, Time};
+use crate::timing::{Fetch, Flight, Time};
 
 #[derive(Clone, Copy)]
 pub struct Timing {
@@ -105,7 +105,7 @@ impl Schedule<'_> {
         let step = &self.body.steps[step];
         let fetch = matches!(step.forms[0], Op::Load { .. }).then_some(Fetch::Memory);
         step.results.iter().enumerate().map(move |(result, &value)| {
-            let order = DropOrder { latency, kind: seat.kind, slot: seat.slot, result };
+            let order = DropOrder { latency: latency as u32, kind: seat.kind, slot: seat.slot, result };
             (Flight { value, due: issue + latency - 1 + ahead * interval, order, fetch }, ahead)
         })
     }

@@ -1,6 +1,6 @@
 //! The instruction that is being filled.
 
-use millsim_members::bundle::List;
+use millsim_members::bundle::{DropOrder, List};
 use millsim_members::ops::Phase;
 use millsim_members::program::Place;
 use millsim_module::Value;
@@ -10,7 +10,7 @@ use super::trace::{Destination, NodeId};
 use crate::code::Role;
 use crate::graph::GraphOp;
 use crate::seats::{Seat, Seats};
-use crate::timing::{DropOrder, Fetch, Flight, Time};
+use crate::timing::{Fetch, Flight, Time};
 
 /// An op of the draft.
 pub struct Entry {
@@ -93,7 +93,7 @@ impl Entry {
         results.map(move |(result, &value)| Flight {
             value,
             due: now + latency - 1,
-            order: DropOrder { latency, kind, slot, result },
+            order: DropOrder { latency: latency as u32, kind, slot, result },
             fetch: self.fetch,
         })
     }
