@@ -4,19 +4,17 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Args;
-use millsim::{CallError, Compiler, Error, Linkage, Machine, Returned, Signature, Value};
+use millsim::{CallError, Ending, Error, Machine, Returned, Signature, Value};
 
-use crate::arguments::{Engine, Target, Tools, World};
+use crate::arguments::{Calling, MODULE_INPUTS};
 use crate::cc_flags::CcFlags;
-use crate::print::{self, Failure};
-use crate::sorting::has_extension;
-use crate::{commands, no_effect};
+use crate::failure::Failure;
+use crate::{interrupt, no_effect, print, setup};
 
 #[derive(Args)]
 #[command(args_override_self = true)]
 pub struct Call {
-    /// A .c, .rs, .ll, .bc or .gen file, a load module, an archive, or a built-in program
-    #[arg(value_name = "INPUT", required = true)]
+    #[arg(value_name = "INPUT", required = true, help = MODULE_INPUTS)]
     inputs: Vec<PathBuf>,
     /// The function to call
     #[arg(long, value_name = "NAME")]
@@ -24,14 +22,6 @@ pub struct Call {
     /// Its arguments: 12, 1.5, text, '{1, 2}', '[1, 2]', '&[1, 2]' (in and out), 'out[16]', @name, null, '(long)5'
     #[arg(value_name = "VALUE", last = true)]
     values: Vec<String>,
-    #[command(flatten)]
-    target: Target,
-    /// What runs the function: compiled or step
-    #[arg(long, default_value = "compiled", hide_possible_values = true)]
-    engine: Engine,
-    /// Stop with status 124 after so many cycles
-    #[arg(long, value_name = "N")]
-    max_cycles: Option<u64>,
     /// Do not print the cycles
     #[arg(short, long)]
     quiet: bool,
@@ -39,9 +29,7 @@ pub struct Call {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    world: World,
-    #[command(flatten)]
-    tools: Tools,
+    calling: Calling,
 }
 
 pub fn call(arguments: &Call, flags: &CcFlags) -> Result<ExitCode, Failure> {
@@ -51,6 +39,10 @@ pub fn call(arguments: &Call, flags: &CcFlags) -> Result<ExitCode, Failure> {
                 print::remark(&error);
                 Ok(ending.status().into())
             }
+            CallError::Interrupted => {
+                print::after_interrupt(&error);
+                Ok(Ending::Interrupted.status().into())
+            }
             CallError::Count(_) | CallError::Argument { .. } => Err(Failure::Usage(error.to_string())),
             _ => Err(Error::Call(error).into()),
         },
@@ -59,35 +51,17 @@ pub fn call(arguments: &Call, flags: &CcFlags) -> Result<ExitCode, Failure> {
 }
 
 fn call_and_print(arguments: &Call, flags: &CcFlags) -> Result<(), Failure> {
-    let Call { inputs, function, target, tools, .. } = arguments;
+    let Call { inputs, function, calling, .. } = arguments;
     if let Some(value) = inputs[1..].iter().find(|input| is_stray_value(input)) {
         return Err(Failure::Usage(format!(
             "there is no file `{0}`; values go after `--`, as in `--function {function} -- {0}`",
             value.display()
         )));
     }
-    let run = commands::call_conditions(
-        "call",
-        &inputs[0],
-        &arguments.world,
-        &arguments.engine,
-        arguments.max_cycles,
-    )?;
-    let specializer = commands::specializer(commands::only_member(target)?, &target.tuning, flags)?;
-    let compiler = commands::compiler(tools, flags)?;
-    no_effect::compiler_flags(inputs, tools, flags);
-    let has_archives = inputs.iter().any(|input| has_extension(input.as_os_str(), &["a"]));
-    let build = |compiler: &Compiler| match has_archives || !flags.libraries.is_empty() {
-        true => compiler.link_public(inputs),
-        false => compiler.compile(inputs),
-    };
-    let mut module = build(&compiler)?;
-    // Only if need be, since a replaceable function is optimized less. The warnings would be the same again.
-    if !module.symbols().iter().any(|symbol| symbol.name == *function && symbol.linkage != Linkage::Private) {
-        module = build(&compiler.replaceable([function]).on_warning(drop))?;
-    }
-
-    let mut machine = Machine::new(&module, &specializer, &run)?;
+    let (compiler, specializer, run) = setup::machine("call", &inputs[0], calling, flags)?;
+    no_effect::compiler_flags(inputs, &calling.tools, flags);
+    let module = compiler.compile_for_call(inputs, function)?;
+    let mut machine = Machine::new(&module, &specializer, &run.stop_when(interrupt::flag()))?;
     let signature = machine.signature(function).map_err(Error::Call)?;
     let values = signature.parse_words(&arguments.values).map_err(|error| {
         let is_option = |word: &String| word.starts_with('-') && word.parse::<Value>().is_err();
@@ -97,6 +71,7 @@ fn call_and_print(arguments: &Call, flags: &CcFlags) -> Result<(), Failure> {
     if let Some(note) = signature.note().filter(|_| !arguments.quiet) {
         print::remark(format_args!("note: `{function}` was {note}"));
     }
+    interrupt::defer();
     let returned = machine.call(function, &values);
     if machine.take_open_line() {
         print::output("\n")?;

@@ -3,7 +3,9 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use crate::print::Failure;
+use clap_lex::OsStrExt;
+
+use crate::failure::Failure;
 
 /// These take a value, either joined to them or as the next word.
 const WITH_A_VALUE: &[&str] = &[
@@ -112,7 +114,8 @@ impl CcFlags {
         let flag = WITH_A_VALUE.iter().copied().find(|flag| text.starts_with(flag));
         let missing = || Failure::Usage(format!("`{text}` needs a value"));
         let separate = (flag == Some(&*text)).then(|| rest.next().ok_or_else(missing)).transpose()?;
-        let value = |flag: &str| separate.clone().unwrap_or_else(|| text[flag.len()..].into());
+        let value =
+            |flag: &str| separate.clone().unwrap_or_else(|| word.strip_prefix(flag).unwrap_or(word).into());
         if flag == Some("-MF") {
             self.dependency_file = Some(value("-MF").into());
         }

@@ -1,26 +1,47 @@
 //! `millsim debug`.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::{fs, slice};
 
+use clap::Args;
 use millsim::{Example, internal};
 use millsim_debugger::{ScriptError, Session, Sources, Subject, Trouble, run_script};
 
-use crate::arguments::Debug;
+use crate::arguments::{DEFAULT_ENGINE, Engine, INPUTS, Program};
 use crate::cc_flags::CcFlags;
-use crate::commands::{compiler, conditions, only_member, specializer};
-use crate::no_effect;
-use crate::outputs::STANDARD_OUTPUT;
-use crate::print::{self, Failure};
+use crate::failure::Failure;
+use crate::{names, no_effect, print, setup};
+
+#[derive(Args)]
+#[command(args_override_self = true)]
+pub struct Debug {
+    #[arg(value_name = "INPUT", help = INPUTS)]
+    inputs: Vec<PathBuf>,
+    /// Run the commands in FILE, with no screen; `-` is standard input
+    #[arg(long, value_name = "FILE")]
+    script: Option<PathBuf>,
+    /// Look for source files in DIR too
+    #[arg(long = "source-dir", value_name = "DIR")]
+    source_folders: Vec<PathBuf>,
+    #[arg(
+        long,
+        default_value = DEFAULT_ENGINE,
+        help = "What runs the long moves: compiled or step",
+        hide_possible_values = true
+    )]
+    engine: Engine,
+    #[command(flatten)]
+    program: Program,
+}
 
 /// Larger files are not shown as source.
 const LARGEST_SOURCE: u64 = 256 << 20;
 
 pub fn debug(arguments: &Debug, flags: &CcFlags) -> Result<(), Failure> {
-    let Debug { inputs, script, target, tools, .. } = arguments;
+    let Debug { inputs, script, program: Program { target, tools, world, arguments: words }, .. } = arguments;
     let script = script.as_deref().map(|path| Ok::<_, Failure>((path, read_script(path)?))).transpose()?;
-    let Some(engine) = arguments.engine.cycle_accurate() else {
+    let Some(engine) = setup::engine(arguments.engine)? else {
         return Err(Failure::Usage("the abstract engine has no belt and no cycles to debug".into()));
     };
     if script.is_none() {
@@ -38,10 +59,9 @@ pub fn debug(arguments: &Debug, flags: &CcFlags) -> Result<(), Failure> {
             "warning: at -O0 variables live in the data frame, where `print` cannot find them by name; try -Og",
         );
     }
-    let image =
-        compiler(tools, flags)?.image(inputs, &specializer(only_member(target)?, &target.tuning, flags)?)?;
+    let image = setup::compiler(tools, flags)?.image(inputs, &setup::only_specializer(target, flags)?)?;
     let (image, member) = internal::image(&image);
-    let options = internal::options(&conditions(&inputs[0], &arguments.arguments, &arguments.world));
+    let options = internal::options(&setup::conditions(&inputs[0], words, world));
     let subject =
         Subject { image, member, options, engine: internal::engine(engine), sources: sources(arguments) };
     let Some((path, script)) = script else { return screen(subject) };
@@ -61,20 +81,17 @@ fn refused(trouble: Trouble) -> Failure {
 }
 
 fn read_script(path: &Path) -> Result<String, Failure> {
-    let mut bytes = Vec::new();
-    let read = if path == Path::new(STANDARD_OUTPUT) {
-        io::stdin().read_to_end(&mut bytes)
+    Ok(if names::is_standard(path) {
+        internal::read_text_from(path, io::stdin())?
     } else {
-        fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes))
-    };
-    read.map_err(|error| Failure::Debugger(format!("cannot read `{}`: {error}", path.display())))?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+        millsim::read_text(path)?
+    })
 }
 
 /// Looks for a file by its path as it was compiled, then in each `--source-dir` and beside each input, by that path and
 /// by its name alone. A built-in program has its source with it.
 fn sources(Debug { inputs, source_folders, .. }: &Debug) -> Sources {
-    let built_in: Vec<Example> = inputs.iter().filter_map(|input| no_effect::built_in(input)).collect();
+    let built_in: Vec<Example> = inputs.iter().filter_map(|input| names::built_in(input)).collect();
     let beside = inputs.iter().filter_map(|input| Some(input.parent()?.to_owned()));
     let folders: Vec<PathBuf> = source_folders.iter().cloned().chain(beside).collect();
     Sources::new(move |file| {
@@ -112,7 +129,9 @@ fn tour() -> Result<(), Failure> {
 #[cfg(not(feature = "tui"))]
 fn require_screen() -> Result<(), Failure> {
     Err(Failure::Debugger(
-        "this millsim was built without the `tui` feature, so `debug` needs `--script FILE`".into(),
+        "this millsim was built without the `tui` feature, so `debug` needs `--script FILE`\n  \
+         for the screen, build it again with that feature"
+            .into(),
     ))
 }
 

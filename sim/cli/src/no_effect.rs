@@ -3,20 +3,15 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use millsim::Example;
 use millsim_lab::Benchmark;
 
-use crate::arguments::{Engine, Run, Tools};
+use crate::arguments::{Engine, Tools, Tuning};
 use crate::cc_flags::CcFlags;
+use crate::names::{built_in, has_extension};
 use crate::print;
-use crate::sorting::has_extension;
-
-pub fn built_in(input: &Path) -> Option<Example> {
-    Example::named(input.to_str()?).ok().filter(|_| !input.is_file())
-}
 
 fn is_compiled_from(file: &Path) -> bool {
-    has_extension(file.as_os_str(), &["c", "i", "rs"])
+    has_extension(file, &["c", "i", "rs"])
 }
 
 /// Those of the flags that only a compiler heeds. The specializer heeds `-Os` and `-Oz`.
@@ -57,15 +52,15 @@ pub fn compiler_flags(inputs: &[PathBuf], tools: &Tools, flags: &CcFlags) {
     ));
 }
 
-pub fn check(arguments: &Run) {
+pub fn checker(inputs: &[PathBuf], tuning: &Tuning, engine: Engine) {
     let is_conasm = |input: &PathBuf| {
         let file = built_in(input).map_or(input.as_os_str(), |example| example.file_name().as_ref());
         has_extension(file, &["con"])
     };
-    let reason = match arguments.engine {
-        _ if !arguments.target.tuning.check => return,
+    let reason = match engine {
+        _ if !tuning.check => return,
         Engine::Abstract => "the abstract engine does not use the specializer",
-        _ if arguments.inputs.iter().any(is_conasm) => "conAsm does not go through the specializer",
+        _ if inputs.iter().any(is_conasm) => "conAsm does not go through the specializer",
         _ => return,
     };
     print::remark(format_args!("warning: `--check` proves nothing about this program: {reason}"));

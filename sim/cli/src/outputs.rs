@@ -2,16 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::print::{self, Failure};
-use crate::sorting::{has_extension, is_source};
-
-pub const STANDARD_OUTPUT: &str = "-";
+use crate::failure::Failure;
+use crate::names::{has_extension, is_source, is_standard};
+use crate::{interrupt, print};
 
 /// What people write or give to millsim, besides the sources that it compiles.
 const OTHER_INPUTS: &[&str] = &["h", "hh", "hpp", "inc", "ron", "mill"];
 
 /// What is to be written.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Module,
     GenAsm,
@@ -76,7 +75,6 @@ pub fn protect<'a>(
         return Err(Failure::Usage(format!("`{name}` is an input, so it cannot be the output")));
     }
     let is_foreign = |path: &Path| {
-        let path = path.as_os_str();
         (is_source(path) || has_extension(path, OTHER_INPUTS)) && !has_extension(path, kind.extensions())
     };
     let has_content = output.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
@@ -85,21 +83,23 @@ pub fn protect<'a>(
             "`{name}` looks like an input, so it is not overwritten\n  give the output a name of its own, or remove that file first"
         )));
     }
+    if kind == Kind::Module && is_source(output) {
+        return Err(Failure::Usage(format!(
+            "`{name}` is a source's name, but a load module is written\n  name it `.mill`; `millsim cc -S` writes genAsm"
+        )));
+    }
     Ok(())
 }
 
-/// Fails now, and not after a long run, if a new file could not be made.
+/// Fails now, and not after a long run, if the file could not be made. Opening a FIFO would disturb its reader.
 pub fn try_out(path: &Path) -> Result<(), Failure> {
-    if path != Path::new(STANDARD_OUTPUT) && !path.exists() {
+    if !is_standard(path) && (!path.exists() || path.is_file() || path.is_dir()) {
         millsim::OutputFile::create(path)?;
     }
     Ok(())
 }
 
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
-    if path == Path::new(STANDARD_OUTPUT) {
-        print::output(bytes)
-    } else {
-        Ok(millsim::write_file(path, bytes)?)
-    }
+    interrupt::heed();
+    if is_standard(path) { print::output(bytes) } else { Ok(millsim::write_file(path, bytes)?) }
 }

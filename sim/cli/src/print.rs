@@ -1,67 +1,40 @@
-//! Printing that survives a closed pipe, and the failures that get printed.
+//! Printing that survives a closed pipe.
 
-use std::fmt::{self, Display};
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
-pub enum Failure {
-    Usage(String),
-    Library(millsim::Error),
-    Lab(millsim_lab::Error),
-    Debugger(String),
-    /// So many of a bench's runs failed or got slower.
-    Bench {
-        bad: usize,
-        runs: usize,
-    },
-    Folder(PathBuf, io::Error),
-    /// So many of a sweep's points failed or were not finished.
-    Sweep {
-        bad: usize,
-        points: usize,
-    },
-    Input(io::Error),
-    Output(io::Error),
-}
+use crate::failure::Failure;
+use crate::interrupt;
 
-impl From<millsim::Error> for Failure {
-    fn from(error: millsim::Error) -> Self {
-        Self::Library(error)
-    }
-}
-
-impl From<millsim_lab::Error> for Failure {
-    fn from(error: millsim_lab::Error) -> Self {
-        Self::Lab(error)
-    }
-}
-
-impl Display for Failure {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Usage(message) | Self::Debugger(message) => message.fmt(f),
-            Self::Library(error) => error.fmt(f),
-            Self::Lab(error) => error.fmt(f),
-            Self::Bench { bad, runs } => write!(f, "{bad} of {runs} runs failed or regressed"),
-            Self::Folder(path, error) => write!(f, "cannot make the folder `{}`: {error}", path.display()),
-            Self::Sweep { bad, points } => write!(f, "{bad} of {points} points failed or are unfinished"),
-            Self::Input(error) => write!(f, "cannot read standard input: {error}"),
-            Self::Output(error) => write!(f, "cannot write to standard output: {error}"),
-        }
-    }
-}
+static IS_OUTPUT_CLOSED: AtomicBool = AtomicBool::new(false);
 
 /// A line on standard error. If that is closed, there is nobody to tell.
 pub fn remark(line: impl Display) {
+    interrupt::heed();
     _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+/// A remark that starts a new line on a terminal, which has just echoed `^C`.
+pub fn after_interrupt(line: impl Display) {
+    remark(format_args!("{}{line}", if io::stderr().is_terminal() { "\n" } else { "" }));
+}
+
+/// Whether [`output`] has found that nobody reads it.
+pub fn is_output_closed() -> bool {
+    IS_OUTPUT_CLOSED.load(Ordering::Relaxed)
 }
 
 /// Writes to standard output. A reader that has seen enough, as `head` does, is no failure.
 pub fn output(bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
+    interrupt::heed();
     let mut output = io::stdout().lock();
     match output.write_all(bytes.as_ref()).and_then(|()| output.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::Output(error)),
-        _ => Ok(()),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+            IS_OUTPUT_CLOSED.store(true, Ordering::Relaxed);
+            Ok(())
+        }
+        written => written.map_err(Failure::Output),
     }
 }
 

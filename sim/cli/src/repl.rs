@@ -1,61 +1,47 @@
 //! `millsim repl`: reading entries, and printing the replies.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, BufRead, IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, fs};
 
 use clap::Args;
-use millsim::{CallError, Error, Reply};
+use millsim::{CallError, Error, Reply, internal};
 use rustyline::error::ReadlineError;
 use rustyline::{Config, DefaultEditor};
-use signal_hook::consts::SIGINT;
 
-use crate::arguments::{Engine, Target, Tools, World};
+use crate::arguments::{Calling, MODULE_INPUTS};
 use crate::cc_flags::CcFlags;
-use crate::commands;
-use crate::print::{self, Failure};
+use crate::failure::Failure;
+use crate::{interrupt, print, setup};
 
 const HISTORY_ENTRIES: usize = 1000;
+/// An entry is scanned again after each of its lines, and a file can be loaded instead.
+const MOST_ENTRY_BYTES: usize = 256 << 10;
 
 #[derive(Args)]
 #[command(args_override_self = true)]
 pub struct Repl {
-    /// A .c, .rs, .ll, .bc or .gen file, a load module, an archive, or a built-in program
-    #[arg(value_name = "INPUT")]
+    #[arg(value_name = "INPUT", help = MODULE_INPUTS)]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
-    target: Target,
-    /// What runs the calls: compiled or step
-    #[arg(long, default_value = "compiled", hide_possible_values = true)]
-    engine: Engine,
-    /// Stop each call after so many cycles
-    #[arg(long, value_name = "N")]
-    max_cycles: Option<u64>,
-    #[command(flatten)]
-    world: World,
-    #[command(flatten)]
-    tools: Tools,
+    calling: Calling,
 }
 
-pub fn repl(arguments: &Repl, flags: &CcFlags) -> Result<ExitCode, Failure> {
-    let Repl { inputs, target, tools, .. } = arguments;
+pub fn repl(Repl { inputs, calling }: &Repl, flags: &CcFlags) -> Result<ExitCode, Failure> {
     let name = inputs.first().map_or(Path::new("repl"), PathBuf::as_path);
-    let run =
-        commands::call_conditions("repl", name, &arguments.world, &arguments.engine, arguments.max_cycles)?;
-    let specializer = commands::specializer(commands::only_member(target)?, &target.tuning, flags)?;
-    let mut repl = millsim::Repl::new(&commands::compiler(tools, flags)?, &specializer, &run, inputs)?;
-    if !io::stdin().is_terminal() {
-        return piped(&mut repl);
-    }
+    let (compiler, specializer, run) = setup::machine("repl", name, calling, flags)?;
+    let editor = io::stdin().is_terminal().then(editor).transpose()?;
+    // After the editor, whose own handler of Ctrl-C would replace this one.
+    interrupt::watch();
+    let mut repl = millsim::Repl::new(&compiler, &specializer, &run, inputs)?;
+    let Some(editor) = editor else { return piped(&mut repl) };
     print::remark(format_args!(
         "millsim {} on {}; `:help` says what to type",
         millsim::VERSION,
         specializer.member().name()
     ));
-    interactive(&mut repl).map(|()| ExitCode::SUCCESS)
+    interactive(&mut repl, editor).map(|()| ExitCode::SUCCESS)
 }
 
 #[derive(PartialEq)]
@@ -71,8 +57,7 @@ fn answer(repl: &mut millsim::Repl, entry: &str, place: &str) -> Result<Answer, 
         Ok(Reply::Text(text)) => return print::output(text).map(|()| Answer::Done),
         Ok(_) => return Ok(Answer::Quit),
         Err(Error::Call(error @ CallError::Stopped(_))) => print::remark(format_args!("{place}{error}")),
-        // The terminal has echoed `^C`.
-        Err(Error::Call(error @ CallError::Interrupted)) => print::remark(format_args!("\n{error}")),
+        Err(Error::Call(error @ CallError::Interrupted)) => print::after_interrupt(error),
         Err(error) => print::remark(format_args!("{place}error: {error}")),
     }
     Ok(Answer::Failed)
@@ -82,8 +67,7 @@ fn piped(repl: &mut millsim::Repl) -> Result<ExitCode, Failure> {
     let (mut status, mut lines) = (ExitCode::SUCCESS, 0);
     loop {
         let (mut entry, place) = (String::new(), format!("line {}: ", lines + 1));
-        // The input is not kept locked, since a call may read it too.
-        while io::stdin().read_line(&mut entry).map_err(Failure::Input)? > 0 {
+        while read_line(&mut entry, &place)? {
             lines += 1;
             if repl.is_complete(&entry) {
                 break;
@@ -91,25 +75,42 @@ fn piped(repl: &mut millsim::Repl) -> Result<ExitCode, Failure> {
         }
         match answer(repl, &entry, &place)? {
             Answer::Failed => status = ExitCode::FAILURE,
-            Answer::Done if !entry.is_empty() => {}
+            Answer::Done if !entry.is_empty() && !print::is_output_closed() => {}
             Answer::Done | Answer::Quit => return Ok(status),
         }
     }
 }
 
-fn interactive(repl: &mut millsim::Repl) -> Result<(), Failure> {
+/// Adds a line to an entry, and says whether there was one. The input is not kept locked, since a call may read it too.
+fn read_line(entry: &mut String, place: &str) -> Result<bool, Failure> {
+    let mut line = Vec::new();
+    io::stdin()
+        .lock()
+        .take(MOST_ENTRY_BYTES as u64 + 1)
+        .read_until(b'\n', &mut line)
+        .map_err(Failure::Input)?;
+    if entry.len() + line.len() > MOST_ENTRY_BYTES {
+        let limit = MOST_ENTRY_BYTES >> 10;
+        return Err(Failure::Input(io::Error::other(format!(
+            "{place}the entry has more than {limit} KiB, which is the limit; close its brackets, or `:load` it from a file"
+        ))));
+    }
+    *entry += &internal::read_text_from(Path::new("-"), &line[..])?.replace("\r\n", "\n");
+    Ok(!line.is_empty())
+}
+
+fn editor() -> Result<DefaultEditor, Failure> {
     // Finding the cursor keeps the prompt from wiping output that ended with no newline.
     let config = Config::builder().check_cursor_position(true).max_history_size(HISTORY_ENTRIES);
-    let mut editor = DefaultEditor::with_config(config.map_err(unedited)?.build()).map_err(unedited)?;
+    DefaultEditor::with_config(config.map_err(unedited)?.build()).map_err(unedited)
+}
+
+fn interactive(repl: &mut millsim::Repl, mut editor: DefaultEditor) -> Result<(), Failure> {
     let mut history = history_file();
     history.iter().for_each(|path| _ = editor.load_history(path));
 
-    // After the editor, whose own handler would replace these. A second Ctrl-C ends a call that waits for input,
-    // and the process with it.
-    let interrupt = Arc::new(AtomicBool::new(false));
-    signal_hook::flag::register_conditional_default(SIGINT, interrupt.clone()).map_err(Failure::Input)?;
-    signal_hook::flag::register(SIGINT, interrupt.clone()).map_err(Failure::Input)?;
-    repl.machine().stop_when(interrupt.clone());
+    interrupt::defer();
+    repl.machine().stop_when(interrupt::flag());
 
     let mut entry = String::new();
     loop {
@@ -133,7 +134,7 @@ fn interactive(repl: &mut millsim::Repl) -> Result<(), Failure> {
                 print::remark(format_args!("warning: the history will not be kept: {error}"));
                 history = None;
             }
-            interrupt.store(false, Ordering::Relaxed);
+            interrupt::forget();
             if answer(repl, &std::mem::take(&mut entry), "")? == Answer::Quit {
                 return Ok(());
             }

@@ -1,15 +1,15 @@
 //! Sorts the words of a command line into millsim's own, `cc`'s flags, and the program's arguments.
 
 use std::ffi::{OsStr, OsString};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use clap::{Arg, Command};
+use clap::{Arg, Command, value_parser};
 use millsim::Member;
 
 use crate::cc_flags::CcFlags;
-use crate::print::Failure;
+use crate::failure::Failure;
+use crate::names::{has_extension, is_source};
 
-const SOURCES: &[&str] = &["c", "i", "rs", "ll", "bc", "gen", "con", "cc", "cpp", "cxx"];
 const PARTS: &[&str] = &["o", "a"];
 
 pub struct Words {
@@ -46,32 +46,34 @@ enum Stage {
 }
 
 pub fn sort(grammar: &Command, words: Vec<OsString>) -> Result<Words, Failure> {
-    let compiles = |command: &&Command| command.get_arguments().any(|arg| arg.get_id() == "clang");
     let nested = words.iter().skip(1).scan(grammar, |outer, name| {
         *outer = outer.find_subcommand(name)?;
         Some(*outer)
     });
     let path: Vec<&Command> = nested.collect();
-    let Some(command) = path.last().copied().filter(compiles) else {
+    let Some(&command) = path.last() else {
         return Ok(Words { own: words, cc: CcFlags::default() });
     };
+    let compiles = command.get_arguments().any(|arg| arg.get_id() == "clang");
     let guessing = ["run", "debug"].contains(&command.get_name()) && !words.iter().any(|word| word == "--");
     let mut rest = words.into_iter();
     let mut own: Vec<OsString> = rest.by_ref().take(1 + path.len()).collect();
     let mut cc = CcFlags::default();
     let mut stage = Stage::Open;
     while let Some(word) = rest.next() {
+        let word =
+            if stage != Stage::AfterProgram && is_input_file(&word) { without_dash(word) } else { word };
         let text = word.to_string_lossy();
         if text == "--" {
             own.push(word);
             break;
         }
-        if let Some(value_follows) = own_option(command, &text) {
+        if let Some((option, value_follows)) = own_option(command, &text) {
             own.push(word);
-            own.extend(value_follows.then(|| rest.next()).flatten());
+            own.extend(value_follows.then(|| rest.next()).flatten().map(|value| value_of(option, value)));
             continue;
         }
-        if stage != Stage::AfterProgram && cc.take(&word, &mut rest)? {
+        if compiles && stage != Stage::AfterProgram && cc.take(&word, &mut rest)? {
             continue;
         }
         let part = has_extension(&word, PARTS);
@@ -89,7 +91,7 @@ pub fn sort(grammar: &Command, words: Vec<OsString>) -> Result<Words, Failure> {
                 break;
             }
         }
-        if is_foreign_flag(command, &text) {
+        if compiles && is_foreign_flag(command, &text) {
             let name = path.iter().map(|command| command.get_name()).collect::<Vec<_>>().join(" ");
             return Err(Failure::Usage(format!(
                 "`{text}` is not supported; `millsim {name} --help` lists the flags"
@@ -101,12 +103,23 @@ pub fn sort(grammar: &Command, words: Vec<OsString>) -> Result<Words, Failure> {
     Ok(Words { own, cc })
 }
 
-pub fn is_source(word: &OsStr) -> bool {
-    has_extension(word, SOURCES)
+/// The same file by a name that nothing takes for a flag.
+fn without_dash(name: OsString) -> OsString {
+    if name.as_encoded_bytes().starts_with(b"-") { Path::new(".").join(name).into() } else { name }
 }
 
-pub fn has_extension(word: &OsStr, extensions: &[&str]) -> bool {
-    Path::new(word).extension().and_then(OsStr::to_str).is_some_and(|found| extensions.contains(&found))
+/// Whether a word that may look like a flag is the name of an input.
+fn is_input_file(word: &OsStr) -> bool {
+    (is_source(word) || has_extension(word, PARTS) || has_extension(word, &["mill", "ron"]))
+        && Path::new(word).is_file()
+}
+
+/// The word after an option. If that takes a path, `-x.json` is one, while `-q` shows that the path was forgotten.
+fn value_of(option: &Arg, word: OsString) -> OsString {
+    let takes_path = option.get_value_parser().type_id() == value_parser!(PathBuf).type_id();
+    let is_path =
+        takes_path && Path::new(&word).extension().is_some() && !word.as_encoded_bytes().starts_with(b"--");
+    if is_path { without_dash(word) } else { word }
 }
 
 /// Whether `word` is like `-shared`, which clap would read as a row of letters and report as `-s`.
@@ -116,36 +129,33 @@ fn is_foreign_flag(command: &Command, word: &str) -> bool {
     name.len() > 1 && name.starts_with(char::is_alphabetic) && !name.chars().take(2).all(is_own)
 }
 
-/// If `word` is one of the command's options, whether the next word is its value.
-fn own_option(command: &Command, word: &str) -> Option<bool> {
+/// If `word` is one of the command's options, that option, and whether the next word is its value.
+fn own_option<'a>(command: &'a Command, word: &str) -> Option<(&'a Arg, bool)> {
     let takes_value = |arg: &Arg| arg.get_action().takes_values();
     if let Some(long) = word.strip_prefix("--") {
         let name = long.split('=').next();
         let arg = command.get_arguments().find(|arg| arg.get_long() == name)?;
-        return Some(takes_value(arg) && name == Some(long));
+        return Some((arg, takes_value(arg) && name == Some(long)));
     }
     let mut letters = word.strip_prefix('-')?.chars();
     let short = letters.next()?;
     let arg = command.get_arguments().find(|arg| arg.get_short() == Some(short))?;
+    let is_member = |name: &str| Member::builtin(name).is_ok() || has_extension(name, &["ron"]);
     match letters.as_str() {
-        "" => Some(takes_value(arg)),
+        "" => Some((arg, takes_value(arg))),
         // `-mgold` is ours, and `-msimd128` is clang's.
-        joined if short == 'm' => Member::builtin(joined.trim_start_matches('=')).is_ok().then_some(false),
-        _ => takes_value(arg).then_some(false),
+        joined if short == 'm' => is_member(joined.trim_start_matches('=')).then_some((arg, false)),
+        _ => takes_value(arg).then_some((arg, false)),
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
-    use crate::arguments::Cli;
 
     /// Our words, then clang's.
     fn sorted(line: &str) -> String {
-        let mut grammar = Cli::command();
-        grammar.build();
+        let grammar = crate::grammar::grammar();
         let words = ["millsim"].into_iter().chain(line.split(' ')).map(OsString::from).collect();
         let Ok(Words { own, cc }) = sort(&grammar, words) else { return "refused".into() };
         let join = |words: &[OsString]| words.join(OsStr::new(" ")).into_string().unwrap();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 use std::{env, thread};
@@ -15,11 +15,10 @@ use millsim_lab::sweep::{self, Axis, Finding, Plan, Results, Row, SbatchOptions,
 
 use crate::arguments::{Measure, Settings, Tools, Tuning};
 use crate::cc_flags::CcFlags;
-use crate::commands::specializer;
-use crate::outputs::{Kind, STANDARD_OUTPUT, keep_apart, protect, write};
-use crate::print::{self, Failure};
+use crate::failure::Failure;
 use crate::report::Reporting;
-use crate::{bench, no_effect};
+use crate::setup::specializer;
+use crate::{bench, no_effect, print};
 
 /// How many reasons for failure, or lost tasks, the terminal is told of.
 const MOST_REMARKS: usize = 10;
@@ -43,12 +42,6 @@ pub struct Sweep {
     settings: Settings,
     #[command(flatten)]
     tuning: Tuning,
-    /// Write the table as JSON; `-` is standard output
-    #[arg(long, value_name = "FILE")]
-    json: Option<PathBuf>,
-    /// Write the table as CSV; `-` is standard output
-    #[arg(long, value_name = "FILE")]
-    csv: Option<PathBuf>,
     #[command(flatten)]
     reporting: Reporting,
     #[command(flatten)]
@@ -97,19 +90,18 @@ pub fn task(task: &Task) -> Result<(), Failure> {
 }
 
 pub fn sweep(arguments: &Sweep, flags: &CcFlags) -> Result<(), Failure> {
-    let Sweep { inputs, members, json, csv, reporting, .. } = arguments;
-    let outputs = [("--json", json), ("--csv", csv), ("--html", &reporting.html)];
-    for output in outputs.iter().filter_map(|(_, output)| output.as_ref()) {
-        protect(inputs.iter().chain(members), output, Kind::Report)?;
-    }
-    keep_apart(&outputs)?;
-    // Only a run tells which figures there are to plot. A slip in their names costs nothing that is not saved.
-    reporting.check_folder()?;
+    let Sweep { inputs, members, reporting, .. } = arguments;
+    reporting.protect(inputs.iter().chain(members))?;
     let (sweep, suite) = (describe(arguments, flags)?, bench::suite(inputs, &arguments.arguments)?);
+    if reporting.has_plots() {
+        reporting.check_figures(&sweep.figure_names()?)?;
+    }
     for program in suite.programs.iter().filter(|program| !sweep.bench.compiles(program)) {
         no_effect::bench_flags(program, &arguments.tools, flags);
     }
     let mut plan = sweep.plan(&suite)?;
+    // Only now, since an output may be meant for the folder of results.
+    reporting.try_out()?;
     let (rows, done, missing) = (plan.row_count(), plan.done(), plan.missing());
     reporting.check_size(rows)?;
     let folder = arguments.results.display();
@@ -140,15 +132,8 @@ pub fn sweep(arguments: &Sweep, flags: &CcFlags) -> Result<(), Failure> {
     }
 
     let results = plan.results();
-    // Standard output is for one thing only.
-    if outputs.iter().any(|(_, output)| output.as_deref() == Some(Path::new(STANDARD_OUTPUT))) {
-        print::remark(results.table().to_string().trim_end());
-    } else {
-        print::output(results.table().to_string())?;
-    }
-    json.iter().try_for_each(|path| write(path, results.to_json()))?;
-    csv.iter().try_for_each(|path| write(path, results.to_csv()))?;
-    reporting.write(|command| results.report(command))?;
+    reporting.show(&results.table().to_string())?;
+    reporting.write(|| results.to_json(), || results.to_csv(), |command| results.report(command))?;
     explain_failures(&results)
 }
 

@@ -13,8 +13,8 @@ mod suite;
 pub mod sweep;
 mod table;
 
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 pub use baseline::{Change, Comparison};
 pub use bench::Bench;
@@ -40,11 +40,11 @@ pub enum Error {
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, Error> {
-    fs::read(path).map_err(|source| Error::Read { path: path.into(), source })
+    Ok(millsim::internal::read(path)?)
 }
 
 fn read_text(path: &Path) -> Result<String, Error> {
-    Ok(String::from_utf8_lossy(&read(path)?).trim_start_matches('\u{feff}').into())
+    Ok(millsim::read_text(path)?)
 }
 
 /// A name that comes twice.

@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
+use millsim::internal::has_extension;
 use millsim::{Compiler, Example};
 use millsim_members::Diagnostic;
 use ron::extensions::Extensions;
@@ -143,10 +144,6 @@ fn explained(error: &ron::Error, text: &str) -> Diagnostic {
     }
 }
 
-fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|found| extensions.iter().any(|it| found.eq_ignore_ascii_case(it)))
-}
-
 /// Lines and columns count from 1, and columns in characters.
 fn offset(text: &str, line: usize, column: usize) -> usize {
     let start: usize = text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
@@ -166,7 +163,7 @@ impl Benchmark {
     /// Whether one of its sources, or the built-in program's, has one of these extensions.
     pub(crate) fn has_source(&self, extensions: &[&str]) -> bool {
         match self.example {
-            Some(example) => has_extension(example.file_name().as_ref(), extensions),
+            Some(example) => has_extension(example.file_name(), extensions),
             None => self.sources.iter().any(|source| has_extension(source, extensions)),
         }
     }

@@ -1,12 +1,11 @@
 //! The fewest instructions that a run could issue.
 
-use millsim_interpreter::{Interpreter, Observer};
+use millsim_interpreter::Observer;
 use millsim_llvm::runtime;
 use millsim_members::program::RoutineId;
 use millsim_module::Block;
 use millsim_specializer::bound::{Canonical, Meter};
 
-use crate::statistics::Counts;
 use crate::{Error, Member, Message, Module, Run};
 
 /// The interpreter and the specializer do not know each other.
@@ -42,12 +41,7 @@ impl Run {
         let canonical = Canonical::new(&module.graph, &member.0, runtime::emulation())
             .map_err(|error| Error::Specialize(Message::of(error)))?;
         let mut watch = Watch(Meter::new(&canonical));
-        self.on_host(member, None, &[], |host, limit| {
-            let interpreter = Interpreter::new(&canonical.module, host, member.0.widest_operand);
-            let mut interpreter = interpreter.map_err(|error| Error::Link(Message::of(error)))?;
-            interpreter.set_step_limit(limit);
-            Ok((interpreter.start_observed(&mut watch), Counts::Abstract { ops: interpreter.steps() }))
-        })?;
+        self.on_interpreter(&canonical.module, None, member, &mut watch)?;
         Ok(watch.0.instructions())
     }
 }

@@ -7,42 +7,15 @@ use std::sync::Arc;
 
 use millsim_llvm::driver::{Driver, Language, Made};
 use millsim_llvm::runtime;
-use millsim_module::file::{self, File};
+use millsim_module::file::File;
 use millsim_module::graph::Inlining;
 use millsim_module::link::{self, Library, Roots, Undefined, archive};
-use millsim_module::{Definition, Function, Symbol};
+use millsim_module::{Definition, Function, Linkage, Symbol};
 
 use crate::inputs::{self, Input};
 use crate::module::unreadable;
 use crate::region::is_called;
-use crate::{Error, Image, Message, Module, Specializer};
-
-/// Something that a [`Compiler`] has to say, and that does not stop it.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub enum Warning {
-    /// What clang or rustc printed, as it printed it.
-    Tool(Message),
-    /// Code that will fault if it is reached.
-    Link(Message),
-    /// A name that was to be [replaceable](Compiler::replaceable), and that no input has as such a function.
-    NotReplaceable(String),
-}
-
-impl fmt::Display for Warning {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Tool(message) => message.fmt(f),
-            Self::Link(message) => write!(f, "warning: {message}"),
-            Self::NotReplaceable(name) => {
-                write!(
-                    f,
-                    "warning: `--replaceable {name}` has no effect: no C or genAsm input defines that function"
-                )
-            }
-        }
-    }
-}
+use crate::{Error, Image, Message, Module, Specializer, Warning};
 
 type WarningSink = Arc<dyn Fn(Warning) + Send + Sync>;
 
@@ -60,13 +33,42 @@ pub struct Compiler {
 
 /// Inputs that have been read, each with its name.
 #[derive(Default)]
-struct Parts {
+pub(crate) struct Parts {
     modules: Vec<(String, Module)>,
     archives: Vec<(String, Vec<u8>)>,
 }
 
+/// What linking keeps of the inputs.
+#[derive(Clone, Copy)]
+pub(crate) enum Keep {
+    /// What `main` reaches. All that it uses must be defined.
+    Reached,
+    /// Each public function too. A call of an undefined one faults.
+    Public,
+}
+
 impl Parts {
-    fn has_main(&self) -> bool {
+    fn merge(self) -> Result<Module, Error> {
+        if let Some((name, _)) = self.archives.first() {
+            return Err(unreadable(name, "an archive is of use only when linking"));
+        }
+        match &self.modules[..] {
+            [(_, only)] => Ok(only.clone()),
+            modules => Ok(joined(link::merge(&link_inputs(modules)).map_err(not_linked)?, modules)),
+        }
+    }
+
+    fn roots(&self, keep: Keep) -> Roots {
+        match keep {
+            Keep::Reached => Roots::default(),
+            Keep::Public => {
+                let names = if self.has_main() { Roots::default().names } else { Vec::new() };
+                Roots { names, all_public: true, undefined: Undefined::Fault }
+            }
+        }
+    }
+
+    pub fn has_main(&self) -> bool {
         let mut symbols = self.modules.iter().flat_map(|(_, module)| module.graph.symbols.values());
         symbols.any(|symbol| {
             ["main", link::START].contains(&symbol.name.as_str())
@@ -180,44 +182,47 @@ impl Compiler {
 
     /// One module with all that the inputs hold, not linked, as `cc -c` makes.
     pub fn compile(&self, inputs: &[impl AsRef<Path>]) -> Result<Module, Error> {
-        let Parts { modules, archives } = self.read(inputs)?;
-        if let Some((name, _)) = archives.first() {
-            return Err(unreadable(name, "an archive is of use only when linking"));
-        }
-        match &modules[..] {
-            [(_, only)] => Ok(only.clone()),
-            _ => Ok(joined(link::merge(&link_inputs(&modules)).map_err(not_linked)?, &modules)),
-        }
+        self.read(inputs)?.merge()
     }
 
     /// A program: what `main` reaches of the inputs, the libraries and the C library.
     ///
     /// A single input that is a program already stays as it is, with its stored images.
     pub fn link(&self, inputs: &[impl AsRef<Path>]) -> Result<Module, Error> {
-        self.link_parts(self.read(inputs)?, &Roots::default())
+        self.link_parts(self.read(inputs)?, Keep::Reached)
     }
 
     /// Like [`Self::link`], for modules that are at hand. Each has a name, for messages.
     pub fn link_modules(&self, modules: &[(&str, &Module)]) -> Result<Module, Error> {
         let modules = modules.iter().map(|&(name, module)| (name.to_owned(), module.clone())).collect();
-        self.link_parts(Parts { modules, archives: Vec::new() }, &Roots::default())
-    }
-
-    /// Like [`Self::link`], but inputs with no `main` are not an error. The module then has each of their public
-    /// functions, and a call of an undefined one faults.
-    pub fn link_functions(&self, inputs: &[impl AsRef<Path>]) -> Result<Module, Error> {
-        let parts = self.read(inputs)?;
-        let starts = parts.has_main();
-        let functions = Roots { names: Vec::new(), all_public: true, undefined: Undefined::Fault };
-        self.link_parts(parts, &if starts { Roots::default() } else { functions })
+        self.link_parts(Parts { modules, archives: Vec::new() }, Keep::Reached)
     }
 
     /// Each public function of the inputs, whether `main` reaches it or not, with what it needs of the libraries.
     /// A call of an undefined function faults. With a `main`, it is a program as well.
     pub fn link_public(&self, inputs: &[impl AsRef<Path>]) -> Result<Module, Error> {
+        self.link_parts(self.read(inputs)?, Keep::Public)
+    }
+
+    /// A module on whose [`Machine`](crate::Machine) `function` can be called, even if it is `static` in a C source.
+    pub fn compile_for_call(&self, inputs: &[impl AsRef<Path>], function: &str) -> Result<Module, Error> {
+        let module = self.gather(inputs, self.has_libraries())?;
+        let linkage = module.graph.find(function).map(|symbol| module.graph.symbols[symbol].linkage);
+        if linkage.is_some_and(|linkage| linkage != Linkage::Private) {
+            return Ok(module);
+        }
+        // Only if need be, since a replaceable function is optimized less. The warnings would be the same again.
+        self.clone().replaceable([function]).on_warning(drop).gather(inputs, self.has_libraries())
+    }
+
+    /// One module for a machine, which links with the C library itself. Other libraries have to be linked here.
+    pub(crate) fn gather(&self, inputs: &[impl AsRef<Path>], needs_libraries: bool) -> Result<Module, Error> {
         let parts = self.read(inputs)?;
-        let names = if parts.has_main() { Roots::default().names } else { Vec::new() };
-        self.link_parts(parts, &Roots { names, all_public: true, undefined: Undefined::Fault })
+        if needs_libraries || !parts.archives.is_empty() {
+            self.link_parts(parts, Keep::Public)
+        } else {
+            parts.merge()
+        }
     }
 
     /// Links and specializes, or assembles if the one input is conAsm (`.con`).
@@ -225,7 +230,7 @@ impl Compiler {
         let found = self.find(inputs)?;
         match &found[..] {
             [(_, Input::ConAsm { text, file_name })] => specializer.assemble(text, file_name),
-            _ => specializer.image(&self.link_parts(self.load(found)?, &Roots::default())?),
+            _ => specializer.image(&self.link_parts(self.load(found)?, Keep::Reached)?),
         }
     }
 
@@ -238,7 +243,7 @@ impl Compiler {
         !self.libraries.is_empty()
     }
 
-    fn read(&self, inputs: &[impl AsRef<Path>]) -> Result<Parts, Error> {
+    pub(crate) fn read(&self, inputs: &[impl AsRef<Path>]) -> Result<Parts, Error> {
         self.load(self.find(inputs)?)
     }
 
@@ -252,14 +257,15 @@ impl Compiler {
         for (path, input) in inputs {
             let name = path.display().to_string();
             let module = match input {
-                Input::Source(language) => {
-                    let graph = self.accept(self.driver.compile(path, language).map_err(Error::from_driver)?);
+                Input::Source(language, source) => {
+                    let made = self.driver.compile_source(path, language, source);
+                    let graph = self.accept(made.map_err(Error::from_driver)?);
                     match language {
                         Language::C | Language::Rust => self.made(graph),
                         _ => Module::new(graph),
                     }
                 }
-                Input::Module(bytes) => Module::from_bytes(&bytes, &name)?,
+                Input::Module(bytes) => Module::from_file(bytes, &name)?,
                 Input::GenAsm(program) => Module::from_genasm(program.source, program.file_name)?,
                 Input::Archive(bytes) => {
                     parts.archives.push((name, bytes));
@@ -283,7 +289,7 @@ impl Compiler {
         Ok(parts)
     }
 
-    fn link_parts(&self, mut parts: Parts, roots: &Roots) -> Result<Module, Error> {
+    pub(crate) fn link_parts(&self, mut parts: Parts, keep: Keep) -> Result<Module, Error> {
         if let ([(_, only)], []) = (&parts.modules[..], &parts.archives[..])
             && only.file.is_some()
             && only.is_program()
@@ -301,7 +307,8 @@ impl Compiler {
         }
         let members: Vec<_> = members.iter().map(|(name, file)| link::Input::new(name, file)).collect();
         let libraries = [Library::Archive(&members), runtime::library()];
-        let linked = link::program(&link_inputs(&parts.modules), &libraries, roots).map_err(not_linked)?;
+        let linked = link::program(&link_inputs(&parts.modules), &libraries, &parts.roots(keep))
+            .map_err(not_linked)?;
         linked.warnings.iter().for_each(|warning| self.warn(Warning::Link(Message::of(warning))));
         Ok(self.kept_out_of_line(joined(linked.module, &parts.modules)))
     }
@@ -358,8 +365,8 @@ fn link_inputs(modules: &[(String, Module)]) -> Vec<link::Input<'_>> {
 /// Files that are not load modules are passed over, as other linkers do, unless there is nothing else.
 fn archive_members<'a>(name: &str, bytes: &'a [u8]) -> Result<Vec<(String, File<'a>)>, Error> {
     let mut entries = archive::entries(bytes).map_err(|error| unreadable(name, error))?;
-    if entries.iter().any(|entry| file::is_module(entry.bytes)) {
-        entries.retain(|entry| file::is_module(entry.bytes));
+    if entries.iter().any(|entry| inputs::starts_as_module(entry.bytes)) {
+        entries.retain(|entry| inputs::starts_as_module(entry.bytes));
     }
     let open = |entry: archive::Entry<'a>| {
         let name = format!("{name}({})", entry.name);

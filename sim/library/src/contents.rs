@@ -6,7 +6,8 @@ use millsim_module::file::{self, File};
 use millsim_module::symbols::Mutability;
 use millsim_module::{Definition, SymbolData, link};
 
-use crate::{Module, Signature, VERSION, specializer};
+use crate::provided::library_test;
+use crate::{Module, Signature, VERSION};
 
 /// A named part of a module.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,7 +77,7 @@ pub struct StoredImage {
 impl Module {
     /// Its symbols, in the order of the file.
     pub fn symbols(&self) -> Vec<Symbol> {
-        let is_provided = specializer::library_test(Some(self), true);
+        let is_provided = library_test(Some(self), true);
         let describe = |(symbol, entry): (_, &SymbolData)| {
             let (kind, size) = match &entry.definition {
                 _ if link::is_stand_in(entry) => (SymbolKind::Undefined, None),

@@ -12,7 +12,8 @@ use crate::{Error, Message, examples, files};
 const IN_THE_C_LIBRARY: &[&str] = &["c", "m", "rt", "dl", "pthread", "util", "gcc", "atomic"];
 
 pub(crate) enum Input {
-    Source(Language),
+    /// With the file's content, which is UTF-8 if millsim itself is to parse it.
+    Source(Language, Vec<u8>),
     /// The bytes of a `.mill` file, or of something unknown.
     Module(Vec<u8>),
     Archive(Vec<u8>),
@@ -24,23 +25,34 @@ pub(crate) enum Input {
 }
 
 impl Input {
-    /// Sources go by their names, and other files by their content. A file hides a built-in program.
+    /// Sources go by their names, and modules and archives by their content. A file hides a built-in program, and a
+    /// folder does not.
     pub fn find(directory: &Path, given: &Path) -> Result<Self, Error> {
-        let path = &directory.join(given);
-        if let Some(language) = Language::of(path).map_err(Error::from_driver)? {
-            return Ok(Self::Source(language));
+        let (path, name) = (&directory.join(given), given.to_string_lossy());
+        let is_bare = !name.contains(|letter| letter == '.' || std::path::is_separator(letter));
+        if is_bare && (!path.exists() || (path.is_dir() && millsim_programs::find(&name).is_some())) {
+            return Self::built_in(&name);
         }
-        if path.extension().is_some_and(|extension| extension == "con") {
-            let file_name = given.to_string_lossy().into_owned();
-            return files::read_text(path).map(|text| Self::ConAsm { text, file_name });
+        let bytes = files::read(path)?;
+        if starts_as_module(&bytes) {
+            return Ok(Self::Module(bytes));
         }
-        let name = given.to_string_lossy();
-        if path.is_file() || name.contains(|letter| letter == '.' || std::path::is_separator(letter)) {
-            let bytes = files::read(path)?;
-            return Ok(if archive::is_archive(&bytes) { Self::Archive(bytes) } else { Self::Module(bytes) });
-        }
-        let program = millsim_programs::find(&name)
-            .ok_or_else(|| examples::unknown("file or built-in program", &name))?;
+        Ok(match Language::of(path).map_err(Error::from_driver)? {
+            Some(language @ (Language::LlvmText | Language::GenAsm)) => {
+                Self::Source(language, files::decode(path, bytes)?.into_bytes())
+            }
+            Some(language) => Self::Source(language, bytes),
+            None if files::has_extension(path, &["con"]) => {
+                Self::ConAsm { text: files::decode(path, bytes)?, file_name: name.into_owned() }
+            }
+            None if archive::is_archive(&bytes) => Self::Archive(bytes),
+            None => Self::Module(bytes),
+        })
+    }
+
+    fn built_in(name: &str) -> Result<Self, Error> {
+        let program = millsim_programs::find(name)
+            .ok_or_else(|| examples::unknown("file or built-in program", name))?;
         Ok(match program.language {
             millsim_programs::Language::C | millsim_programs::Language::Rust => {
                 Self::Module(program.module.into())
@@ -51,6 +63,12 @@ impl Input {
             }
         })
     }
+}
+
+/// Whether a file is a load module, or is what remains of one that was cut short or copied as text.
+pub(crate) fn starts_as_module(bytes: &[u8]) -> bool {
+    const START: &[u8] = b"\x89MILL";
+    bytes.starts_with(START) || (!bytes.is_empty() && START.starts_with(bytes))
 }
 
 /// The archive that `-lNAME` stands for, if one is needed.

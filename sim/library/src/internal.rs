@@ -1,7 +1,13 @@
-//! What millsim's own debugger needs of the library's types. It is no part of the public interface, and may change.
+//! What only millsim's own command, lab and tests need. It is no part of the public interface, and may change.
 
-use crate::{Engine, Image, Run};
+use std::path::Path;
 
+use crate::compiler::Keep;
+pub use crate::files::{discard_outputs, has_extension, read, read_text_from};
+pub use crate::repl::outline as outline_entry;
+use crate::{Compiler, Engine, Error, Image, Module, Run};
+
+/// For the debugger, which must not know modules and so cannot take the library's types.
 pub fn image(image: &Image) -> (&millsim_members::Image, &millsim_members::Member) {
     (&image.content, &image.member.0)
 }
@@ -12,9 +18,12 @@ pub fn options(run: &Run) -> millsim_host::Options {
 }
 
 pub fn engine(engine: Engine) -> millsim_machine::Engine {
-    match engine {
-        Engine::Compiled => millsim_machine::Engine::Compiled,
-        Engine::Step => millsim_machine::Engine::Step,
-        Engine::Eager => millsim_machine::Engine::Eager,
-    }
+    engine.inner()
+}
+
+/// [`Compiler::link`] for inputs with a `main`, and [`Compiler::link_public`] for others.
+pub fn link_program_or_library(compiler: &Compiler, inputs: &[impl AsRef<Path>]) -> Result<Module, Error> {
+    let parts = compiler.read(inputs)?;
+    let keep = if parts.has_main() { Keep::Reached } else { Keep::Public };
+    compiler.link_parts(parts, keep)
 }

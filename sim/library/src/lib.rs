@@ -23,10 +23,13 @@ mod bound;
 mod compiler;
 mod contents;
 mod edit;
+mod ending;
+mod engine;
 mod error;
 mod examples;
 mod files;
 mod inputs;
+#[cfg(feature = "internal")]
 #[doc(hidden)]
 pub mod internal;
 mod layout;
@@ -34,6 +37,7 @@ mod machine;
 mod member;
 mod module;
 mod profile;
+mod provided;
 mod region;
 mod repl;
 mod run;
@@ -43,26 +47,30 @@ mod statistics;
 mod trace;
 mod tuning;
 mod value;
+mod warning;
 
-pub use compiler::{Compiler, Warning};
+pub use compiler::Compiler;
 pub use contents::{Linkage, StoredImage, Symbol, SymbolKind};
 pub use edit::{Cloning, Edit, EditError, EditWarning, Mismatch, Which};
-pub use error::{Error, Message};
+pub use ending::{Ending, Fault};
+pub use engine::Engine;
+pub use error::{CallError, Error, HostError, Message};
 pub use examples::Example;
-pub use files::{OutputFile, write_file};
+pub use files::{OutputFile, read_text, write_file};
 pub use layout::{Field, Layout, Passing, Piece};
-pub use machine::{CallError, HostError, HostFunction, Machine, Memory, Output, Returned};
+pub use machine::{HostFunction, Machine, Memory, Output, Returned};
 pub use member::{Member, MemberKey};
 pub use module::Module;
 pub use profile::{FunctionProfile, Profile};
 pub use region::Region;
 pub use repl::{Repl, Reply};
-pub use run::{Ending, Engine, Fault, Outcome, Run};
+pub use run::{Outcome, Run};
 pub use signature::{Parameter, Signature, Type};
 pub use specializer::{Image, Specializer};
 pub use statistics::Statistics;
 pub use tuning::LoopReport;
 pub use value::Value;
+pub use warning::Warning;
 
 /// The version of millsim.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -28,13 +28,17 @@ impl Module {
 
     /// Reads a `.mill` file, under any name.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Self::from_bytes(&files::read(path.as_ref())?, &path.as_ref().to_string_lossy())
+        Self::from_file(files::read(path.as_ref())?, &path.as_ref().to_string_lossy())
     }
 
     /// Reads the bytes of a `.mill` file. `file_name` is for messages.
     pub fn from_bytes(bytes: &[u8], file_name: &str) -> Result<Self, Error> {
-        let graph = file::read(bytes).map_err(|error| unreadable(file_name, error))?;
-        Ok(Self { file: Some(bytes.to_vec().into()), ..Self::new(graph) })
+        Self::from_file(bytes.to_vec(), file_name)
+    }
+
+    pub(crate) fn from_file(bytes: Vec<u8>, file_name: &str) -> Result<Self, Error> {
+        let graph = file::read(&bytes).map_err(|error| unreadable(file_name, error))?;
+        Ok(Self { file: Some(bytes.into()), ..Self::new(graph) })
     }
 
     /// Reads genAsm. `file_name` is for messages, and for the source lines of ops that name none.

@@ -5,7 +5,6 @@ use std::fmt;
 
 use millsim_machine::Bounds;
 use millsim_members::Diagnostic;
-use millsim_members::diagnostic::nearest;
 use millsim_members::image::RoutineInfo;
 use millsim_members::program::Scope;
 use serde::{Deserialize, Serialize};
@@ -99,14 +98,10 @@ fn entries(name: &str, routines: &[RoutineInfo], note: &mut dyn FnMut(&str)) -> 
             let sources = routines.iter().flat_map(|routine| &routine.scopes).map(|scope| &*scope.function);
             let known: BTreeSet<&str> =
                 routines.iter().map(|routine| &*routine.name).chain(sources).collect();
-            let advice = match nearest(name, known) {
-                Some(near) => format!("did you mean `{near}`?"),
-                None => {
-                    "a region is given by functions' names, and a function that nothing calls is left out"
-                        .into()
-                }
-            };
-            return Err(refuse(format!("the program has no function `{name}` to measure"), advice));
+            let unknown = Diagnostic::new(format!("the program has no function `{name}` to measure")).advice(
+                "a region is given by functions' names, and a function that nothing calls is left out",
+            );
+            return Err(Error::Input(Message::of(unknown.suggest(name, known))));
         }
     }
     Ok(own.into_iter().filter_map(RoutineInfo::address).collect())

@@ -6,13 +6,14 @@ use std::io::Write;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use millsim_host::{Capture, DirectoryError, Host, Options, Streams};
-use millsim_interpreter::Interpreter;
+use millsim_interpreter::{Interpreter, Observer};
 use millsim_machine::{Bounds, Charge, Machine, Slots};
 
 use crate::statistics::{Conditions, Counts, Visits};
-use crate::{Error, Image, Member, Message, Module, Profile, Region, Statistics, internal, trace};
+use crate::{Ending, Engine, Error, Image, Member, Message, Module, Profile, Region, Statistics, trace};
 
 /// What a program is given. Runs with the same settings, input and files take the same cycles.
 #[derive(Clone)]
@@ -24,19 +25,6 @@ pub struct Run {
     pub(crate) max_cycles: Option<u64>,
     pub(crate) engine: Engine,
     region: Option<Region>,
-}
-
-/// What simulates an image. All give the same output, faults and counts.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Engine {
-    /// Translates hot code to the host's. It steps everything if the host or the build does not allow that.
-    #[default]
-    Compiled,
-    /// One instruction at a time.
-    Step,
-    /// Translates all code as soon as control arrives. It is slow, and is for testing the translator.
-    Eager,
 }
 
 /// How a run went.
@@ -52,24 +40,6 @@ pub struct Outcome {
     /// Its standard error, likewise.
     pub error: Vec<u8>,
 }
-
-/// How a run ended.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Ending {
-    /// The program exited with this status.
-    Exit(i32),
-    /// It called `abort`.
-    Abort(Fault),
-    /// It did something that the machine refuses.
-    Fault(Fault),
-    /// It reached [`Run::max_cycles`].
-    Limit,
-}
-
-/// What stopped a program. It prints as a story: what, where, where a NaR was made, and the callers.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Fault(Box<millsim_host::Fault>);
 
 impl Run {
     /// A run of the program `name` (its `argv[0]`), with no arguments, environment, input or files.
@@ -131,10 +101,29 @@ impl Run {
         self
     }
 
+    /// Sets the most bytes that the program's constants, data and heap may take together, in place of 1 GiB. Past
+    /// that, `malloc` gives null.
+    #[must_use]
+    pub fn memory_limit(mut self, bytes: u64) -> Self {
+        self.options.memory_limit = bytes;
+        self
+    }
+
     /// Ends the run after so many cycles, or operations of the abstract interpreter.
     #[must_use]
     pub fn max_cycles(mut self, cycles: u64) -> Self {
         self.max_cycles = Some(cycles);
+        self
+    }
+
+    /// Ends the run with [`Ending::Interrupted`] soon after another thread, or a signal handler, sets the flag. Until
+    /// then it changes no cycles. The flag stays set.
+    ///
+    /// A program that waits for [the process's](Self::process_streams) input is stopped too. A thread then goes on
+    /// waiting, and keeps [`std::io::stdin`] locked, until some input arrives.
+    #[must_use]
+    pub fn stop_when(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.options.interrupt = Some(flag);
         self
     }
 
@@ -188,7 +177,8 @@ impl Run {
         let (outcome, charges) = self.in_region(image, true)?;
         let command = strings(&self.options.arguments).join(" ");
         let region = self.region.as_ref().map_or_else(String::new, |region| format!(", {region}"));
-        let description = format!("{}{region}", image.member.name());
+        let mark = if outcome.ending == Ending::Interrupted { ", interrupted" } else { "" };
+        let description = format!("{}{region}{mark}", image.member.name());
         Ok((outcome, Profile::new(&image.content.routines, &charges, command, description)))
     }
 
@@ -228,7 +218,8 @@ impl Run {
     pub fn trace(&self, image: &Image, cycles: Range<u64>, mut output: impl Write) -> Result<Outcome, Error> {
         self.refuse_region("a trace")?;
         self.on_machine(image, |machine, limit| {
-            trace::run(machine, internal::image(image), (cycles, limit), &mut output).map_err(Error::Trace)
+            trace::run(machine, (&image.content, &image.member.0), (cycles, limit), &mut output)
+                .map_err(Error::Trace)
         })
     }
 
@@ -239,7 +230,7 @@ impl Run {
     ) -> Result<Outcome, Error> {
         self.on_host(&image.member, image.module.as_ref(), &image.flags, |host, limit| {
             let mut machine = Machine::new(&image.content, &image.member.0, host);
-            machine.set_engine(internal::engine(self.engine));
+            machine.set_engine(self.engine.inner());
             let ending = run(&mut machine, limit)?;
             let (counters, code_bytes) = (Box::new(machine.counters()), image.code_bytes());
             let slots = Slots::from_fn(|kind| image.member.0.slot_count(kind).into());
@@ -251,11 +242,22 @@ impl Run {
     pub fn interpret(&self, module: &Module, member: &Member) -> Result<Outcome, Error> {
         self.refuse_region("the abstract interpreter")?;
         module.check_linked()?;
-        self.on_host(member, Some(module), &[], |host, limit| {
-            let interpreter = Interpreter::new(&module.graph, host, member.0.widest_operand);
+        self.on_interpreter(&module.graph, Some(module), member, &mut ())
+    }
+
+    /// `module` is for the statistics.
+    pub(crate) fn on_interpreter(
+        &self,
+        graph: &millsim_module::Module,
+        module: Option<&Module>,
+        member: &Member,
+        observer: &mut impl Observer,
+    ) -> Result<Outcome, Error> {
+        self.on_host(member, module, &[], |host, limit| {
+            let interpreter = Interpreter::new(graph, host, member.0.widest_operand);
             let mut interpreter = interpreter.map_err(|error| Error::Link(Message::of(error)))?;
             interpreter.set_step_limit(limit);
-            Ok((interpreter.start(), Counts::Abstract { ops: interpreter.steps() }))
+            Ok((interpreter.start_observed(observer), Counts::Abstract { ops: interpreter.steps() }))
         })
     }
 
@@ -269,7 +271,7 @@ impl Run {
         Ok((host, capture))
     }
 
-    pub(crate) fn on_host(
+    fn on_host(
         &self,
         member: &Member,
         module: Option<&Module>,
@@ -293,7 +295,7 @@ impl Run {
             max_cycles: self.max_cycles,
         };
         let statistics = Statistics { counts, ending: ending.clone(), conditions };
-        Ok(Outcome { ending, statistics, output: capture.output(), error: capture.error() })
+        Ok(Outcome { ending, statistics, output: capture.take_output(), error: capture.take_error() })
     }
 }
 
@@ -306,49 +308,3 @@ impl fmt::Debug for Run {
         f.debug_struct("Run").field("arguments", &strings(&self.options.arguments)).finish_non_exhaustive()
     }
 }
-
-impl Ending {
-    pub(crate) fn of(ending: millsim_host::Ending) -> Self {
-        match ending {
-            millsim_host::Ending::Exit(status) => Self::Exit(status),
-            millsim_host::Ending::Abort(fault) => Self::Abort(Fault(fault)),
-            millsim_host::Ending::Fault(fault) => Self::Fault(Fault(fault)),
-            millsim_host::Ending::Limit | millsim_host::Ending::Interrupted => Self::Limit,
-        }
-    }
-
-    /// The status that a shell would see: the low byte of the program's own, 134 for a fault or an abort, and
-    /// 124 at the limit.
-    pub fn status(&self) -> u8 {
-        match self {
-            Self::Exit(status) => *status as u8,
-            Self::Abort(_) | Self::Fault(_) => 134,
-            Self::Limit => 124,
-        }
-    }
-}
-
-impl Fault {
-    /// What happened, such as `stored a NaR (overflow)`.
-    pub fn what(&self) -> &str {
-        &self.0.what
-    }
-
-    /// The source function that it happened in.
-    pub fn function(&self) -> Option<&str> {
-        Some(&self.0.location.as_ref()?.function)
-    }
-
-    /// The source file and line.
-    pub fn line(&self) -> Option<(&str, u32)> {
-        self.0.location.as_ref()?.line.as_ref().map(|(file, line)| (&**file, *line))
-    }
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-impl std::error::Error for Fault {}

@@ -1,6 +1,5 @@
 //! From a load module, or from conAsm, to one member's image.
 
-use std::collections::HashSet;
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,12 +7,12 @@ use std::sync::Arc;
 use millsim_llvm::runtime;
 use millsim_members::succession::Predecessor;
 use millsim_members::{Program, conasm, encoding};
-use millsim_module::Linkage;
 use millsim_module::file::{File, ImageKey, StoredImage};
 use millsim_module::link::{self, LinkError, Roots};
 use millsim_specializer::{Options, Prepared, Specialized};
 use sha2::{Digest, Sha256};
 
+use crate::provided::library_test;
 use crate::{Error, Member, Message, Module, VERSION};
 
 /// Makes code for one member.
@@ -79,9 +78,9 @@ impl Specializer {
         Ok(Module { file: Some(after.into()), ..module.clone() })
     }
 
-    /// Whether a module has a stored image for this very member and these options, from this version of millsim.
+    /// Whether a module has a sound stored image for this very member and these options, from this version of millsim.
     pub fn is_stored(&self, module: &Module) -> bool {
-        module.opened().is_some_and(|file| file.image(self.key(&self.hash())).is_some())
+        self.clone().check(false).stored(module).is_some()
     }
 
     /// The code of a linked module, as text that [`Self::assemble`] takes.
@@ -146,7 +145,9 @@ impl Specializer {
     /// Stored images are a cache, so one that cannot be read is simply made again.
     fn stored(&self, module: &Module) -> Option<millsim_members::Image> {
         let file = module.opened().filter(|file| !self.options.check && !file.images().is_empty())?;
-        postcard::from_bytes(file.image(self.key(&self.hash()))?).ok()
+        let image: millsim_members::Image = postcard::from_bytes(file.image(self.key(&self.hash()))?).ok()?;
+        // Zeros read as a sound image of nothing.
+        (image.routine(link::START).is_some() || !module.is_program()).then_some(image)
     }
 
     fn key<'a>(&'a self, hash: &'a str) -> ImageKey<'a> {
@@ -176,24 +177,6 @@ fn library_for(part: &conasm::Part, file_name: &str) -> Result<Module, Error> {
         linked = attempt(&roots);
     }
     linked.map(|linked| Module::new(linked.module)).map_err(|error| Error::Link(Message::of(error)))
-}
-
-/// Tells by its name whether a routine that was made from `module` is the C library's or an emulation routine.
-/// If there is no routine for `main`, it was inlined into the start-up routine, which is then the program's.
-pub(crate) fn library_test(module: Option<&Module>, has_main: bool) -> impl Fn(&str) -> bool {
-    let provided: HashSet<&str> = runtime::library_names().collect();
-    // The linker makes the library's symbols weak, so one that is not is the program's own.
-    let symbols = module.into_iter().flat_map(|module| module.graph.symbols.values());
-    let own: HashSet<&str> =
-        symbols.filter(|symbol| symbol.linkage != Linkage::Weak).map(|symbol| &*symbol.name).collect();
-    move |name| {
-        if name == link::START && !has_main {
-            return false;
-        }
-        let is_known = || module.is_none_or(|module| module.graph.find(name).is_some());
-        let is_provided = || provided.contains(name) || name.starts_with("libc.") || !is_known();
-        name.starts_with("__mill_") || (!own.contains(name) && is_provided())
-    }
 }
 
 impl Image {

@@ -150,9 +150,7 @@ impl Statistics {
         let report = Report {
             member: member.name(),
             engine: match self.counts {
-                Counts::Timed { engine: Engine::Compiled, .. } => "compiled",
-                Counts::Timed { engine: Engine::Step, .. } => "step",
-                Counts::Timed { engine: Engine::Eager, .. } => "eager",
+                Counts::Timed { engine, .. } => engine.name(),
                 Counts::Abstract { .. } => "abstract",
             },
             counts: &self.counts,
@@ -161,6 +159,7 @@ impl Statistics {
                 Ending::Abort(_) => "abort",
                 Ending::Fault(_) => "fault",
                 Ending::Limit => "limit",
+                Ending::Interrupted => "interrupted",
             },
             status: self.ending.status(),
             versions: Versions { millsim: VERSION, module_format: millsim_module::file::VERSION },

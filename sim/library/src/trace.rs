@@ -117,9 +117,15 @@ pub(crate) fn run(
             serde_json::to_writer(&mut *output, &line)?;
             output.write_all(b"\n")?;
         }
+        ending = ending.or_else(|| machine.host().is_interrupted().then_some(Ending::Interrupted));
     }
     output.flush()?;
-    Ok(ending.or_else(|| run_to(machine, limit)).unwrap_or(Ending::Limit))
+    let ending = ending.or_else(|| run_to(machine, limit)).unwrap_or(Ending::Limit);
+    if ending == Ending::Interrupted {
+        writeln!(output, r#"{{"ending":"interrupted","cycle":{}}}"#, machine.cycle())?;
+        output.flush()?;
+    }
+    Ok(ending)
 }
 
 impl<'a> Line<'a> {

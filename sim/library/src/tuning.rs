@@ -8,8 +8,21 @@ use millsim_members::Diagnostic;
 use millsim_specializer::options::{Goal, Pass, Transformation};
 use millsim_specializer::{Options, Specialized, priority};
 
-use crate::specializer::library_test;
+use crate::provided::library_test;
 use crate::{Error, Message, Module, Specializer};
+
+/// The transformations that move an op far from its line, or out of its function.
+const REORDERING: &[&str] = &[
+    "inline",
+    "hoist",
+    "counters",
+    "if-convert",
+    "duplicate",
+    "anticipate",
+    "sink",
+    "speculate",
+    "pipeline",
+];
 
 /// How one loop was scheduled. It prints as a line that says what keeps the loop from going faster.
 #[derive(Clone, Debug)]
@@ -42,6 +55,15 @@ impl Specializer {
             self.options.off.insert(place, found);
         }
         Ok(self)
+    }
+
+    /// Turns off the transformations that move ops far from their source lines, as `-Og` does.
+    #[must_use]
+    pub fn for_stepping(self) -> Self {
+        REORDERING
+            .iter()
+            .try_fold(self, |specializer, name| specializer.without(name))
+            .expect("each is a transformation")
     }
 
     /// Chooses the heuristic that orders the ops that are ready to issue.
@@ -92,7 +114,7 @@ fn unknown(what: &str, name: &str, names: impl Iterator<Item = &'static str>) ->
     let names: Vec<&str> = names.collect();
     let unknown = Diagnostic::new(format!("there is no {what} `{name}`"))
         .advice(format!("the names are {}", names.join(", ")));
-    Error::Input(Message::of(unknown))
+    Error::Input(Message::of(unknown.suggest(name, names)))
 }
 
 impl LoopReport {

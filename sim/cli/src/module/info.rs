@@ -9,8 +9,8 @@ use serde_json::{Value as Json, json};
 
 use crate::arguments::Tools;
 use crate::cc_flags::CcFlags;
-use crate::commands;
-use crate::print::{self, Failure};
+use crate::failure::Failure;
+use crate::{print, setup};
 
 #[derive(Args)]
 #[command(args_override_self = true)]
@@ -29,7 +29,7 @@ pub struct Info {
 }
 
 pub fn info(arguments: &Info, flags: &CcFlags) -> Result<(), Failure> {
-    let module = commands::compiler(&arguments.tools, flags)?.compile(&arguments.inputs)?;
+    let module = setup::compiler(&arguments.tools, flags)?.compile(&arguments.inputs)?;
     print::output(if arguments.json {
         format!("{:#}\n", to_json(&module))
     } else {

@@ -7,15 +7,19 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 use millsim::{Cloning, Compiler, Edit, EditError, Error, Module, Type, Value, Warning, Which};
 
-use crate::arguments::Tools;
+use crate::arguments::{MODULE_INPUTS, Tools};
 use crate::cc_flags::CcFlags;
+use crate::failure::Failure;
+use crate::names::{is_module_file, is_source};
 use crate::outputs::{self, Kind};
-use crate::print::{self, Failure};
-use crate::{commands, sorting};
+use crate::{print, setup};
 
 #[derive(Subcommand)]
 pub enum Command {
     /// List a module's symbols, signatures, structs and stored images
+    #[command(after_help = "Examples:
+  millsim module info program.mill
+  millsim module info --all --json hello")]
     Info(info::Info),
     /// Link inputs into one module, keeping every public function
     #[command(after_help = "Examples:
@@ -54,8 +58,7 @@ pub struct Subject {
 #[derive(Args)]
 #[command(args_override_self = true)]
 pub struct Link {
-    /// A .c, .rs, .ll, .bc or .gen file, a load module, an archive, or a built-in program
-    #[arg(value_name = "INPUT", required = true)]
+    #[arg(value_name = "INPUT", required = true, help = MODULE_INPUTS)]
     inputs: Vec<PathBuf>,
     /// Where to write; `-` is standard output [default: the first input, if it is a load module]
     #[arg(short, value_name = "FILE")]
@@ -135,7 +138,7 @@ pub fn module(command: &Command, flags: &CcFlags) -> Result<(), Failure> {
 
 fn link(Link { inputs, output, merge, tools }: &Link, flags: &CcFlags) -> Result<(), Failure> {
     let output = destination(&inputs[0], &inputs[1..], output.as_deref())?;
-    let compiler = commands::compiler(tools, flags)?;
+    let compiler = setup::compiler(tools, flags)?;
     let linked = if *merge { compiler.compile(inputs)? } else { compiler.link_public(inputs)? };
     let before = if is_module_file(&inputs[0]) { Module::open(&inputs[0]).ok() } else { None };
     let images = before.filter(|_| linked.stored_images().is_empty()).map(|module| module.stored_images());
@@ -148,7 +151,7 @@ fn link(Link { inputs, output, merge, tools }: &Link, flags: &CcFlags) -> Result
 }
 
 fn replace(Replace { subject, function, donors, from }: &Replace, flags: &CcFlags) -> Result<(), Failure> {
-    if sorting::is_source(function.as_ref()) && Path::new(function).is_file() {
+    if is_source(function) && Path::new(function).is_file() {
         return Err(Failure::Usage(format!("`{function}` is a file; the order is MODULE FUNCTION DONOR")));
     }
     let name = from.as_ref().unwrap_or(function);
@@ -190,7 +193,7 @@ fn edit(
     change: impl FnOnce(&mut Module, Compiler) -> Result<Edit, Error>,
 ) -> Result<Edit, Failure> {
     let output = destination(&subject.module, other_inputs, subject.output.as_deref())?;
-    let compiler = commands::compiler(&subject.tools, flags)?;
+    let compiler = setup::compiler(&subject.tools, flags)?;
     let mut module = match is_module_file(&subject.module) {
         true => Module::open(&subject.module)?,
         false => compiler.compile(&[&subject.module])?,
@@ -207,12 +210,6 @@ fn edit(
     Ok(report)
 }
 
-fn is_module_file(path: &Path) -> bool {
-    path.is_file()
-        && !sorting::is_source(path.as_os_str())
-        && !sorting::has_extension(path.as_os_str(), &["a"])
-}
-
 /// Of all inputs, only a module that is being edited may be overwritten.
 fn destination<'a>(
     module: &'a Path,
@@ -222,13 +219,6 @@ fn destination<'a>(
     match output {
         Some(output) if !(is_module_file(module) && outputs::is_same_place(module, output)) => {
             outputs::protect(others.iter().chain([&module.to_owned()]), output, Kind::Module)?;
-            if sorting::is_source(output.as_os_str()) {
-                return Err(Failure::Usage(format!(
-                    "`{}` would be read as a source, but a load module is written\n  \
-                     name it `.mill`; `millsim cc -S` turns that into genAsm",
-                    output.display()
-                )));
-            }
             Ok(output)
         }
         _ if is_module_file(module) => Ok(module),

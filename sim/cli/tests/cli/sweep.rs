@@ -120,8 +120,8 @@ fn a_region_is_measured_and_drawn() {
     assert!(row["region_visits"] == 1 && row["cycles"].as_u64() < row["region_run_cycles"].as_u64(), "{row}");
     assert!(folder.text("t.html").contains("must be 8, 16, 32 or 64"));
     assert!(folder.text("plots/caches_d1_misses-by-belt.svg").contains("<svg"));
-    folder.fails(&format!("{line} --plot-figure absent"), 1, "no figure `absent`");
-    folder.fails(&format!("{line} --plot-figure cylces"), 1, "did you mean `cycles`?");
+    folder.fails(&format!("{line} --plot-figure absent"), 2, "no figure `absent`");
+    folder.fails(&format!("{line} --plot-figure cylces"), 2, "did you mean `cycles`?");
     folder.fails("sweep hello --measure absent", 1, "no function `absent`");
     folder.fails("sweep hello --measure main --bound", 2, "cannot be used with");
 }

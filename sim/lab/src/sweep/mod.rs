@@ -128,6 +128,11 @@ impl Sweep {
         Ok(plan)
     }
 
+    /// What its results will have to plot.
+    pub fn figure_names(&self) -> Result<Vec<String>, Error> {
+        Ok(results::with_ratios(point::count_names(self.bench.region.is_some(), self.bound)?))
+    }
+
     fn check_size_and_names(&self, suite: &Suite) -> Result<(), Error> {
         self.bench.check_names(suite)?;
         let varied = || self.axes.iter().map(|axis| axis.key.as_str());

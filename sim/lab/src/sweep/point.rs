@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use millsim::Error::{Input, Link, Specialize};
-use millsim::{Member, Region, Specializer, Statistics};
+use millsim::{Compiler, Image, Member, Module, Region, Run, Specializer, Statistics};
 use millsim_members::Diagnostic;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -118,20 +118,9 @@ impl Point {
         if let Some(failure) = built.flaw(&outcome) {
             return Ok(Finding::Failed(failure));
         }
-        let Figures { useful_ops, upkeep_ops, program_bytes, library_bytes, .. } =
-            Figures::new(&outcome.statistics, &image, None);
-        let mut figures = counts(&outcome.statistics);
-        figures.extend([
-            ("useful_ops".into(), useful_ops),
-            ("upkeep_ops".into(), upkeep_ops),
-            ("program_bytes".into(), program_bytes),
-            ("library_bytes".into(), library_bytes),
-        ]);
-        if self.method.bound {
-            let bound = built.in_own_folder(|run| run.lower_bound(&built.module, image.member()))?;
-            figures.insert("bound".into(), bound);
-        }
-        Ok(Finding::Figures(figures.into()))
+        let bound = || built.in_own_folder(|run| run.lower_bound(&built.module, image.member()));
+        let bound = self.method.bound.then(bound).transpose()?;
+        Ok(Finding::Figures(figures(&outcome.statistics, &image, bound).into()))
     }
 
     /// The inverse of [`Specializer::flags`].
@@ -147,6 +136,30 @@ impl Point {
             })
         })
     }
+}
+
+fn figures(statistics: &Statistics, image: &Image, bound: Option<u64>) -> BTreeMap<String, u64> {
+    let Figures { useful_ops, upkeep_ops, program_bytes, library_bytes, .. } =
+        Figures::new(statistics, image, None);
+    let mut figures = counts(statistics);
+    figures.extend([
+        ("useful_ops".into(), useful_ops),
+        ("upkeep_ops".into(), upkeep_ops),
+        ("program_bytes".into(), program_bytes),
+        ("library_bytes".into(), library_bytes),
+    ]);
+    figures.extend(bound.map(|bound| ("bound".into(), bound)));
+    figures
+}
+
+/// The names of the counts that every point will have. Only a run knows them, so this runs a program that does nothing.
+pub(super) fn count_names(has_region: bool, has_bound: bool) -> Result<Vec<String>, Error> {
+    let nothing = Module::from_genasm("func @main() -> w noinline {\n retn 0\n}", "nothing.gen")?;
+    let module = Compiler::new().link_modules(&[("nothing", &nothing)])?;
+    let image = Specializer::new(Member::builtin("silver")?).image(&module)?;
+    let region = has_region.then(|| Region::Function("main".into()));
+    let outcome = region.into_iter().fold(Run::new("nothing"), Run::measure).simulate(&image)?;
+    Ok(figures(&outcome.statistics, &image, has_bound.then_some(0)).into_keys().collect())
 }
 
 /// Every count of the statistics' JSON, so that a new counter needs no change here. `dram.read_bytes` becomes

@@ -99,6 +99,12 @@ impl Serialize for Record<'_> {
     }
 }
 
+/// The names of some counts, and of the ratios that they give.
+pub(super) fn with_ratios(counts: Vec<String>) -> Vec<String> {
+    let ratios = RATIOS.into_iter().filter(|[.., below]| counts.iter().any(|name| name == below));
+    ratios.map(|[name, ..]| name.to_owned()).chain(counts.iter().cloned()).collect()
+}
+
 impl Row {
     pub fn value(&self, key: &str) -> Option<&str> {
         self.settings.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())

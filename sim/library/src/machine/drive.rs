@@ -9,8 +9,8 @@ use millsim_specializer::{Carrier, Carriers};
 
 use super::packet::Packet;
 use super::program::{self, Callable};
-use super::{CallError, Machine, Memory};
-use crate::Message;
+use super::{Machine, Memory};
+use crate::{CallError, Message};
 
 /// For `malloc`, `free` and flushing, which end in far fewer unless the program has damaged their state.
 const HELPER_CYCLES: u64 = 100_000_000;

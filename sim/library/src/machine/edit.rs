@@ -3,20 +3,18 @@
 //! The whole module is linked and specialized again, so no inlined copy is missed. The new image is laid out
 //! around what memory holds. Nothing of the machine changes until that has succeeded.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::LazyLock;
+use std::collections::{BTreeSet, HashMap};
 
-use millsim_llvm::runtime;
 use millsim_members::Width;
 use millsim_members::data::Relocation;
 use millsim_members::succession::Predecessor;
-use millsim_module::link::{self, Input, Library};
-use millsim_module::source::Kind;
+use millsim_module::link;
 use millsim_module::symbols::Mutability;
 use millsim_module::{Data, Definition, Linkage, Operation, Symbol, SymbolData};
 
 use super::program::{self, Program};
-use super::{Core, Machine};
+use super::{Core, Machine, host};
+use crate::provided::is_in_library;
 use crate::{Edit, EditError, Error, Member, Message, Module, Specializer};
 
 /// A constant that points to the private functions which only the machine's memory may still point to.
@@ -143,7 +141,11 @@ impl Machine {
         // What the library has once had must stay, or its streams and its heap would start again.
         let is_from_library = |it: &&SymbolData| it.linkage == Linkage::Weak && is_in_library(&it.name);
         let kept = self.linked().symbols.values().filter(is_from_library).map(|entry| &*entry.name);
-        let linked = program::link(&source, &self.imports, kept.chain(wanted).map(str::to_owned).collect())?;
+        let linked = program::link(
+            &source,
+            &host::stubs(&self.imports)?,
+            kept.chain(wanted).map(str::to_owned).collect(),
+        )?;
         self.check_names(&linked.graph)?;
 
         let data_bytes = self.core.borrow_dependent().host().data_bytes();
@@ -195,18 +197,6 @@ fn check_addresses(
         }
     }
     Ok(())
-}
-
-/// Whether the C library defines a name for others to use.
-pub(crate) fn is_in_library(name: &str) -> bool {
-    static NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| {
-        let Library::Symbols(Input { module, .. }) = runtime::library() else { return HashSet::new() };
-        let headings =
-            (0..module.symbol_count() as u32).map(|number| module.heading(Symbol::from_u32(number)));
-        let offered = headings.filter(|it| it.linkage != Linkage::Private && it.kind != Kind::Undefined);
-        offered.map(|heading| heading.name).collect()
-    });
-    NAMES.contains(name)
 }
 
 fn refused(text: String) -> Error {

@@ -8,10 +8,10 @@ use std::fmt::{self, Write};
 use millsim_module::interface::Route;
 use millsim_module::{Definition, Linkage};
 
+use super::Memory;
 use super::packet::{Packet, operand_bytes};
 use super::program::{ASK_HOST, Callable};
-use super::{CallError, HostError, Memory};
-use crate::{Error, Message, Module, Signature, Value};
+use crate::{CallError, Error, HostError, Message, Module, Signature, Value};
 
 type Body = Box<dyn FnMut(&mut Memory<'_>, &[Value]) -> Result<Vec<Value>, HostError>>;
 
@@ -54,6 +54,11 @@ pub(super) struct Import {
     body: Body,
 }
 
+/// What stands in the image for each import.
+pub(super) fn stubs(imports: &[Import]) -> Result<Vec<millsim_module::Module>, Error> {
+    imports.iter().enumerate().map(|(number, import)| import.stub(number)).collect()
+}
+
 fn operands_bytes(routes: &[Route]) -> usize {
     routes.iter().flat_map(Route::pieces).map(operand_bytes).sum()
 }
@@ -76,7 +81,7 @@ impl Import {
         &self.callable.signature.name
     }
 
-    pub fn stub(&self, number: usize) -> Result<millsim_module::Module, Error> {
+    fn stub(&self, number: usize) -> Result<millsim_module::Module, Error> {
         let plan = &self.callable.plan;
         let slots = |routes: &[Route]| -> Vec<_> {
             let pieces = routes.iter().flat_map(Route::pieces);

@@ -4,11 +4,11 @@ use std::fmt;
 
 use millsim_module::interface::SourceType;
 
+use super::Core;
 use super::program::Program;
-use super::{CallError, Core};
 use crate::value::decode;
 use crate::value::encode::{self, Encoder, Misfit};
-use crate::{Type, Value};
+use crate::{CallError, Type, Value};
 
 /// A [`Machine`](crate::Machine)'s memory, between calls or in a [`HostFunction`](crate::HostFunction).
 ///
@@ -60,6 +60,13 @@ impl Memory<'_> {
     pub fn store(&mut self, address: u64, ty: &Type, value: &Value) -> Result<(), CallError> {
         let object = encode::source(ty).and_then(|ty| self.object(&ty, value)).map_err(misfit)?;
         self.write(address, &object)
+    }
+
+    /// A `char *` as the string that it points to, and any other value as it is.
+    pub(crate) fn as_shown(&self, ty: &Type, value: &Value) -> Value {
+        let is_text = matches!(ty, Type::Pointer { target, .. } if **target == Type::Char);
+        let text = value.as_pointer().filter(|_| is_text).and_then(|it| self.read_string(it).ok());
+        text.map_or_else(|| value.clone(), |text| Value::String(text.to_vec()))
     }
 
     pub(super) fn load_as(&self, address: u64, ty: &SourceType) -> Result<Value, CallError> {

@@ -6,7 +6,6 @@
 
 mod drive;
 mod edit;
-mod error;
 mod host;
 mod memory;
 mod packet;
@@ -21,15 +20,14 @@ use millsim_machine::Machine as Engine;
 use millsim_machine::view::Point;
 use millsim_members::Operand;
 
-pub(crate) use self::edit::{Variables, is_in_library};
-pub use self::error::{CallError, HostError};
+pub(crate) use self::edit::Variables;
 pub use self::host::HostFunction;
 use self::host::Import;
 pub use self::memory::Memory;
 use self::packet::Packet;
 use self::program::{Callable, Program};
 use crate::value::encode::{self, Encoder};
-use crate::{Error, Image, Module, Run, Signature, Specializer, Type, Value, internal};
+use crate::{CallError, Error, Image, Module, Run, Signature, Specializer, Type, Value};
 
 self_cell::self_cell! {
     /// The simulator, with the image that it borrows.
@@ -106,7 +104,7 @@ impl Machine {
     ) -> Result<Self, Error> {
         let imports = functions.into_iter().map(|function| Import::new(function, module));
         let imports = imports.collect::<Result<Vec<_>, _>>()?;
-        let program = Program::new(module, specializer, &imports)?;
+        let program = Program::new(module, specializer, &host::stubs(&imports)?)?;
         let (host, capture) = run.host()?;
         let mut core =
             Core::new(program.image.clone(), |image| Engine::new(&image.content, &image.member.0, host));
@@ -127,13 +125,15 @@ impl Machine {
     fn prepare_engine(&mut self) {
         let mark = Point { ebb: self.program.helper(program::ASK_HOST), instruction: 0 };
         self.core.with_dependent_mut(|_, engine| {
-            engine.set_engine(internal::engine(self.run.engine));
+            engine.set_engine(self.run.engine.inner());
             engine.set_marks((!self.imports.is_empty()).then_some(mark));
         });
     }
 
     /// Has a call end with [`CallError::Interrupted`] soon after another thread, or a signal handler, sets the
     /// flag. The machine then clears it. This changes no cycles.
+    ///
+    /// The flag of [`Run::stop_when`] does the same but stays set, and it also ends a call that waits for input.
     pub fn stop_when(&mut self, flag: Arc<AtomicBool>) {
         self.interrupt = Some(flag);
     }
@@ -170,11 +170,8 @@ impl Machine {
     /// that is a `char *` shows as the string that it points to.
     pub fn show(&mut self, signature: &Signature, returned: &Returned) -> String {
         let memory = self.memory();
-        let results = signature.results.iter().zip(&returned.results).map(|(ty, value)| {
-            let is_text = matches!(ty, Type::Pointer { target, .. } if **target == Type::Char);
-            let text = value.as_pointer().filter(|_| is_text).and_then(|it| memory.read_string(it).ok());
-            format!("{}\n", text.map_or_else(|| value.clone(), |text| Value::String(text.to_vec())))
-        });
+        let results = signature.results.iter().zip(&returned.results);
+        let results = results.map(|(ty, value)| format!("{}\n", memory.as_shown(ty, value)));
         let outputs = returned.outputs.iter().map(|Output { argument, value }| {
             match signature.parameters.get(*argument).and_then(|parameter| parameter.name.as_ref()) {
                 Some(name) => format!("{name} = {value}\n"),

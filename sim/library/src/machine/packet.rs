@@ -3,12 +3,11 @@
 use millsim_members::Width;
 use millsim_module::interface::{Piece, Records, Route, SourceType};
 
-use super::CallError;
 use super::program::Callable;
 use crate::layout::spans;
 use crate::value::decode;
 use crate::value::encode::{self, Encoder, Misfit};
-use crate::{Message, Value};
+use crate::{CallError, Message, Value};
 
 const GUESSED: &str = "\n  those types are guessed from its shapes; compile C with debug information, or give genAsm a `signature`";
 

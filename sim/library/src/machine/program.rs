@@ -3,14 +3,13 @@
 use std::collections::HashMap;
 
 use millsim_llvm::runtime;
+use millsim_members::Diagnostic;
 use millsim_members::image::START;
 use millsim_module::interface::{Interface, Plan, Records, SourceType};
 use millsim_module::link::{self, Input, Roots, Undefined};
 use millsim_module::{Definition, Linkage, Symbol};
 
-use super::CallError;
-use super::host::Import;
-use crate::{Error, Image, Message, Module, Signature, Specializer};
+use crate::{CallError, Error, Image, Message, Module, Signature, Specializer};
 
 pub(super) const SET_UP: &str = "__mill_set_up";
 pub(super) const FLUSH: &str = "__mill_flush";
@@ -35,9 +34,13 @@ pub(super) struct Callable {
     pub plan: Plan,
 }
 
-/// The module with what a machine adds to it, the C library, and a stub for each import.
+/// The module with what a machine adds to it, the C library, and the stubs of the host's functions.
 /// It has the library's `names` even if nothing uses them.
-pub(super) fn link(module: &Module, imports: &[Import], names: Vec<String>) -> Result<Module, Error> {
+pub(super) fn link(
+    module: &Module,
+    stubs: &[millsim_module::Module],
+    names: Vec<String>,
+) -> Result<Module, Error> {
     let mut graph = (*module.graph).clone();
     // With a start routine, the specializer would keep only what that reaches.
     if let Some(start) = graph.find(START) {
@@ -45,8 +48,6 @@ pub(super) fn link(module: &Module, imports: &[Import], names: Vec<String>) -> R
         (entry.name, entry.linkage) = (format!("{START}.unused"), Linkage::Private);
     }
     let support = Module::from_genasm(include_str!("support.gen"), "support.gen")?;
-    let stubs = imports.iter().enumerate().map(|(number, import)| import.stub(number));
-    let stubs = stubs.collect::<Result<Vec<_>, _>>()?;
     let mut inputs = vec![Input::new("the module", &graph), Input::new("the machine", &*support.graph)];
     inputs.extend(stubs.iter().map(|stub| Input::new("the host's functions", stub)));
     let roots = Roots { names, all_public: true, undefined: Undefined::Fault };
@@ -56,8 +57,12 @@ pub(super) fn link(module: &Module, imports: &[Import], names: Vec<String>) -> R
 }
 
 impl Program {
-    pub fn new(module: &Module, specializer: &Specializer, imports: &[Import]) -> Result<Self, Error> {
-        let linked = link(module, imports, Vec::new())?;
+    pub fn new(
+        module: &Module,
+        specializer: &Specializer,
+        stubs: &[millsim_module::Module],
+    ) -> Result<Self, Error> {
+        let linked = link(module, stubs, Vec::new())?;
         let image = specializer.image(&linked)?;
         Ok(Self::of(module.clone(), linked, image))
     }
@@ -106,16 +111,12 @@ impl Program {
 
     fn unknown(&self, name: &str) -> CallError {
         let defined = self.source.graph.symbols.values().filter(|it| it.definition != Definition::Undefined);
-        let distances = defined.map(|it| (strsim::damerau_levenshtein(name, &it.name), &it.name));
-        let advice =
-            match distances.min().filter(|&(distance, _)| (1..=1 + name.len() / 4).contains(&distance)) {
-                Some((_, near)) => format!("; did you mean `{near}`?"),
-                None => format!(
-                    "\n  `--replaceable {name}` keeps a `static` or unused function of a C source; \
-                     the C library's are there only if they are used"
-                ),
-            };
-        CallError::Unknown(Message::of(format!("the module has no `{name}`{advice}")))
+        let unknown = Diagnostic::new(format!("the module has no `{name}`")).advice(format!(
+            "`--replaceable {name}` keeps a `static` or unused function of a C source; \
+             the C library's are there only if they are used"
+        ));
+        let others = defined.map(|it| &*it.name).filter(|&other| other != name);
+        CallError::Unknown(Message::of(unknown.suggest(name, others)))
     }
 
     pub fn address(&self, name: &str) -> Result<u64, CallError> {

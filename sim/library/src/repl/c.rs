@@ -12,7 +12,7 @@ use super::context::{self, Context, Entry};
 use super::declare;
 use super::items::{self, Item, Role};
 use super::tokens::{self, Kind};
-use crate::machine::is_in_library;
+use crate::provided::is_in_library;
 use crate::{Compiler, Error, Message, Module, Type, Warning, files};
 
 /// What messages call typed text.
@@ -170,11 +170,11 @@ impl Sources {
         exposes: bool,
     ) -> Result<Module, Error> {
         let read = |path: &&Path| {
-            let is_c = path.extension() == Some(OsStr::new("c"));
+            let is_c = files::has_extension(path, &["c"]);
             let bytes = is_c.then(|| files::read(&self.compiler.path(path))).transpose()?;
-            Ok(bytes
-                .and_then(|bytes| String::from_utf8(bytes).ok())
-                .map(|it| it.trim_start_matches('\u{feff}').into()))
+            // clang is to see a file with other bytes as it is, since they may stand in its strings.
+            let bytes = bytes.filter(|bytes| str::from_utf8(bytes).is_ok());
+            bytes.map(|bytes| files::decode(path, bytes)).transpose()
         };
         let texts: Vec<Option<String>> = inputs.iter().map(read).collect::<Result<_, Error>>()?;
         let tokens: Vec<_> =
@@ -201,11 +201,7 @@ impl Sources {
             self.compiler = self.compiler.clone().flags([OsStr::new("-iquote"), folder.as_os_str()]);
         }
         let compiler = with_functions_replaceable(self.compiler.clone(), items.iter().flatten());
-        let has_archives = inputs.iter().any(|path| path.extension() == Some(OsStr::new("a")));
-        let module = match has_archives || (machine.is_none() && compiler.has_libraries()) {
-            true => compiler.link_public(&paths),
-            false => compiler.compile(&paths),
-        };
+        let module = compiler.gather(&paths, machine.is_none() && compiler.has_libraries());
         let module = module.map_err(|error| scratch.with_names(error))?;
         for ((path, text), items) in inputs.iter().zip(&texts).zip(&items) {
             let place = (&*path.to_string_lossy(), text.as_deref().unwrap_or_default());

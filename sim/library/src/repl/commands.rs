@@ -7,6 +7,7 @@ use millsim_module::symbols::Mutability;
 use millsim_module::{Definition, Linkage};
 
 use super::{Repl, Reply, refused};
+use crate::files::has_extension;
 use crate::machine::Variables;
 use crate::{Error, Member, write_file};
 
@@ -109,14 +110,14 @@ impl Repl {
 
     fn save(&mut self, file: &str) -> Result<String, Error> {
         let module = self.machine.module();
-        match Path::new(file).extension().and_then(|extension| extension.to_str()) {
-            Some("gen") => write_file(file, module.to_genasm())?,
-            Some("mill" | "o") => module.save(file)?,
-            _ => {
-                return Err(refused(format!(
-                    "`{file}` has to end in .mill, .o or .gen, so that no source is lost"
-                )));
-            }
+        if has_extension(file, &["gen"]) {
+            write_file(file, module.to_genasm())?;
+        } else if has_extension(file, &["mill", "o"]) {
+            module.save(file)?;
+        } else {
+            return Err(refused(format!(
+                "`{file}` has to end in .mill, .o or .gen, so that no source is lost"
+            )));
         }
         Ok(format!("saved {file}\n"))
     }

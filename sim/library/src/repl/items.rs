@@ -44,14 +44,17 @@ fn extent(tokens: &[Token]) -> Option<(usize, bool)> {
     if tokens.first()?.kind == Kind::Directive {
         return Some((1, false));
     }
-    let (mut has_initializer, mut has_body) = (false, false);
+    let (mut has_initializer, mut has_body, mut head) = (false, false, 0);
     for (index, token) in tokens.iter().enumerate().filter(|(_, token)| token.depth == 0) {
         match token.text {
             ";" => return Some((index + 1, false)),
             "}" if has_body => return Some((index + 1, true)),
+            "}" => head = index + 1,
             "=" => has_initializer = true,
             "{" => {
-                has_body = !has_initializer && declarator(&tokens[..index]).is_some_and(|it| it.is_function)
+                has_body =
+                    !has_initializer && declarator(&tokens[head..index]).is_some_and(|it| it.is_function);
+                head = index;
             }
             _ => {}
         }
@@ -208,8 +211,9 @@ impl<'a> Item<'a> {
         cuts.sort_by_key(|cut| cut.start);
         let mut start = whole.start;
         for cut in cuts {
-            before += &text[start..cut.start];
-            start = cut.end;
+            // In text that is not C, one cut may lie within another.
+            before += &text[start..cut.start.max(start)];
+            start = cut.end.max(start);
         }
         before + &text[start..whole.end] + &after
     }
@@ -264,6 +268,12 @@ mod tests {
             "Unknown MADE:",
         ];
         assert_eq!(read(text), expected);
+    }
+
+    #[test]
+    fn a_keyword_out_of_place_is_cut_only_once() {
+        assert_eq!(read("int x = static 1;"), ["Variable x: extern int x ;"]);
+        assert_eq!(read("int f() { ) inline }"), ["Function f: int f() ;"]);
     }
 
     #[test]

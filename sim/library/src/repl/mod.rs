@@ -22,7 +22,7 @@ use self::c::{Sources, TYPED};
 use self::entry::Entry;
 use crate::machine::Variables;
 use crate::value::decode;
-use crate::{Compiler, Error, Machine, Message, Module, Run, Specializer, Type, Value};
+use crate::{Compiler, Error, Machine, Message, Module, Run, Specializer, Value};
 
 /// How much is shown of a global whose type is not known.
 const MOST_BYTES_SHOWN: usize = 256;
@@ -58,6 +58,23 @@ pub enum Reply {
 
 fn refused(text: impl fmt::Display) -> Error {
     Error::Input(Message::of(text))
+}
+
+/// Does all with an entry that needs neither clang nor a machine, and gives the text that would be passed on. It
+/// is for the fuzzer.
+#[cfg(feature = "internal")]
+pub fn outline(text: &str, results: &[Value]) -> Result<String, Error> {
+    match entry::classify(text, |_| false).0 {
+        Entry::Call { arguments: values, .. } | Entry::Result(values) => entry::with_results(values, results),
+        Entry::GenAsm => Ok(declare::in_genasm(&Default::default(), &tokens::tokens(text))),
+        _ => {
+            let (tokens, mut context) = (tokens::tokens(text), context::Context::default());
+            let (items, mut body) = (items::items(&tokens).0, text.to_owned());
+            items.iter().flat_map(items::Item::privacy).for_each(|range| items::blank(&mut body, range));
+            context.add(context::entries(&items, (TYPED, text), |_| Some(1)));
+            Ok(context.text(&body))
+        }
+    }
 }
 
 impl Repl {
@@ -157,9 +174,7 @@ impl Repl {
             let more = if size > MOST_BYTES_SHOWN { " ..." } else { "" };
             return Ok(format!("{size} bytes of no known type:{shown}{more}\n"));
         };
-        let is_text = matches!(&ty, Type::Pointer { target, .. } if **target == Type::Char);
-        let text = value.as_pointer().filter(|_| is_text).and_then(|it| memory.read_string(it).ok());
-        let shown = text.map_or_else(|| value.clone(), |text| Value::String(text.to_vec()));
+        let shown = memory.as_shown(&ty, &value);
         Ok(format!("{} = {shown}\n", self.keep(&value)))
     }
 

@@ -107,6 +107,16 @@ impl Driver {
     pub fn compile(&self, path: &Path, language: Language) -> Result<Made<Module>, Error> {
         let whole = self.directory.as_deref().unwrap_or(Path::new("")).join(path);
         let source = fs::read(whole).map_err(|source| Error::Read { path: path.into(), source })?;
+        self.compile_source(path, language, source)
+    }
+
+    /// Like [`Self::compile`], for a file that has been read. clang and rustc read it again.
+    pub fn compile_source(
+        &self,
+        path: &Path,
+        language: Language,
+        source: Vec<u8>,
+    ) -> Result<Made<Module>, Error> {
         let mut disguises = None;
         let Made { product, warnings } = match language {
             Language::C => match self.c_to_replaceable_ir(path)? {

@@ -1,6 +1,7 @@
 //! Why a machine did not do what it was asked.
 
-use crate::{Ending, Message};
+use super::Message;
+use crate::Ending;
 
 /// What a [`HostFunction`](crate::HostFunction) fails with.
 pub type HostError = Box<dyn std::error::Error + Send + Sync>;
@@ -48,7 +49,8 @@ pub enum CallError {
     /// The function faulted, aborted, exited, or reached the limit of cycles. What it has written stays written.
     #[error("{}", stopped(.0))]
     Stopped(Ending),
-    /// The flag of [`Machine::stop_when`](crate::Machine::stop_when) was set. What the function has written stays written.
+    /// The flag of [`Machine::stop_when`](crate::Machine::stop_when) or [`Run::stop_when`](crate::Run::stop_when) was
+    /// set. What the function has written stays written.
     #[error("the call was interrupted")]
     Interrupted,
     /// A host function failed, or gave results that do not suit its signature.
@@ -67,16 +69,20 @@ fn stopped(ending: &Ending) -> String {
         Ending::Exit(status) => format!("the program exited with status {status}"),
         Ending::Abort(story) | Ending::Fault(story) => format!("fault: {story}"),
         Ending::Limit => "the call reached the limit of cycles".to_owned(),
+        Ending::Interrupted => CallError::Interrupted.to_string(),
     }
 }
 
 impl CallError {
     /// Not a `From`, which would put an internal type in the public interface.
-    pub(super) fn stopped(ending: millsim_host::Ending) -> Self {
-        Self::Stopped(Ending::of(ending))
+    pub(crate) fn stopped(ending: millsim_host::Ending) -> Self {
+        match Ending::of(ending) {
+            Ending::Interrupted => Self::Interrupted,
+            other => Self::Stopped(other),
+        }
     }
 
-    pub(super) fn value(text: String) -> Self {
+    pub(crate) fn value(text: String) -> Self {
         Self::Value(Message::of(text))
     }
 }

@@ -1,9 +1,13 @@
 //! Why millsim cannot go on.
 
+mod call;
+
 use std::path::PathBuf;
 use std::{fmt, io};
 
 use millsim_llvm::driver;
+
+pub use self::call::{CallError, HostError};
 
 /// Why millsim cannot go on. A program that faults is no error: see [`Ending`](crate::Ending).
 #[derive(Debug, thiserror::Error)]
@@ -53,7 +57,7 @@ pub enum Error {
     Edit(#[from] crate::EditError),
     /// A [`Machine`](crate::Machine) refused a call, or the call did not return.
     #[error(transparent)]
-    Call(#[from] crate::CallError),
+    Call(#[from] CallError),
 }
 
 /// An explanation for people, of one or more lines. Its wording may change from version to version.
