@@ -5,10 +5,17 @@ mod call;
 mod cargo_recipe;
 mod cc;
 mod debug;
+mod files;
+mod formats;
+mod help;
+#[cfg(unix)]
+mod interrupt;
 mod listing;
 #[cfg(all(target_os = "linux", feature = "tui"))]
 mod manual;
 mod module;
+#[cfg(unix)]
+mod outputs;
 mod profile;
 mod repl;
 mod run;
@@ -24,12 +31,18 @@ use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 
+const ENGINES: &[&str] =
+    if cfg!(feature = "jit") { &["compiled", "step", "abstract"] } else { &["step", "abstract"] };
+
 const GREETER: &str = r#"#include <stdio.h>
 int main(int argc, char **argv) {
     for (int i = 0; i < argc; i++)
         printf("[%s]", argv[i]);
     return argc - 1;
 }"#;
+
+/// Needs neither clang nor much of the C library, so it runs quickly.
+const SEVEN: &str = "func @seven() -> w {\n    retn 7\n}\nfunc @main() -> w {\n    retn 7\n}\n";
 
 /// A scratch folder to run commands in.
 struct Folder(TempDir);
@@ -55,6 +68,19 @@ impl Folder {
         self.0.path().join(name)
     }
 
+    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::write(self.path(name), bytes).unwrap();
+    }
+
+    /// What a folder within it holds, hidden files included.
+    fn names(&self, folder: &str) -> Vec<String> {
+        let name =
+            |entry: std::io::Result<fs::DirEntry>| entry.unwrap().file_name().to_string_lossy().into_owned();
+        let mut names: Vec<_> = fs::read_dir(self.path(folder)).unwrap().map(name).collect();
+        names.sort();
+        names
+    }
+
     fn text(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
     }
@@ -74,6 +100,14 @@ impl Folder {
 
     fn millsim(&self, line: &str) -> Ran {
         finish(&mut self.command(line), "")
+    }
+
+    /// Runs a line of shell, in which `$MILLSIM` is the command.
+    #[cfg(unix)]
+    fn shell(&self, line: &str) -> Ran {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", line]).current_dir(self.0.path()).env("MILLSIM", env!("CARGO_BIN_EXE_millsim"));
+        finish(&mut shell, "")
     }
 
     /// Gives the standard output of a command that has to succeed.

@@ -1,8 +1,6 @@
 use std::process::Stdio;
 
-use crate::{Folder, GREETER, finish};
-
-const ENGINES: [&str; 3] = ["compiled", "step", "abstract"];
+use crate::{ENGINES, Folder, GREETER, finish};
 
 #[test]
 fn a_built_in_program_needs_no_clang() {
