@@ -8,7 +8,7 @@ use crate::{Cause, Host, Reach};
 
 impl Host {
     /// An operand's bytes, in the common case: they lie in a well-known region, and finding that needs no search.
-    #[inline]
+    #[inline(always)]
     pub fn open_bytes(&self, address: u64, bytes: u32) -> Option<&[u8]> {
         self.memory.open_for_reading(address, bytes)
     }

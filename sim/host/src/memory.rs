@@ -203,7 +203,7 @@ impl Memory {
     }
 
     /// An operand's bytes, if they lie in an open range.
-    #[inline]
+    #[inline(always)]
     pub fn open_for_reading(&self, address: u64, size: u32) -> Option<&[u8]> {
         let area = self.areas.get(area_of(address))?;
         (address >= area.readable && address + u64::from(size) <= area.open_end)

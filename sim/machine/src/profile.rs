@@ -61,7 +61,6 @@ struct OpenCall {
     serial: u64,
     op: Origin,
     callee: RoutineId,
-    total_before: Cost,
 }
 
 pub struct Recorder {
@@ -73,8 +72,8 @@ pub struct Recorder {
     calls: FxHashMap<(u32, RoutineId), (u64, Cost)>,
     /// One for each frame but the first, oldest first.
     open: Vec<OpenCall>,
-    /// How many of those each routine has.
-    live: SecondaryMap<RoutineId, u32>,
+    /// How many of those each routine has, and the total before the oldest of them.
+    live: SecondaryMap<RoutineId, (u32, Cost)>,
     /// It stands still outside a region, so a call may stay open from one visit to the next.
     total: Cost,
     /// The clock, as far as it has been charged.
@@ -134,12 +133,13 @@ impl Recorder {
     }
 
     fn close_call(&mut self) {
-        let Some(OpenCall { op, callee, total_before, .. }) = self.open.pop() else { return };
+        let Some(OpenCall { op, callee, .. }) = self.open.pop() else { return };
         let (count, cost) = self.calls.entry((op.0, callee)).or_default();
         *count += 1;
-        self.live[callee] -= 1;
-        if self.live[callee] == 0 {
-            *cost += self.total.since(total_before);
+        let (live, total_before) = &mut self.live[callee];
+        *live -= 1;
+        if *live == 0 {
+            *cost += self.total.since(*total_before);
         }
     }
 
@@ -203,12 +203,15 @@ impl Listener for Recorder {
             let (site, call) = stepper.waits_at(level + 1).expect("a frame that has a callee waits");
             let caller = code.ebb(site.ebb).expect("control has been there");
             let callee = self.routines[stepper.waits_at(level).map_or(ebb, |(site, _)| site.ebb)];
-            self.live[callee] += 1;
+            let (live, total_before) = &mut self.live[callee];
+            if *live == 0 {
+                *total_before = self.total;
+            }
+            *live += 1;
             self.open.push(OpenCall {
                 serial: stepper.frame_at(level).serial(),
                 op: caller.instructions[site.instruction as usize].calls[call as usize].0,
                 callee,
-                total_before: self.total,
             });
         }
     }

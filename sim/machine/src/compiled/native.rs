@@ -38,9 +38,6 @@ pub struct Services {
     pub saving_words: [usize; entry::COUNT],
 }
 
-// SAFETY: the allocation's pointer is the only one to its pages but for the addresses that the same machine keeps.
-unsafe impl Send for Native {}
-
 fn signature(convention: CallConv, parameters: usize, results: usize) -> Signature {
     let word = AbiParam::new(types::I64);
     Signature { params: vec![word; parameters], returns: vec![word; results], call_conv: convention }

@@ -42,6 +42,16 @@ fn scalar_marks<const N: usize>(shape: Shape) -> [u8; N] {
     std::array::from_fn(|index| marks.to_le_bytes()[index])
 }
 
+/// A few extended scratchpads can fill the spiller's stack, and room for twice that is more than a host may have.
+#[cold]
+fn lengthen<T: Clone>(items: &mut Vec<T>, length: usize, item: T) {
+    const LARGE: usize = 1 << 20;
+    if length > LARGE.max(items.capacity()) {
+        items.reserve_exact(length + length / 4 - items.len());
+    }
+    items.resize(length, item);
+}
+
 impl Pad {
     #[inline]
     pub fn size(&self) -> u64 {
@@ -65,9 +75,9 @@ impl Pad {
     #[inline]
     fn reserve(&mut self, end: usize) {
         if end > self.marks.len() {
-            self.marks.resize(end, UNWRITTEN);
-            self.bytes.resize(end, 0);
-            self.nars.resize(end, None);
+            lengthen(&mut self.marks, end, UNWRITTEN);
+            lengthen(&mut self.bytes, end, 0);
+            lengthen(&mut self.nars, end, None);
         }
     }
 

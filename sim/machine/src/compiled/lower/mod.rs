@@ -10,6 +10,7 @@ mod bits;
 mod float;
 mod integer;
 mod lanewise;
+mod modulo;
 mod number;
 mod overflow;
 mod reshape;

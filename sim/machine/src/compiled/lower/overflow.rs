@@ -5,7 +5,7 @@ use cranelift_codegen::ir::{InstBuilder, Value, types};
 use millsim_members::Opcode;
 use millsim_members::ops::Arithmetic;
 
-use super::integer::{modulo, shifted_right};
+use super::modulo::{modulo, shifted_right};
 use super::number::{Inputs, Sign, choose, compare, constant, low_bits};
 use crate::compiled::emitter::Emitter;
 
