@@ -21,10 +21,6 @@ pub struct Axis {
 /// A key and its value.
 pub type Setting = (String, String);
 
-fn key_named(name: &str) -> Option<&'static Key> {
-    Member::keys().iter().find(|key| key.name == name)
-}
-
 fn too_many_points() -> Diagnostic {
     Diagnostic::new(format!("a sweep can have at most {MOST_POINTS} points"))
         .advice("give a range a step, as in 0..4096:256, or split the sweep")
@@ -48,11 +44,7 @@ impl FromStr for Axis {
         let shape = || Diagnostic::new("write KEY=A,B,C, such as belt=8,16,32 or exu.slots=2..8");
         let (name, list) = text.split_once('=').ok_or_else(shape)?;
         let name = name.trim();
-        let key = key_named(name).ok_or_else(|| {
-            Diagnostic::new(format!("a member has no field `{name}`"))
-                .advice("`millsim members --keys` lists the fields")
-                .suggest(name, Member::keys().iter().map(|key| key.name))
-        })?;
+        let key = Key::find(name)?;
         if key.limit == Limit::Text {
             return Err(Diagnostic::new(format!("`{name}` changes nothing")).advice("-m may be repeated"));
         }
@@ -126,7 +118,7 @@ pub(super) fn combinations(axes: &[Axis]) -> Vec<Vec<Setting>> {
 /// The key that counts the slots in which a unit lies.
 fn slots_key(unit: &Key) -> Option<&'static Key> {
     let (group, _) = unit.name.split_once('.').filter(|_| unit.limit == Limit::Slots)?;
-    key_named(&format!("{group}.slots"))
+    Key::find(&format!("{group}.slots")).ok()
 }
 
 /// The units that follow a varied count of slots: all that the user leaves alone. Without them a new slot
