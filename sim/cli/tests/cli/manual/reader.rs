@@ -65,7 +65,7 @@ impl<'a> Reader<'a> {
             ("RUSTUP_HOME", real_home("RUSTUP_HOME", ".rustup").into()),
             ("CARGO_HOME", cargo_home.into()),
             ("CARGO_TARGET_DIR", self.home.path("target").into()),
-            // Optimizing would take most of an hour, over all the builds.
+            // What is tested is the command, and optimizing would take many minutes.
             ("CARGO_PROFILE_DEV_OPT_LEVEL", "0".into()),
             ("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0".into()),
             ("CARGO_PROFILE_RELEASE_LTO", "off".into()),
@@ -78,21 +78,13 @@ impl<'a> Reader<'a> {
         let text: String = self.page.blocks.iter().map(|block| block.text()).collect();
         for name in ["URL", "LUA", "ZLIB"].into_iter().filter(|name| text.contains(&format!("${name}"))) {
             let value = match name {
+                "URL" => format!("file://{}", repository().display()).into(),
                 _ if !is_long() => name.into(),
-                "URL" => self.publish(),
                 "LUA" => crate_folder("lua-src").join("lua-5.4.9").into(),
                 _ => crate_folder("libz-sys").join("src/zlib").into(),
             };
             self.variables.push((name, value));
         }
-    }
-
-    /// Gives a git URL for the copy of the checkout.
-    fn publish(&self) -> OsString {
-        let commit = "git init -q && git add -A && git -c user.name=test -c user.email= commit -qm test";
-        let ran = finish(self.command("bash").args(["-c", commit]), "");
-        assert_eq!(ran.status, 0, "{ran:?}");
-        format!("file://{}", self.folder.path("").display()).into()
     }
 
     pub fn follow(&mut self) {

@@ -1,6 +1,6 @@
 //! How each kind of command is run, and which cannot be.
 
-use super::is_long;
+use super::{is_long, repository};
 
 pub enum Way {
     /// In the page's folder. The text is the command, or what stands in for it.
@@ -31,12 +31,18 @@ pub fn choose(command: &str, is_marked_long: bool) -> Way {
     let has = |wanted| command.split(' ').any(|word| word == wanted);
     if let Some((_, reason)) = NOT_RUN.iter().find(|(start, _)| command.starts_with(start)) {
         Way::Never(reason)
+    } else if command.starts_with("cargo install") {
+        // `tests/install`, which testing.md shows, installs in each of these ways.
+        Way::Shell(rehearsal(command))
     } else if (is_marked_long || has("--slurm") || has("cargo")) && !is_long() {
         Way::Shell(rehearsal(command))
     } else if has("--slurm") {
         Way::Slurm
     } else if command.contains("cargo bench") || has("tests/fuzz/run") {
         Way::Repository(command.replace("-p millsim-tests", "--workspace --profile dev"))
+    } else if has("tests/install") {
+        // It clones the repository, and a copy of the checkout is none.
+        Way::Shell(format!("'{}'/{command}", repository().display()))
     } else if command.contains("millsim debug") && !has("--script") {
         Way::Screen
     } else {
