@@ -1,24 +1,11 @@
 //! Order, predecessors and dominators of a control-flow graph, whatever its blocks hold.
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
+pub use crate::graph::Blocks;
+pub use crate::tables::{table, table_of};
 use crate::{Block, BlockData, Function, Terminator};
-
-pub type Blocks = SmallVec<[Block; 4]>;
-
-/// A side table that has its first `length` entries already. Growing one entry by entry costs more than most
-/// passes do.
-pub fn table<K: EntityRef, V: Clone + Default>(length: usize) -> SecondaryMap<K, V> {
-    table_of(V::default(), length)
-}
-
-/// The same with a default of its own.
-pub fn table_of<K: EntityRef, V: Clone>(default: V, length: usize) -> SecondaryMap<K, V> {
-    let mut table = SecondaryMap::with_default(default);
-    table.resize(length);
-    table
-}
 
 /// Facts about the blocks that can be reached from [`Block::ENTRY`].
 pub struct Cfg {

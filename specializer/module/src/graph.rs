@@ -22,6 +22,8 @@ entity_impl!(Value, "%");
 pub struct Block(u32);
 entity_impl!(Block, "block");
 
+pub type Blocks = SmallVec<[Block; 4]>;
+
 impl Block {
     /// Its parameters are the function's, and no edge leads to it.
     pub const ENTRY: Self = Self(0);
@@ -310,7 +312,7 @@ impl Function {
 
     /// A side table with an entry for each value.
     pub fn value_table<V: Clone + Default>(&self) -> SecondaryMap<Value, V> {
-        crate::cfg::table(self.values.len())
+        crate::tables::table(self.values.len())
     }
 
     #[inline]
@@ -493,7 +495,7 @@ impl Terminator {
         }
     }
 
-    pub fn successors(&self) -> crate::cfg::Blocks {
+    pub fn successors(&self) -> Blocks {
         let mut targets = smallvec![];
         self.each_edge(|edge| targets.push(edge.target));
         targets

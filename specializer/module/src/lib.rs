@@ -17,6 +17,7 @@ mod mnemonics;
 pub mod placement;
 pub mod source;
 pub mod symbols;
+mod tables;
 pub mod tidy;
 pub mod types;
 pub mod verify;
