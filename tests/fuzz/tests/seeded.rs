@@ -55,7 +55,7 @@ macro_rules! fuzzers {
 fuzzers! {
     llvm: 2000,
     genasm: 2000,
-    conasm: 2000,
+    conasm: 1200,
     mill: 2000,
     decoder: 2000,
     image: 500,

@@ -42,7 +42,7 @@ there is no op `rten`
 fn each_misspelt_word_gets_a_suggestion() {
     let text = [&EVERYTHING[EVERYTHING.find("\n\n").unwrap()..], SIGNATURES].concat();
     let words = "private constant size align zero declare constructor priority noinline optsize restrict local source \
-        volatile unless window weight default carry cycle write signature struct passed array char packed $small";
+        volatile unless window weight default carry cycle write signature struct passed array char packed";
     for right in words.split(' ') {
         let at = [format!("{right} "), right.to_owned()].iter().find_map(|word| {
             text.rmatch_indices(word).map(|(at, _)| at).find(|&at| !text[..at].ends_with('%'))
@@ -51,6 +51,7 @@ fn each_misspelt_word_gets_a_suggestion() {
         let error = refusal(&format!("{}e{}", &text[..at + 2], &text[at + 2..]));
         assert_has(error, &format!("did you mean `{right}`?"));
     }
+    assert_has(refusal(&text.replace("[$small]", "[$smal]")), "did you mean `$small`?");
 }
 
 #[test]
