@@ -86,8 +86,9 @@ struct Shared {
     /// Branches add to this until the join is scheduled. Later ones have to keep within it.
     late: SecondaryMap<Block, FxHashMap<Cell, Time>>,
     scheduled: SecondaryMap<Block, bool>,
-    /// In all the traces so far.
+    /// How many instructions the traces so far have, and how many [`search`] has packed besides.
     instructions: usize,
+    repacked: usize,
     /// Traces that branches have left a machine for.
     pending: Vec<(Start, Arrival)>,
 }
@@ -103,6 +104,7 @@ pub fn schedule(facts: &Facts, joins: &Joins, attempts: &Attempts, scratch: Scra
         late: SecondaryMap::new(),
         scheduled: SecondaryMap::new(),
         instructions: 0,
+        repacked: 0,
         pending: Vec::new(),
     };
     shared.ebb(Start::Block(Block::ENTRY));

@@ -22,8 +22,9 @@ use crate::options::Transformation;
 const TRIES: u32 = 16;
 /// A trace that runs less often than this, in a call of its function, is packed once.
 const RARE: f32 = 0.2;
-/// So is one of more instructions than this, where what each choice gains and loses evens out.
-const LONGEST: usize = 20_000;
+/// How many instructions may be packed again for one function: every try for all of SQLite's largest. Guessed
+/// frequencies compound from loop to loop, so in a far larger function few traces seem rare.
+const BUDGET: usize = 200_000;
 
 impl Shared {
     pub(super) fn pack(
@@ -37,10 +38,11 @@ impl Shared {
         if best.was_crowded {
             let ideal = best.ideal;
             let mut best_cells = self.scratch.take_after(old_cells);
-            for seed in 1..=tries(problem, start, &best) {
-                if best.cost <= ideal {
+            for seed in 1..=tries(problem, start) {
+                if best.cost <= ideal || self.repacked + best.instructions.len() > BUDGET {
                     break;
                 }
+                self.repacked += best.instructions.len();
                 let packed = self.pack_once(problem, start, &arrival, Tactics::numbered(seed));
                 let cells = self.scratch.take_after(old_cells);
                 if let Some(packed) = packed.ok().filter(|packed| packed.cost < best.cost) {
@@ -114,15 +116,8 @@ impl Shared {
 }
 
 /// How many further ways are worth trying for a trace.
-fn tries(problem: Problem, start: Start, usual: &Packed) -> u32 {
+fn tries(problem: Problem, start: Start) -> u32 {
     let (Start::Block(block) | Start::Kernel(block) | Start::Edge(block, _)) = start;
     let often = problem.facts.frequency[block];
-    if often >= RARE
-        && usual.instructions.len() <= LONGEST
-        && problem.facts.options.allows(Transformation::Search)
-    {
-        TRIES
-    } else {
-        0
-    }
+    if often >= RARE && problem.facts.options.allows(Transformation::Search) { TRIES } else { 0 }
 }
