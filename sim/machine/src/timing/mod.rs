@@ -43,8 +43,6 @@ pub struct Timing {
     plb: Plb,
     mispredict_penalty: u64,
     run_ahead: u32,
-    /// How many lines each I$1 holds.
-    i1_lines: usize,
     /// Whether the run may go back to an earlier cycle, when code that is in I$1 for good was not there yet.
     may_rewind: bool,
 }
@@ -60,7 +58,6 @@ impl Timing {
             plb: Plb::new(&member.plb),
             mispredict_penalty: member.latency.mispredict.into(),
             run_ahead: member.prediction.run_ahead,
-            i1_lines: (member.i1.kib * 1024 / member.i1.line) as usize,
             may_rewind: false,
         }
     }
@@ -133,9 +130,7 @@ impl Timing {
 
     #[cold]
     fn prefetch(&mut self) {
-        // Code that is larger than I$1 would push out its own first lines, and be asked for again at each of them.
-        let fits = |lines: &&Lines| lines.flow.len().max(lines.exu.len()) <= self.i1_lines;
-        for lines in self.predictor.chain().take(self.run_ahead as usize).take_while(fits) {
+        for lines in self.predictor.chain().take(self.run_ahead as usize) {
             for (stream, line) in lines.iter() {
                 self.hierarchy.prefetch(stream, line, self.clock.now());
             }

@@ -100,11 +100,7 @@ fn probe(key: &str) -> (&'static str, &'static str, String) {
         "memory.backless" => ("false", "", striding(1, 64)),
         "prediction.exits" => ("1", "", straight(0)),
         "prediction.history" => ("1", "", striding(5, 4)),
-        "prediction.run_ahead" => (
-            "0",
-            "i1.kib=1",
-            straight(100).replace("retn();", &format!("{} retn();", "con(w, 0x12345678);".repeat(100))),
-        ),
+        "prediction.run_ahead" => ("0", "i1.kib=1", straight(400)),
         "spiller.buffer_belts" | "spiller.operands_per_cycle" => ("2", "spiller.stack_mib=1", recursion),
         "spiller.stack_mib" => ("2", "spiller.stack_mib=1", recursion),
         "plb.entries" => ("1", "", portal),

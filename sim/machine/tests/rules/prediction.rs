@@ -106,10 +106,3 @@ fn run_ahead_fetches_the_predicted_chain_with_the_first_miss() {
     assert_eq!(without.caches.i1_flow.misses, ahead.caches.i1_flow.misses + ahead.caches.prefetched);
     assert_eq!(without.stalls.fetch - ahead.stalls.fetch, 10 * ahead.caches.prefetched);
 }
-
-#[test]
-fn run_ahead_leaves_code_that_is_larger_than_the_cache() {
-    let text = format!("{} retn();", "con(w, 0x12345678);".repeat(400));
-    let caches = warm("tin i1.kib=1", &text).caches;
-    assert_eq!((caches.prefetched, caches.i1_flow.hits), (0, 0));
-}
