@@ -51,6 +51,15 @@ impl Diagnostic {
         self
     }
 
+    /// The same for a place that RON names. Its lines and columns count from 1, and its columns in characters.
+    pub fn at_ron(self, file: &str, text: &str, span: &ron::error::Span) -> Self {
+        let offset = |ron::error::Position { line, col }| {
+            let start: usize = text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
+            start + text[start..].chars().take(col.saturating_sub(1)).map(char::len_utf8).sum::<usize>()
+        };
+        self.at(file, text, offset(span.start)..offset(span.end))
+    }
+
     /// Adds the reason, or what to do.
     pub fn advice(mut self, advice: impl Into<String>) -> Self {
         self.0.advice = advice.into();

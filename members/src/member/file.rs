@@ -1,7 +1,6 @@
 //! Member files and `--set`: both are lists of changes to fields.
 
 use std::fmt::{self, Write};
-use std::ops::Range;
 use std::path::Path;
 
 use ron::value::RawValue;
@@ -82,20 +81,6 @@ impl<'a> File<'a> {
         diagnostic.at(self.name, self.text, start..start + part.len())
     }
 
-    fn span(&self, span: &ron::error::Span) -> Range<usize> {
-        let offset = |position: ron::error::Position| {
-            let start: usize =
-                self.text.split_inclusive('\n').take(position.line.saturating_sub(1)).map(str::len).sum();
-            start
-                + self.text[start..]
-                    .chars()
-                    .take(position.col.saturating_sub(1))
-                    .map(char::len_utf8)
-                    .sum::<usize>()
-        };
-        offset(span.start)..offset(span.end)
-    }
-
     /// Finds a field that is spelled as `--set` spells it, which RON cannot read.
     fn dotted_field(&self) -> Option<Diagnostic> {
         let lines = self.text.lines().filter_map(|line| line.split("//").next());
@@ -118,11 +103,7 @@ impl<'a> File<'a> {
         let seed = Group { prefix: "", entries: &mut entries };
         ron::Options::default().from_str_seed(self.text, seed).map_err(|error| {
             self.dotted_field().unwrap_or_else(|| {
-                Diagnostic::new(error.code.to_string()).advice(FORM).at(
-                    self.name,
-                    self.text,
-                    self.span(&error.span),
-                )
+                Diagnostic::new(error.code.to_string()).advice(FORM).at_ron(self.name, self.text, &error.span)
             })
         })?;
         for (index, Entry { key, name, .. }) in entries.iter().enumerate() {

@@ -89,10 +89,9 @@ impl Suite {
         // A `Text` of several lines has to mean the same, however the file was saved.
         let text = &text.replace("\r\n", "\n");
         let options = ron::Options::default().with_default_extension(Extensions::IMPLICIT_SOME);
-        let suite: Self = options.from_str(text).map_err(|error| {
-            let [start, end] = [error.span.start, error.span.end].map(|at| offset(text, at.line, at.col));
-            explained(&error.code, text).at(file_name, text, start..end)
-        })?;
+        let suite: Self = options
+            .from_str(text)
+            .map_err(|error| explained(&error.code, text).at_ron(file_name, text, &error.span))?;
         let flawed = |flaw: String| Diagnostic::new(format!("{file_name}: {flaw}"));
         for (program, number) in suite.programs.iter().zip(1..) {
             if program.sources.is_empty() {
@@ -142,12 +141,6 @@ fn explained(error: &ron::Error, text: &str) -> Diagnostic {
         }
         _ => Diagnostic::new(error.to_string()).advice(SHAPE),
     }
-}
-
-/// Lines and columns count from 1, and columns in characters.
-fn offset(text: &str, line: usize, column: usize) -> usize {
-    let start: usize = text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
-    start + text[start..].chars().take(column.saturating_sub(1)).map(char::len_utf8).sum::<usize>()
 }
 
 impl Benchmark {

@@ -1,6 +1,6 @@
 //! A module and its symbols.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use millsim_members::data::Relocation;
 use millsim_members::text::Names;
 
@@ -145,6 +145,22 @@ impl Module {
     /// A linear search: keep a map to look up many names.
     pub fn find(&self, name: &str) -> Option<Symbol> {
         self.symbols.iter().find(|(_, data)| data.name == name).map(|(symbol, _)| symbol)
+    }
+
+    /// Removes the other symbols, which nothing that stays may name. Those that stay get new numbers.
+    pub fn retain(&mut self, stays: impl Fn(Symbol) -> bool) {
+        let mut numbers = SecondaryMap::with_default(Symbol(0));
+        for (symbol, entry) in std::mem::take(&mut self.symbols) {
+            if stays(symbol) {
+                numbers[symbol] = self.symbols.push(entry);
+            }
+        }
+        for entry in self.symbols.values_mut() {
+            entry.definition.each_symbol_mut(|symbol| *symbol = numbers[*symbol]);
+        }
+        for hook in self.constructors.iter_mut().chain(&mut self.destructors) {
+            hook.function = numbers[hook.function];
+        }
     }
 
     /// With those of its symbols taken.

@@ -1,6 +1,7 @@
 //! Each fuzzer, on the same inputs every time. `MILLSIM_FUZZ_ROUNDS` asks for more of them.
 
 use std::collections::BTreeMap;
+use std::io::{Seek, Write};
 use std::panic::catch_unwind;
 use std::{env, fs};
 
@@ -15,12 +16,14 @@ fn fuzz(name: &str, rounds: u64) {
     }
     // A stack overflow or a hang cannot be caught, so the input is on disk beforehand.
     let last = format!("{}/fuzz-{name}", env!("CARGO_TARGET_TMPDIR"));
+    let mut file = fs::File::create(&last).unwrap();
     let mut findings = BTreeMap::new();
     let mut verdicts = Vec::new();
     for round in 0..env::var("MILLSIM_FUZZ_ROUNDS").map_or(rounds, |text| text.parse().unwrap()) {
         let mut rng = Rng::with_seed(round);
         let input = mutate(&seeds[rng.usize(..seeds.len())], target.form, &seeds, &mut rng);
-        fs::write(&last, &input).unwrap();
+        file.rewind().and_then(|()| file.write_all(&input)).unwrap();
+        file.set_len(input.len() as u64).unwrap();
         match catch_unwind(|| (target.check)(&input)) {
             Ok(verdict) => verdicts.push(verdict),
             Err(panic) => {
@@ -28,7 +31,7 @@ fn fuzz(name: &str, rounds: u64) {
                 let text = text.or(panic.downcast_ref::<String>().map(String::as_str)).unwrap_or_default();
                 let kind: String = text.chars().filter(|it| !it.is_numeric()).take(60).collect();
                 findings.entry(kind).or_insert_with(|| {
-                    fs::rename(&last, format!("{last}-{round}")).unwrap();
+                    fs::write(format!("{last}-{round}"), &input).unwrap();
                     format!("{last}-{round}")
                 });
             }

@@ -4,7 +4,7 @@
 //! information it is most of a small program. Where it would start, the program traps, and the story of that
 //! fault lists the callers.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
+use cranelift_entity::EntitySet;
 use millsim_module::{Definition, Linkage, Module, Symbol, Terminator, tidy};
 
 const STACK_WALKER: &str = "_Unwind_Backtrace";
@@ -48,18 +48,7 @@ fn drop_unreached(module: &mut Module) {
             module.symbols[symbol].definition.each_symbol(|named| pending.push(named));
         }
     }
-    let mut numbers = SecondaryMap::with_default(Symbol::from_u32(0));
-    for (symbol, entry) in std::mem::take(&mut module.symbols) {
-        if reached.contains(symbol) {
-            numbers[symbol] = module.symbols.push(entry);
-        }
-    }
-    for entry in module.symbols.values_mut() {
-        entry.definition.each_symbol_mut(|symbol| *symbol = numbers[*symbol]);
-    }
-    for hook in module.constructors.iter_mut().chain(&mut module.destructors) {
-        hook.function = numbers[hook.function];
-    }
+    module.retain(|symbol| reached.contains(symbol));
 }
 
 #[cfg(test)]

@@ -90,7 +90,7 @@ impl<'a> Graft<'a> {
         let gone = reach::unneeded(&self.edited.module, reach::private_parts(old, &replaced), &[]);
         let separate = reach::names(old, self.doubled.into_iter().filter(|own| !gone.contains(own)));
         self.edited.warnings.extend(separate.into_iter().map(|variable| Warning::Separate { variable }));
-        reach::remove(&mut self.edited.module, &gone);
+        self.edited.module.retain(|symbol| !gone.contains(&symbol));
         let is_whole = self.purpose == Purpose::Replace && old.find(START).is_some();
         relinker.finish(self.edited, if is_whole { Undefined::Error } else { Undefined::Fault })
     }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::{Definition, Linkage, Module, Symbol, SymbolData, link};
@@ -75,20 +74,4 @@ pub(super) fn unneeded(
         });
     }
     candidates
-}
-
-/// Nothing that stays may name them. The other symbols get new numbers.
-pub(super) fn remove(module: &mut Module, gone: &BTreeSet<Symbol>) {
-    let mut numbers = SecondaryMap::with_default(Symbol::from_u32(0));
-    for (symbol, entry) in std::mem::take(&mut module.symbols) {
-        if !gone.contains(&symbol) {
-            numbers[symbol] = module.symbols.push(entry);
-        }
-    }
-    for entry in module.symbols.values_mut() {
-        entry.definition.each_symbol_mut(|symbol| *symbol = numbers[*symbol]);
-    }
-    for hook in module.constructors.iter_mut().chain(&mut module.destructors) {
-        hook.function = numbers[hook.function];
-    }
 }
