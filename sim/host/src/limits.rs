@@ -18,6 +18,8 @@ pub const WAITING_LIMIT: u64 = 512 << 20;
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Shortage {
     Limit,
+    /// One heap would pass the end of its segment.
+    Segment,
     Host,
 }
 
@@ -45,7 +47,7 @@ impl Host {
         const LARGEST: u64 = (1 << SEGMENT_BITS) - 1;
         let (turf, old_end) = (self.turf(), self.memory.end(self.turf(), Segment::Heap));
         let size = (old_end - turf.base(Segment::Heap)).checked_add(bytes).filter(|&size| size <= LARGEST);
-        let size = size.ok_or(Errno::ENOMEM)?;
+        let size = size.ok_or_else(|| self.deny_memory(Shortage::Segment))?;
         let claimed = self.room_after(bytes).and_then(|room| {
             let most = size.saturating_add(room).min(LARGEST);
             Ok(self.memory.claim(turf, Segment::Heap, old_end + bytes, most)?)
@@ -105,6 +107,7 @@ impl Host {
         };
         match shortage {
             Shortage::Limit => format!("data and heaps may take {limit}; `--memory` raises that"),
+            Shortage::Segment => format!("one heap stays under {} GiB", (1_u64 << SEGMENT_BITS) >> 30),
             Shortage::Host => "the host would give millsim no more".to_owned(),
         }
     }

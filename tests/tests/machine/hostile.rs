@@ -128,7 +128,11 @@ fn a_wild_call_or_jump_faults() {
 
 #[test]
 fn a_huge_malloc_gives_null_and_a_huge_alloca_faults() {
-    assert_goes_on(&options(&["huge_malloc"]));
+    let mut options = options(&["huge_malloc"]);
+    assert_goes_on(&options);
+    let notes = keep_notes(&mut options);
+    interpret(Host::new(options).unwrap(), LIMIT);
+    assert_eq!(*notes.lock().unwrap(), ["the program was denied memory (one heap stays under 4 GiB)"]);
     for way in ["huge_alloca", "negative_alloca", "endless_alloca"] {
         assert_faults(way, "overflowed the 64 MiB of stack");
     }

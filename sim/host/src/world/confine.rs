@@ -3,7 +3,7 @@
 //! A path is resolved here only to choose a directory. The operation itself goes through that directory's
 //! cap-std handle, which is what stops `..` and symbolic links from leaving it.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -14,7 +14,7 @@ use super::Errno;
 use crate::{NoteSink, Options};
 
 /// A program that tries path after path must not bury its own output in notes.
-const MOST_NOTES: u32 = 10;
+const MOST_NOTES: usize = 10;
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot open the directory `{}` for the program: {source}", path.display())]
@@ -35,7 +35,8 @@ pub(super) struct Confinement {
     /// With their canonical paths, outermost first.
     roots: Vec<(PathBuf, Dir)>,
     notes: Option<NoteSink>,
-    refusals: Cell<u32>,
+    /// The refused paths that have had a note.
+    noted: RefCell<Vec<Vec<u8>>>,
 }
 
 impl Confinement {
@@ -48,7 +49,7 @@ impl Confinement {
         let mut roots = paths.map(open).collect::<Result<Vec<_>, _>>()?;
         let current = options.current_directory.as_ref().map(|_| roots[0].0.clone());
         roots.sort_by_key(|(path, _)| path.components().count());
-        Ok(Self { current, roots, notes: options.notes.clone(), refusals: Cell::new(0) })
+        Ok(Self { current, roots, notes: options.notes.clone(), noted: RefCell::default() })
     }
 
     /// Runs `operation` on the directory that holds `path`, and the rest of the path from there.
@@ -89,8 +90,10 @@ impl Confinement {
     }
 
     fn refuse(&self, path: &[u8]) -> Errno {
-        let earlier = self.refusals.replace(self.refusals.get().saturating_add(1));
-        if let Some(note) = self.notes.as_ref().filter(|_| earlier < MOST_NOTES) {
+        let mut noted = self.noted.borrow_mut();
+        let is_news = noted.len() < MOST_NOTES && !noted.iter().any(|earlier| earlier == path);
+        if let Some(note) = self.notes.as_ref().filter(|_| is_news) {
+            noted.push(path.to_vec());
             let path = String::from_utf8_lossy(path);
             note(&format!(
                 "the program was refused `{}`, which is outside its directories; `--dir DIR` adds one",

@@ -1,10 +1,10 @@
 //! The outside world: all that a program can learn or change beyond its own memory.
 
 mod confine;
-mod input;
 mod recorder;
 mod streams;
 mod system;
+mod waiting;
 
 use std::io;
 

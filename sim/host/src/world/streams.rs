@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Read, Write};
 
 use super::Errno;
-use super::input::Input;
+use super::waiting::Waiter;
 use crate::Streams;
 
 /// The most that a capture holds of one stream. To the program, its disk is then full.
@@ -28,7 +28,7 @@ impl Streams {
     }
 
     /// Only a terminal gives short reads. How a pipe's bytes happen to arrive must not change the cycles.
-    pub(super) fn read(&self, stream: Stream, bytes: u64, input: &mut Input) -> Result<Vec<u8>, Errno> {
+    pub(super) fn read(&self, stream: Stream, bytes: u64, input: &mut Waiter) -> Result<Vec<u8>, Errno> {
         const LONGEST_LINE: u64 = 1 << 16;
         let mut data = Vec::new();
         match self {
@@ -48,17 +48,20 @@ impl Streams {
         Ok(data)
     }
 
-    pub(super) fn write(&self, stream: Stream, bytes: &[u8]) -> Result<(), Errno> {
+    pub(super) fn write(&self, stream: Stream, bytes: &[u8], waiter: &mut Waiter) -> Result<(), Errno> {
         match (self, stream) {
             (_, Stream::Input) => return Err(Errno::EBADF),
             (Self::Captured(capture), Stream::Output) => append(&mut capture.buffers().output, bytes)?,
             (Self::Captured(capture), Stream::Error) => append(&mut capture.buffers().error, bytes)?,
             (Self::Screen(_), _) => {}
             (Self::Process, Stream::Output) => {
-                let mut output = io::stdout().lock();
-                output.write_all(bytes)?;
-                output.flush()?;
+                let bytes = bytes.to_vec();
+                waiter.wait_for(move || {
+                    let mut output = io::stdout().lock();
+                    output.write_all(&bytes).and_then(|()| output.flush())
+                })?;
             }
+            // The summary goes here too, so nothing would be gained by ending this wait.
             (Self::Process, Stream::Error) => io::stderr().write_all(bytes)?,
         }
         Ok(())

@@ -3,13 +3,14 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 use rustc_hash::FxHashMap;
 
 use super::confine::{Confinement, LastLink};
-use super::input::Input;
 use super::streams::Stream;
+use super::waiting::Waiter;
 use super::{Answer, Descriptor, DirectoryError, Errno, Request, World};
 use crate::{NoteSink, Options, Streams};
 
@@ -37,12 +38,20 @@ enum Kind {
 
 enum Open {
     Standard(Stream),
-    File { file: File, identity: u64 },
+    File {
+        file: File,
+        identity: u64,
+    },
+    /// A FIFO or a device, which can keep a call waiting.
+    Special {
+        file: Arc<File>,
+        identity: u64,
+    },
 }
 
 pub struct System {
     streams: Streams,
-    input: Input,
+    waiter: Waiter,
     /// Is told of the first read of an input that the debugger has kept for itself.
     no_input: Option<NoteSink>,
     confinement: Confinement,
@@ -57,7 +66,7 @@ impl System {
         let standard = [Stream::Input, Stream::Output, Stream::Error];
         Ok(Self {
             streams: options.streams.clone(),
-            input: Input::new(options.interrupt.clone()),
+            waiter: Waiter::new(options.interrupt.clone()),
             no_input: options.notes.clone().filter(|_| matches!(options.streams, Streams::Screen(None))),
             confinement: Confinement::new(options)?,
             descriptors: standard.map(|stream| Some(Open::Standard(stream))).into(),
@@ -75,10 +84,11 @@ impl System {
         match self.opened(descriptor)? {
             Open::Standard(_) => Err(for_a_stream),
             Open::File { file, .. } => Ok(file),
+            Open::Special { file, .. } => Ok(file),
         }
     }
 
-    fn add(&mut self, open: impl FnOnce(&Self) -> Result<(File, Naming), Errno>) -> Result<u64, Errno> {
+    fn add(&mut self, open: impl FnOnce(&mut Self) -> Result<(File, Naming), Errno>) -> Result<u64, Errno> {
         let free = self.descriptors.iter().position(Option::is_none).unwrap_or(self.descriptors.len());
         if free == MOST_OPEN_FILES {
             return Err(Errno::EMFILE);
@@ -86,11 +96,15 @@ impl System {
         let (file, naming) = open(self)?;
         let metadata = Metadata::from_file(&file)?;
         let identity = self.identity(&metadata);
+        let opened = match is_special(&metadata) {
+            true => Open::Special { file: Arc::new(file), identity },
+            false => Open::File { file, identity },
+        };
         if naming == Naming::Nameless {
             self.forget(Some(metadata));
         }
         self.descriptors.resize_with(self.descriptors.len().max(free + 1), || None);
-        self.descriptors[free] = Some(Open::File { file, identity });
+        self.descriptors[free] = Some(opened);
         Ok(free as u64)
     }
 
@@ -146,27 +160,41 @@ impl World for System {
                 let mut data = Vec::new();
                 match self.opened(file)? {
                     &Open::Standard(stream) => {
-                        data = self.streams.read(stream, bytes, &mut self.input)?;
+                        data = self.streams.read(stream, bytes, &mut self.waiter)?;
                         if let Some(note) = self.no_input.take() {
                             note(NO_INPUT);
                         }
                     }
                     Open::File { file, .. } => _ = file.take(bytes).read_to_end(&mut data)?,
+                    Open::Special { file, .. } => {
+                        let file = file.clone();
+                        let read = move || file.take(bytes).read_to_end(&mut data).map(|_| data);
+                        data = self.waiter.wait_for(read)?;
+                    }
                 }
                 return Ok(Answer { value: data.len() as u64, data });
             }
             Request::Write { file, ref bytes } => {
                 match *self.opened(file)? {
-                    Open::Standard(stream) => self.streams.write(stream, bytes)?,
+                    Open::Standard(stream) => self.streams.write(stream, bytes, &mut self.waiter)?,
                     Open::File { ref file, .. } => (&*file).write_all(bytes)?,
+                    Open::Special { ref file, .. } => {
+                        let (mut file, bytes) = (file.clone(), bytes.clone());
+                        self.waiter.wait_for(move || file.write_all(&bytes))?;
+                    }
                 }
                 bytes.len() as u64
             }
             Request::Open { ref path, flags, mode } => self.add(|system| {
                 let exclusive = flags & (O_CREAT | O_EXCL) == O_CREAT | O_EXCL;
                 let last = if exclusive { LastLink::Keep } else { LastLink::Follow };
-                let file =
-                    system.confinement.within(path, last, |root, path| open(root, path, flags, mode))?;
+                let file = system.confinement.within(path, last, |root, path| {
+                    if !root.metadata(path).is_ok_and(|found| is_special(&found)) {
+                        return open(root, path, flags, mode);
+                    }
+                    let (root, path) = (root.try_clone()?, path.to_owned());
+                    system.waiter.wait_for(move || open(&root, &path, flags, mode))
+                })?;
                 Ok((file, Naming::Named))
             })?,
             Request::Tmpfile => self.add(|_| Ok((tempfile::tempfile()?, Naming::Nameless)))?,
@@ -192,6 +220,7 @@ impl World for System {
             Request::Fstat(file) => {
                 return Ok(match *self.opened(file)? {
                     Open::File { ref file, identity } => file_status(&Metadata::from_file(file)?, identity),
+                    Open::Special { identity, .. } => status(Kind::Other, 0, identity),
                     Open::Standard(stream) => {
                         let kind =
                             if self.streams.is_terminal(stream) { Kind::Terminal } else { Kind::Other };
@@ -239,6 +268,10 @@ fn open(root: &Dir, path: &Path, flags: u32, mode: u32) -> io::Result<File> {
         file.set_len(0)?;
     }
     Ok(file)
+}
+
+fn is_special(metadata: &Metadata) -> bool {
+    !metadata.is_file() && !metadata.is_dir()
 }
 
 fn file_status(metadata: &Metadata, identity: u64) -> Answer {
