@@ -14,7 +14,9 @@ mod slots;
 mod track;
 
 pub use part::Part;
-pub use print::{Disassembler, ListedEbb, ListedInstruction, ListedOp, Name, print, print_routine};
+pub use print::{
+    Disassembler, ListedEbb, ListedInstruction, ListedOp, Name, print, print_routine, printed_for,
+};
 
 use crate::text::Source;
 use crate::{Diagnostic, Member, Program};

@@ -134,12 +134,17 @@ pub struct Calling {
     #[arg(long, default_value = DEFAULT_ENGINE, hide_possible_values = true)]
     pub engine: Engine,
     /// Stop a call after so many cycles
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = cycles)]
     pub max_cycles: Option<u64>,
     #[command(flatten)]
     pub world: World,
     #[command(flatten)]
     pub tools: Tools,
+}
+
+/// A number of cycles, which may be written as the summary prints it.
+pub fn cycles(text: &str) -> Result<u64, &'static str> {
+    text.replace([',', '_'], "").parse().map_err(|_| "it is a whole number, such as 1000000 or 1,000,000")
 }
 
 fn size(text: &str) -> Result<u64, &'static str> {
@@ -158,6 +163,9 @@ fn size(text: &str) -> Result<u64, &'static str> {
 
 fn setting(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').ok_or("a setting is KEY=VALUE, such as belt=32")?;
+    if value.split_once(',').is_some_and(|(_, rest)| rest.contains('=')) {
+        return Err("give each setting a `--set` of its own");
+    }
     Ok((key.to_owned(), value.to_owned()))
 }
 

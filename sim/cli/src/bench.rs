@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use millsim::{Member, Specializer};
 use millsim_lab::{Comparison, Report, Results, Suite};
 
-use crate::arguments::{Measure, Settings, Tools, Tuning};
+use crate::arguments::{Measure, Settings, Tools, Tuning, cycles};
 use crate::cc_flags::CcFlags;
 use crate::failure::Failure;
 use crate::names::{has_extension, is_source};
@@ -42,7 +42,7 @@ pub struct Bench {
     #[arg(long, value_name = "PERCENT", default_value = "0", requires = "baseline", value_parser = percent)]
     tolerance: f64,
     /// Fail a run that takes more than so many cycles
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = cycles)]
     max_cycles: Option<u64>,
     #[command(flatten)]
     measure: Measure,

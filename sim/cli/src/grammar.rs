@@ -1,7 +1,8 @@
 //! The commands, each with its examples. A command's own options are in its file.
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Arg, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
+use millsim::{Example, Member};
 
 use crate::{bench, call, cc, debug, listing, module, repl, run, specialize, sweep};
 
@@ -135,11 +136,23 @@ pub fn grammar() -> clap::Command {
 pub fn completions(shell: Shell) -> Vec<u8> {
     // The scripts would offer a hidden command like any other.
     let whole = Cli::command();
-    let shown = whole.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
+    let shown = whole.get_subcommands().filter(|command| !command.is_hide_set());
+    let shown = shown.map(|command| command.clone().mut_args(with_names));
     let grammar = clap::Command::new("millsim").version(millsim::VERSION).propagate_version(true);
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut grammar.subcommands(shown), "millsim", &mut script);
     script
+}
+
+/// Has a shell offer the names that an argument takes. The real grammar lists none, since it takes more than these.
+fn with_names(argument: Arg) -> Arg {
+    let names: Vec<&str> = match argument.get_id().as_str() {
+        "member" | "members" => Member::BUILTIN.to_vec(),
+        "example" => Example::all().map(Example::name).collect(),
+        "settings" | "axes" => Member::keys().map(|key| key.name).collect(),
+        _ => return argument,
+    };
+    argument.value_parser(names)
 }
 
 #[cfg(test)]

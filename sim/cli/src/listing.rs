@@ -27,9 +27,10 @@ pub struct Members {
 #[derive(Args)]
 pub struct Examples {
     /// The program whose source to print
+    #[arg(id = "example", value_name = "NAME")]
     name: Option<String>,
     /// Write the source to a file instead
-    #[arg(short, value_name = "FILE", requires = "name")]
+    #[arg(short, value_name = "FILE", requires = "example")]
     output: Option<PathBuf>,
 }
 

@@ -20,6 +20,7 @@ mod repl;
 mod report;
 mod run;
 mod setup;
+mod slips;
 mod sorting;
 mod specialize;
 mod sweep;
@@ -55,6 +56,7 @@ fn main() -> ExitCode {
     }
     let Cli { command } =
         Cli::from_arg_matches(&grammar.get_matches_from(words.own)).unwrap_or_else(|error| error.exit());
+    words.doubt.iter().for_each(|doubt| print::remark(format_args!("note: {doubt}")));
     // The debugger has its own use for signals, and the REPL has to make its editor first.
     if !matches!(command, Command::Debug(_) | Command::Repl(_)) {
         interrupt::watch();

@@ -1,5 +1,7 @@
 //! Writing outputs, and keeping them off the files that a slip on the command line would destroy.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::failure::Failure;
@@ -63,7 +65,7 @@ pub fn keep_apart(outputs: &[(&str, &Option<PathBuf>)]) -> Result<(), Failure> {
     Ok(())
 }
 
-/// Refuses to replace an input, or a file that is named like one. That is what a flag whose file name was
+/// Refuses to replace an input, or a file that looks like one. That is what a flag whose file name was
 /// forgotten would do.
 pub fn protect<'a>(
     inputs: impl IntoIterator<Item = &'a PathBuf>,
@@ -78,7 +80,12 @@ pub fn protect<'a>(
         (is_source(path) || has_extension(path, OTHER_INPUTS)) && !has_extension(path, kind.extensions())
     };
     let has_content = output.metadata().is_ok_and(|found| found.is_file() && found.len() > 0);
-    if has_content && (is_foreign(output) || output.canonicalize().is_ok_and(|target| is_foreign(&target))) {
+    let looks_like_input = || {
+        is_foreign(output)
+            || output.canonicalize().is_ok_and(|target| is_foreign(&target))
+            || kind != Kind::Module && holds_module(output)
+    };
+    if has_content && looks_like_input() {
         return Err(Failure::Usage(format!(
             "`{name}` looks like an input, so it is not overwritten\n  give the output a name of its own, or remove that file first"
         )));
@@ -89,6 +96,13 @@ pub fn protect<'a>(
         )));
     }
     Ok(())
+}
+
+/// A module may have any name, as an executable may.
+fn holds_module(path: &Path) -> bool {
+    let mut start = Vec::new();
+    File::open(path).and_then(|file| file.take(16).read_to_end(&mut start)).is_ok()
+        && millsim::internal::starts_as_module(&start)
 }
 
 /// Fails now, and not after a long run, if the file could not be made. Opening a FIFO would disturb its reader.

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use clap::Args;
 use millsim::{Ending, Image, Outcome, OutputFile, Profile, Region};
 
-use crate::arguments::{DEFAULT_ENGINE, Engine, INPUTS, Measure, Program};
+use crate::arguments::{DEFAULT_ENGINE, Engine, INPUTS, Measure, Program, cycles};
 use crate::cc_flags::CcFlags;
 use crate::failure::Failure;
 use crate::names::is_standard;
@@ -23,7 +23,7 @@ pub struct Run {
     #[arg(long, default_value = DEFAULT_ENGINE, help = "What runs the program")]
     engine: Engine,
     /// Stop with status 124 after so many cycles, or operations of the abstract engine
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = cycles)]
     max_cycles: Option<u64>,
     /// Print no summary
     #[arg(short, long)]
@@ -146,7 +146,7 @@ fn report(arguments: &Run, outcome: &Outcome, profile: Option<&Profile>) -> Resu
 
 fn cycle_range(text: &str) -> Result<Range<u64>, &'static str> {
     let bound = |text: &str, open| {
-        if text.is_empty() { Some(open) } else { text.replace([',', '_'], "").parse().ok() }
+        if text.is_empty() { Some(open) } else { cycles(text).ok() }
     };
     let bounds =
         text.split_once("..").and_then(|(first, last)| Some((bound(first, 0)?, bound(last, u64::MAX)?)));

@@ -9,6 +9,7 @@ use millsim::Member;
 use crate::cc_flags::CcFlags;
 use crate::failure::Failure;
 use crate::names::{has_extension, is_source};
+use crate::slips;
 
 const PARTS: &[&str] = &["o", "a"];
 
@@ -16,6 +17,8 @@ pub struct Words {
     /// For clap, with a `--` before the program's arguments.
     pub own: Vec<OsString>,
     pub cc: CcFlags,
+    /// About a word that goes to the program, and seems to be meant for millsim.
+    pub doubt: Option<String>,
 }
 
 impl Words {
@@ -52,14 +55,15 @@ pub fn sort(grammar: &Command, words: Vec<OsString>) -> Result<Words, Failure> {
     });
     let path: Vec<&Command> = nested.collect();
     let Some(&command) = path.last() else {
-        return Ok(Words { own: words, cc: CcFlags::default() });
+        words.get(1).map_or(Ok(()), |word| slips::check_command(grammar, word))?;
+        return Ok(Words { own: words, cc: CcFlags::default(), doubt: None });
     };
     let compiles = command.get_arguments().any(|arg| arg.get_id() == "clang");
     let guessing = ["run", "debug"].contains(&command.get_name()) && !words.iter().any(|word| word == "--");
     let mut rest = words.into_iter();
     let mut own: Vec<OsString> = rest.by_ref().take(1 + path.len()).collect();
     let mut cc = CcFlags::default();
-    let mut stage = Stage::Open;
+    let (mut stage, mut doubt) = (Stage::Open, None);
     while let Some(word) = rest.next() {
         let word =
             if stage != Stage::AfterProgram && is_input_file(&word) { without_dash(word) } else { word };
@@ -67,6 +71,9 @@ pub fn sort(grammar: &Command, words: Vec<OsString>) -> Result<Words, Failure> {
         if text == "--" {
             own.push(word);
             break;
+        }
+        if stage != Stage::AfterProgram {
+            slips::check_flag(command, &text)?;
         }
         if let Some((option, value_follows)) = own_option(command, &text) {
             own.push(word);
@@ -87,7 +94,9 @@ pub fn sort(grammar: &Command, words: Vec<OsString>) -> Result<Words, Failure> {
             Stage::AfterSource if module || source || flag => {}
             Stage::AfterProgram if module && !flag => {}
             Stage::AfterSource | Stage::AfterProgram => {
-                own.extend(["--".into(), word]);
+                let arguments: Vec<_> = [word].into_iter().chain(rest.by_ref()).collect();
+                doubt = slips::among_arguments(command, &arguments);
+                own.extend(["--".into()].into_iter().chain(arguments));
                 break;
             }
         }
@@ -100,7 +109,7 @@ pub fn sort(grammar: &Command, words: Vec<OsString>) -> Result<Words, Failure> {
         own.push(word);
     }
     own.extend(rest);
-    Ok(Words { own, cc })
+    Ok(Words { own, cc, doubt })
 }
 
 /// The same file by a name that nothing takes for a flag.
@@ -157,7 +166,7 @@ mod tests {
     fn sorted(line: &str) -> String {
         let grammar = crate::grammar::grammar();
         let words = ["millsim"].into_iter().chain(line.split(' ')).map(OsString::from).collect();
-        let Ok(Words { own, cc }) = sort(&grammar, words) else { return "refused".into() };
+        let Ok(Words { own, cc, .. }) = sort(&grammar, words) else { return "refused".into() };
         let join = |words: &[OsString]| words.join(OsStr::new(" ")).into_string().unwrap();
         format!("{} | {}", join(&own[1..]), join(&cc.for_clang))
     }

@@ -13,7 +13,7 @@ use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use millsim::Member;
 use millsim_lab::sweep::{self, Axis, Finding, Plan, Results, Row, SbatchOptions, Slurm};
 
-use crate::arguments::{Measure, Settings, Tools, Tuning};
+use crate::arguments::{Measure, Settings, Tools, Tuning, cycles};
 use crate::cc_flags::CcFlags;
 use crate::failure::Failure;
 use crate::report::Reporting;
@@ -56,7 +56,7 @@ pub struct Sweep {
     #[arg(long, conflicts_with = "region")]
     bound: bool,
     /// Fail a run that takes more than so many cycles
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = cycles)]
     max_cycles: Option<u64>,
     /// How many points, or Slurm tasks, run at once [default: one for each core, or what the cluster allows]
     #[arg(short, long, value_name = "N")]

@@ -62,7 +62,13 @@ impl Listing<'_> {
             let scopes =
                 self.image.routines.iter().flat_map(|info| &info.scopes).map(|scope| &*scope.function);
             let known = self.image.routines.iter().map(|info| &*info.name).chain(scopes);
-            return misspelt(format!("the program has no code for a function `{name}`"), name, known, "");
+            let advice = format!("if the compiler has folded it away, `--replaceable {name}` keeps it");
+            return misspelt(
+                format!("the program has no code for a function `{name}`"),
+                name,
+                known,
+                &advice,
+            );
         }
         Ok(sites)
     }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use millsim_llvm::driver::{Driver, Language, Made};
 use millsim_llvm::runtime;
+use millsim_members::conasm;
 use millsim_module::file::File;
 use millsim_module::graph::Inlining;
 use millsim_module::link::{self, Library, Roots, Undefined, archive};
@@ -15,7 +16,7 @@ use millsim_module::{Definition, Function, Linkage, Symbol};
 use crate::inputs::{self, Input};
 use crate::module::unreadable;
 use crate::region::is_called;
-use crate::{Error, Image, Message, Module, Specializer, Warning};
+use crate::{Error, Image, Member, Message, Module, Specializer, Warning};
 
 type WarningSink = Arc<dyn Fn(Warning) + Send + Sync>;
 
@@ -229,8 +230,21 @@ impl Compiler {
     pub fn image(&self, inputs: &[impl AsRef<Path>], specializer: &Specializer) -> Result<Image, Error> {
         let found = self.find(inputs)?;
         match &found[..] {
-            [(_, Input::ConAsm { text, file_name })] => specializer.assemble(text, file_name),
+            [(_, Input::ConAsm { text, file_name })] => {
+                self.warn_of_other_member(text, file_name, specializer.member());
+                specializer.assemble(text, file_name)
+            }
             _ => specializer.image(&self.link_parts(self.load(found)?, Keep::Reached)?),
+        }
+    }
+
+    /// Such code may assemble, and then mean something else under other latencies.
+    fn warn_of_other_member(&self, text: &str, file_name: &str, member: &Member) {
+        let (given, named) = (member.name(), conasm::printed_for(text));
+        if let Some(named) = named.filter(|&named| named != given && Member::BUILTIN.contains(&named)) {
+            self.warn(Warning::OtherMember(Message::of(format!(
+                "`{file_name}` is conAsm for {named}, but the member is {given}\n  give `-m {named}`, or remove its first line"
+            ))));
         }
     }
 

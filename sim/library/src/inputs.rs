@@ -66,7 +66,7 @@ impl Input {
 }
 
 /// Whether a file is a load module, or is what remains of one that was cut short or copied as text.
-pub(crate) fn starts_as_module(bytes: &[u8]) -> bool {
+pub fn starts_as_module(bytes: &[u8]) -> bool {
     const START: &[u8] = b"\x89MILL";
     bytes.starts_with(START) || (!bytes.is_empty() && START.starts_with(bytes))
 }

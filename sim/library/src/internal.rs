@@ -2,8 +2,11 @@
 
 use std::path::Path;
 
+pub use millsim_members::diagnostic::{nearest, nearest_within};
+
 use crate::compiler::Keep;
 pub use crate::files::{discard_outputs, has_extension, read, read_text_from};
+pub use crate::inputs::starts_as_module;
 pub use crate::repl::outline as outline_entry;
 use crate::{Compiler, Engine, Error, Image, Module, Run};
 

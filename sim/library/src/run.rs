@@ -119,8 +119,8 @@ impl Run {
     /// Ends the run with [`Ending::Interrupted`] soon after another thread, or a signal handler, sets the flag. Until
     /// then it changes no cycles. The flag stays set.
     ///
-    /// A program that waits for [the process's](Self::process_streams) input is stopped too. A thread then goes on
-    /// waiting, and keeps [`std::io::stdin`] locked, until some input arrives.
+    /// A program that waits for a FIFO, or for [the process's](Self::process_streams) input or output, is stopped too. A
+    /// thread then goes on waiting, and keeps [`std::io::stdin`] or [`std::io::stdout`] locked until that stream moves.
     #[must_use]
     pub fn stop_when(mut self, flag: Arc<AtomicBool>) -> Self {
         self.options.interrupt = Some(flag);

@@ -14,13 +14,15 @@ pub enum Warning {
     Link(Message),
     /// A name that was to be [replaceable](crate::Compiler::replaceable), and that no input has as such a function.
     NotReplaceable(String),
+    /// conAsm whose first line names one built-in member, and that is assembled for another member.
+    OtherMember(Message),
 }
 
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Tool(message) => message.fmt(f),
-            Self::Link(message) => write!(f, "warning: {message}"),
+            Self::Link(message) | Self::OtherMember(message) => write!(f, "warning: {message}"),
             Self::NotReplaceable(name) => {
                 write!(
                     f,

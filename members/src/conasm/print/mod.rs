@@ -20,10 +20,18 @@ use crate::{BeltPosition, Member, Op, Program};
 /// Where the source of an op is noted, if the op leaves room.
 const PLACE_COLUMN: usize = 72;
 
+/// The first line is this and the member's name.
+const HEADING: &str = "// conAsm for ";
+
+/// The name of the member that a text was printed for, if it still says so.
+pub fn printed_for(text: &str) -> Option<&str> {
+    Some(text.lines().next()?.strip_prefix(HEADING)?.trim())
+}
+
 /// The whole program. It assembles to the same bytes, if it is one that the member can hold.
 pub fn print(program: &Program, member: &Member) -> String {
     let symbols = Symbols::new(program);
-    let mut text = format!("// conAsm for {}\n", member.name);
+    let mut text = format!("{HEADING}{}\n", member.name);
     for id in program.routines.keys().filter(|&id| !program.routines[id].ebbs.is_empty()) {
         text.push('\n');
         routine(&mut text, program, &symbols, id, member);

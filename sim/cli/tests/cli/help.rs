@@ -18,6 +18,8 @@ fn completions_know_the_commands_and_their_options() {
         assert!(script.contains("specialize") && script.contains("max-cycles"), "{shell}");
         assert!(!script.contains("sweep-task"), "{shell}");
     }
+    let script = folder.ok("completions bash");
+    assert!(["tin copper silver gold", " queens ", " exu.slots "].iter().all(|names| script.contains(names)));
     folder.fails("completions csh", 2, "possible values: bash");
 }
 

@@ -77,6 +77,31 @@ fn a_run_reports_what_it_has_counted() {
 }
 
 #[test]
+fn a_run_that_waits_for_a_pipe_reports_too() {
+    // Each of these calls waits for ever.
+    let source = r#"#include <fcntl.h>
+#include <unistd.h>
+char bytes[1 << 20];
+int main(int argc, char **argv) {
+    int fifo = argv[1][0] == 'r' || argv[1][0] == 'w' ? open("fifo", O_RDWR) : 1;
+    write(1, "begun\n", 6);
+    if (argv[1][0] == 'o') open("fifo", O_RDONLY);
+    return argv[1][0] == 'r' ? read(fifo, bytes, 1) : write(fifo, bytes, sizeof bytes);
+}"#;
+    let folder = project();
+    folder.write("pipes.c", source);
+    folder.ok("cc pipes.c -o pipes");
+    folder.tool("mkfifo", "fifo");
+    for call in ["open", "read", "write", "print"] {
+        let child = begun(&folder, &format!("run --stats {call}.json pipes {call}"));
+        // A press that comes sooner must work as well, and only tests less.
+        thread::sleep(Duration::from_millis(200));
+        interrupt(&folder, child);
+        assert_eq!(folder.json(&format!("{call}.json"))["ending"], "interrupted");
+    }
+}
+
+#[test]
 fn a_profile_and_a_trace_are_whole_and_marked() {
     let folder = project();
     for argument in ["", " wait"] {

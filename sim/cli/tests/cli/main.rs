@@ -21,6 +21,7 @@ mod repl;
 mod run;
 #[cfg(all(unix, feature = "tui"))]
 mod screen;
+mod slips;
 mod specialize;
 mod sweep;
 

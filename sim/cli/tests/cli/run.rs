@@ -98,6 +98,7 @@ fn a_program_sees_only_the_input_files_and_variables_that_it_is_given() {
 #include <stdlib.h>
 int main(void) {
     FILE *near = fopen("near", "r"), *far = fopen("../far/file", "r");
+    fopen("../far/file", "r");
     printf("%c %c %c", getchar(), getc(near), far ? getc(far) : '-');
     printf(" %s %d", getenv("GIVEN"), getenv("PATH") != 0);
 }"#;
@@ -106,6 +107,7 @@ int main(void) {
     let confined = run("run -q --env GIVEN=yes x.c");
     assert_eq!(confined.output, "i n - yes 0");
     assert!(confined.error.starts_with("note: the program was refused `../far/file`"), "{confined:?}");
+    assert_eq!(confined.error.lines().count(), 1);
     assert_eq!(run("run --env GIVEN=a=b --env PATH --dir ../far x.c").output, "i n f a=b 1");
 }
 

@@ -129,7 +129,9 @@ impl Driver {
                 }
                 Err(error) => format!("cannot be run: {error}"),
             };
-            unfit.push(format!("`{}` {reason}", clang.display()));
+            let is_from_variable = self.clang.is_none() && named_by_variable().is_some();
+            let origin = if is_from_variable { ", which MILLSIM_CLANG names," } else { "" };
+            unfit.push(format!("`{}`{origin} {reason}", clang.display()));
         }
         Err(Error::NoClang { unfit })
     }
@@ -149,8 +151,7 @@ impl Driver {
 
     /// A clang that the user names is the only one tried.
     pub(super) fn candidates(&self) -> Box<dyn Iterator<Item = PathBuf>> {
-        let variable = || env::var_os("MILLSIM_CLANG").filter(|name| !name.is_empty()).map(PathBuf::from);
-        if let Some(named) = self.clang.clone().or_else(variable) {
+        if let Some(named) = self.clang.clone().or_else(named_by_variable) {
             return Box::new([named].into_iter());
         }
         let versions =
@@ -160,6 +161,10 @@ impl Driver {
         let homebrew = HOMEBREW.into_iter().map(PathBuf::from).filter(|path| path.is_file());
         Box::new(names.filter_map(|name| on_path(&name)).chain(homebrew))
     }
+}
+
+fn named_by_variable() -> Option<PathBuf> {
+    env::var_os("MILLSIM_CLANG").filter(|name| !name.is_empty()).map(PathBuf::from)
 }
 
 fn on_path(name: &str) -> Option<PathBuf> {

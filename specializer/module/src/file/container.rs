@@ -82,7 +82,7 @@ fn without_magic(bytes: &[u8]) -> FileError {
         [b'B', b'C', 0xc0, 0xde, ..] => "LLVM bitcode",
         [0, b'a', b's', b'm', ..] => "WebAssembly",
         _ if bytes.starts_with(b"!<arch>") => "an archive",
-        _ if !bytes.contains(&0) && str::from_utf8(bytes).is_ok() => "a text file",
+        _ if !bytes.contains(&0) && str::from_utf8(bytes).is_ok() => return FileError::Text,
         _ => "a file of an unknown kind",
     })
 }

@@ -34,6 +34,10 @@ const IMAGE: &str = "image";
 pub enum FileError {
     #[error("this is {0}, not a load module; make one with `millsim cc`")]
     Foreign(&'static str),
+    #[error(
+        "this is a text file, not a load module\n  a source goes by its name: .c, .rs, .ll, .gen for genAsm, or .con for conAsm"
+    )]
+    Text,
     #[error("the load module is truncated after {found} bytes; copy or build it again")]
     Truncated { found: usize },
     #[error("the load module is corrupted ({0}); copy or build it again")]
