@@ -16,11 +16,17 @@ use millsim_machine::Engine;
 use millsim_members::{Image, Member};
 use millsim_module::{Module, genasm};
 use millsim_tests::lockstep::Lockstep;
+use millsim_tests::programs::long_tests;
 use millsim_tests::random::{self, Outcome};
 
 /// Far more steps, or cycles, than any random module takes.
 const LIMIT: u64 = 50_000_000;
 const LATER_CALLS: usize = 3;
+
+/// How many seeds a costly test takes.
+fn seeds(in_long_tests: u64) -> u64 {
+    if long_tests() { in_long_tests } else { in_long_tests / 4 }
+}
 
 fn builtin(name: &str) -> Member {
     Member::builtin(name).expect("the member is built in")

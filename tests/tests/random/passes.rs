@@ -6,7 +6,7 @@ use millsim_specializer::{Options, emulate, rewrite};
 use millsim_tests::random::Outcome;
 
 use crate::emulation::check_fit;
-use crate::{for_each_module, interpret, routines};
+use crate::{for_each_module, interpret, routines, seeds};
 
 fn keeps_meaning(count: u64, what: &str, pass: impl Fn(&Module, &Member) -> Result<Module, String>) {
     for_each_module(count, |seed, module, member, expected| {
@@ -62,7 +62,7 @@ fn emulation_keeps_the_meaning() {
 
 #[test]
 fn the_rewrites_keep_the_meaning() {
-    keeps_meaning(400, "rewriting", |module, member| {
+    keeps_meaning(seeds(800), "rewriting", |module, member| {
         let (rewritten, _) =
             rewrite(module, member, routines(), &Options::default()).map_err(|error| error.to_string())?;
         check_fit(&rewritten, member)?;

@@ -10,7 +10,7 @@ use millsim_specializer::options::Transformation;
 use millsim_specializer::{Options, Prepared, specialize};
 use millsim_tests::random;
 
-use crate::{assert_translated, for_each_module, routines, simulate};
+use crate::{assert_translated, for_each_module, routines, seeds, simulate};
 
 /// Enough for the rarest op to survive folding and emulation in some program.
 const SEEDS: u64 = 400;
@@ -19,7 +19,7 @@ const SEEDS: u64 = 400;
 fn restyled_code_runs_right_and_has_every_op() {
     // How often each op occurs, in each program that ran.
     let programs = RefCell::new(Vec::new());
-    for_each_module(SEEDS, |seed, module, member, expected| {
+    for_each_module(seeds(SEEDS), |seed, module, member, expected| {
         let rng = &mut Rng::with_seed(seed);
         // The rewrites are for code in which each op works for the current iteration.
         let options = Options { off: vec![Transformation::Pipeline], ..Options::default() };
@@ -54,9 +54,9 @@ fn restyled_code_runs_right_and_has_every_op() {
     let programs = programs.into_inner();
     let total = |opcode: Opcode| programs.iter().map(|counts| counts[opcode as usize]).sum::<u32>();
     for opcode in [Opcode::Pickup, Opcode::Refuse, Opcode::Retire, Opcode::Inner, Opcode::Leave] {
-        println!("{opcode}: {}", total(opcode));
+        assert!(total(opcode) > 0 || programs.len() < seeds(SEEDS) as usize, "no program had {opcode}");
     }
     let missing: Vec<_> = Opcode::ALL.iter().filter(|&&opcode| total(opcode) == 0).collect();
-    // The environment may have asked for only a few seeds.
+    // Only the long tests have enough seeds, and the environment may have asked for just a few.
     assert!(missing.is_empty() || programs.len() < SEEDS as usize, "no program had {missing:?}");
 }

@@ -8,7 +8,7 @@ use millsim_specializer::options::{Goal, Transformation};
 use millsim_specializer::{Options, Prepared, priority, specialize};
 use millsim_tests::random::{self, Outcome};
 
-use crate::{assert_translated, for_each_module, interpret, member, routines, simulate};
+use crate::{assert_translated, for_each_module, interpret, member, routines, seeds, simulate};
 
 fn checked_program(module: &Module, member: &Member) -> Result<Program, String> {
     specialize(module, member, routines(), &Options { check: true, ..Options::default() })
@@ -44,7 +44,7 @@ fn agrees(seed: u64, module: &Module, member: &Member, expected: &Outcome) -> Re
 
 #[test]
 fn the_machine_agrees_with_the_interpreter() {
-    for_each_module(200, agrees);
+    for_each_module(seeds(400), agrees);
     assert_translated(50);
 }
 
@@ -65,7 +65,7 @@ fn pipelined_loops_agree_with_the_interpreter() {
         agrees(seed, &module, &member, &interpret(&module, seed, member.widest_operand))
     };
     let describe = |seed| format!("{}\n{}", member(seed).to_ron(), genasm::print(&random::loop_module(seed)));
-    random::for_each_seed(400, check, describe);
+    random::for_each_seed(seeds(600), check, describe);
     assert_translated(50);
     assert!(pipelined.get() >= tried.get() / 5, "only {pipelined:?} of {tried:?} were pipelined");
     assert!(own_prologues.get() >= tried.get() / 200, "only {own_prologues:?} of {tried:?} had no prologue");
