@@ -44,7 +44,7 @@ fn agrees(seed: u64, module: &Module, member: &Member, expected: &Outcome) -> Re
 
 #[test]
 fn the_machine_agrees_with_the_interpreter() {
-    for_each_module(seeds(400), agrees);
+    for_each_module(seeds(800), agrees);
     assert_translated(50);
 }
 
