@@ -153,7 +153,9 @@ pub fn findings(reader: &mut Reader) {
     {
         let name = shown.file_name().unwrap().to_str().unwrap();
         if name == "slots.svg" || name.ends_with(".svg") && is_long() {
-            let made = reader.folder.text(&format!("plots/{name}"));
+            // Each sweep writes a plot of that name too.
+            let folder = if name == "slots.svg" { "gold" } else { "plots" };
+            let made = reader.folder.text(&format!("{folder}/{name}"));
             if is_blessing() {
                 fs::write(&shown, made).unwrap();
             } else if fs::read_to_string(&shown).unwrap() != made {
