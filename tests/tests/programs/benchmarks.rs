@@ -61,7 +61,8 @@ impl Benchmark {
 }
 
 fn all_work_when_built_by(first_turn: usize, build: impl Fn(&Sources) -> Module) {
-    for (turn, benchmark) in (first_turn..).zip(&*BENCHMARKS) {
+    let stride = if long_tests() { 1 } else { 2 };
+    for (turn, benchmark) in (first_turn..).zip(BENCHMARKS.iter().skip(first_turn % stride).step_by(stride)) {
         let module = build(&benchmark.sources);
         for member in members_in_turn(turn) {
             benchmark.job.on_member(&module, member).assert_prints(&benchmark.native);

@@ -6,6 +6,7 @@ mod csmith;
 mod layers;
 mod loops;
 mod lua;
+mod manifests;
 mod rust;
 mod signatures;
 mod sqlite;

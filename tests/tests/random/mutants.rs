@@ -166,7 +166,7 @@ fn is_accepted(graph: &Graph, mutant: &mut Code, member: &Member, repairs: usize
 #[test]
 fn mutants_that_the_checker_accepts_run_right() {
     let verdicts = RefCell::new(Vec::new());
-    for_each_module(24, |seed, module, member, expected| {
+    for_each_module(crate::seeds(48), |seed, module, member, expected| {
         let rng = &mut Rng::with_seed(seed);
         let program =
             specialize(module, member, routines(), &Options::default()).map_err(|e| e.to_string())?;

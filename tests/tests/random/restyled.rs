@@ -8,9 +8,10 @@ use millsim_members::{Opcode, conasm, encoding};
 use millsim_specializer::check::check;
 use millsim_specializer::options::Transformation;
 use millsim_specializer::{Options, Prepared, specialize};
+use millsim_tests::programs::long_tests;
 use millsim_tests::random;
 
-use crate::{assert_translated, for_each_module, routines, seeds, simulate};
+use crate::{assert_translated, for_each_module, routines, simulate};
 
 /// Enough for the rarest op to survive folding and emulation in some program.
 const SEEDS: u64 = 400;
@@ -19,7 +20,8 @@ const SEEDS: u64 = 400;
 fn restyled_code_runs_right_and_has_every_op() {
     // How often each op occurs, in each program that ran.
     let programs = RefCell::new(Vec::new());
-    for_each_module(seeds(SEEDS), |seed, module, member, expected| {
+    let count = if long_tests() { SEEDS } else { 50 };
+    for_each_module(count, |seed, module, member, expected| {
         let rng = &mut Rng::with_seed(seed);
         // The rewrites are for code in which each op works for the current iteration.
         let options = Options { off: vec![Transformation::Pipeline], ..Options::default() };
@@ -54,7 +56,7 @@ fn restyled_code_runs_right_and_has_every_op() {
     let programs = programs.into_inner();
     let total = |opcode: Opcode| programs.iter().map(|counts| counts[opcode as usize]).sum::<u32>();
     for opcode in [Opcode::Pickup, Opcode::Refuse, Opcode::Retire, Opcode::Inner, Opcode::Leave] {
-        assert!(total(opcode) > 0 || programs.len() < seeds(SEEDS) as usize, "no program had {opcode}");
+        assert!(total(opcode) > 0 || programs.len() < count as usize, "no program had {opcode}");
     }
     let missing: Vec<_> = Opcode::ALL.iter().filter(|&&opcode| total(opcode) == 0).collect();
     // Only the long tests have enough seeds, and the environment may have asked for just a few.

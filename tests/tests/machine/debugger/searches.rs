@@ -2,6 +2,7 @@
 
 use millsim_debugger::{Moment, Session};
 use millsim_machine::Engine;
+use millsim_tests::programs::long_tests;
 
 use super::{Case, run};
 
@@ -74,7 +75,7 @@ fn a_move_over_calls_stops_where_steps_come_back_to_the_frame() {
     let ((mut fast, _), (mut slow, _)) = (case.session(Engine::Eager), case.session(Engine::Step));
     run(&mut fast, "goto end");
     let end = fast.cycle();
-    for cycle in (1..12).map(|part| end * part / 13) {
+    for cycle in (1..12).step_by(if long_tests() { 1 } else { 3 }).map(|part| end * part / 13) {
         for (line, fewer_frames) in [("nexti", 0), ("finish", 1), ("reverse-nexti", 0), ("reverse-finish", 1)]
         {
             [&mut fast, &mut slow].into_iter().for_each(|session| _ = run(session, &format!("goto {cycle}")));
