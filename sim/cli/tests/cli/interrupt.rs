@@ -86,13 +86,14 @@ int main(int argc, char **argv) {
     int fifo = argv[1][0] == 'r' || argv[1][0] == 'w' ? open("fifo", O_RDWR) : 1;
     write(1, "begun\n", 6);
     if (argv[1][0] == 'o') open("fifo", O_RDONLY);
+    while (argv[1][0] == 's') write(1, bytes, 100);
     return argv[1][0] == 'r' ? read(fifo, bytes, 1) : write(fifo, bytes, sizeof bytes);
 }"#;
     let folder = project();
     folder.write("pipes.c", source);
     folder.ok("cc pipes.c -o pipes");
     folder.tool("mkfifo", "fifo");
-    for call in ["open", "read", "write", "print"] {
+    for call in ["open", "read", "write", "print", "short-prints"] {
         let child = begun(&folder, &format!("run --stats {call}.json pipes {call}"));
         // A press that comes sooner must work as well, and only tests less.
         thread::sleep(Duration::from_millis(200));

@@ -54,18 +54,40 @@ impl Streams {
             (Self::Captured(capture), Stream::Output) => append(&mut capture.buffers().output, bytes)?,
             (Self::Captured(capture), Stream::Error) => append(&mut capture.buffers().error, bytes)?,
             (Self::Screen(_), _) => {}
+            // Handing a write to the waiter takes many times as long as a short one does.
+            (Self::Process, Stream::Output) if output_has_room(bytes.len()) => write_output(bytes)?,
             (Self::Process, Stream::Output) => {
                 let bytes = bytes.to_vec();
-                waiter.wait_for(move || {
-                    let mut output = io::stdout().lock();
-                    output.write_all(&bytes).and_then(|()| output.flush())
-                })?;
+                waiter.wait_for(move || write_output(&bytes))?;
             }
             // The summary goes here too, so nothing would be gained by ending this wait.
             (Self::Process, Stream::Error) => io::stderr().write_all(bytes)?,
         }
         Ok(())
     }
+}
+
+fn write_output(bytes: &[u8]) -> io::Result<()> {
+    let mut output = io::stdout().lock();
+    output.write_all(bytes).and_then(|()| output.flush())
+}
+
+/// Whether standard output is known to take so many bytes without a wait.
+#[cfg(unix)]
+fn output_has_room(bytes: usize) -> bool {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    /// The least `PIPE_BUF` that POSIX allows. A pipe that is ready has room for that much.
+    const SURE_ROOM: usize = 512;
+    let output = io::stdout();
+    let mut asked = [PollFd::new(&output, PollFlags::OUT)];
+    bytes <= SURE_ROOM
+        && poll(&mut asked, Some(&Timespec::default())).is_ok()
+        && asked[0].revents().contains(PollFlags::OUT)
+}
+
+#[cfg(not(unix))]
+fn output_has_room(_bytes: usize) -> bool {
+    false
 }
 
 fn append(captured: &mut Vec<u8>, bytes: &[u8]) -> Result<(), Errno> {
