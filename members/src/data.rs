@@ -1,15 +1,12 @@
 //! A program's data, and how it is laid out in memory.
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::PrimaryMap;
 use serde::{Deserialize, Serialize};
 
 use crate::Width;
-use crate::program::Label;
+pub use crate::label::DatumId;
+use crate::label::Label;
 use crate::space::{self, Segment, Turf};
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct DatumId(u32);
-entity_impl!(DatumId, "datum");
 
 crate::named_enum! {
     /// Where a datum lives.

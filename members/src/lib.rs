@@ -10,6 +10,7 @@ pub mod data;
 pub mod diagnostic;
 pub mod encoding;
 pub mod image;
+mod label;
 pub mod member;
 pub mod operand;
 pub mod ops;

@@ -9,20 +9,7 @@ use smallvec::SmallVec;
 
 use crate::bundle::Bundle;
 use crate::data::{Datum, DatumId};
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct RoutineId(u32);
-entity_impl!(RoutineId, "routine");
-
-/// An EBB of one routine.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct EbbId(u32);
-entity_impl!(EbbId, "ebb");
-
-impl EbbId {
-    /// Where a call enters a routine.
-    pub const ENTRY: Self = Self(0);
-}
+pub use crate::label::{EbbId, Label, RoutineId};
 
 /// A value of one routine, for people to read.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -58,13 +45,6 @@ impl Place {
         let outer = move |&place: &Self| scope(place)?.call.filter(|call| call.scope < place.scope);
         std::iter::successors(Some(self), outer).filter_map(move |place| Some((scope(place)?, place.line)))
     }
-}
-
-/// Something that gets an address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Label {
-    Code(RoutineId, EbbId),
-    Data(DatumId),
 }
 
 /// What is known about an op besides its bits. Nothing here changes what it does.

@@ -4,13 +4,13 @@ mod evaluate;
 mod lane;
 mod signature;
 mod table;
+mod whole;
 
-pub use evaluate::{
-    Computation, Results, ScalarForm, Second, effective_address, offset_address, pick, pick_whole,
-};
+pub use evaluate::{Computation, ScalarForm, Second, effective_address, offset_address, pick, pick_whole};
 pub use lane::{Arithmetic, LaneInputs};
 pub use signature::{Domain, ShapeError, Shapes, Signature, check_pick};
 pub use table::Opcode;
+pub use whole::Results;
 
 use crate::NarKind;
 
@@ -110,7 +110,7 @@ pub enum Meaning {
     /// Each lane comes from the same lane of the operands; a NaR there passes on without a call.
     Lanes(fn(&LaneInputs) -> Result<u128, NarKind>),
     /// The op moves lanes about, or looks at their metadata.
-    Whole(fn(&evaluate::WholeInputs) -> Results),
+    Whole(fn(&whole::WholeInputs) -> Results),
 }
 
 /// The row of the op table for an op that only computes.

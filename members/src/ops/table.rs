@@ -1,10 +1,9 @@
 //! The op table. Every op is declared here, once.
 
 use super::Meaning::{Lanes, Whole};
-use super::evaluate as whole;
 use super::lane::Arithmetic::{Add, Multiply, ShiftLeft, Subtract, Truncate};
 use super::lane::Sign::{Signed, Unsigned};
-use super::{Compute, Domain, Phase, Row, Signature, Timing, Unit};
+use super::{Compute, Domain, Phase, Row, Signature, Timing, Unit, whole};
 use crate::NarKind;
 
 macro_rules! op_table {

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use millsim_llvm::runtime;
+use millsim_module::file::source::Kind;
 use millsim_module::link::{self, Input, Library};
-use millsim_module::source::Kind;
 use millsim_module::{Linkage, Symbol};
 
 use crate::Module;

@@ -6,9 +6,9 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
+use millsim_module::file::source::Source;
 use millsim_module::file::{self, File};
 use millsim_module::link::{Input, Library};
-use millsim_module::source::Source;
 use millsim_module::{Module, Symbol};
 
 use crate::driver::Recipe;

@@ -12,7 +12,12 @@ use millsim_members::program::{Place, Scope};
 use millsim_members::{Condition, Opcode, Service, Width};
 use smallvec::{SmallVec, smallvec};
 
-use crate::{Signature, Symbol, Type};
+use crate::{Signature, Type};
+
+/// A function or a datum of the module that holds this one.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Symbol(u32);
+entity_impl!(Symbol, "symbol");
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Value(u32);

@@ -15,7 +15,6 @@ pub mod limits;
 pub mod link;
 mod mnemonics;
 pub mod placement;
-pub mod source;
 pub mod symbols;
 mod tables;
 pub mod tidy;
@@ -24,8 +23,9 @@ pub mod verify;
 
 pub use builder::Builder;
 pub use graph::{
-    Access, Address, Block, BlockData, Callee, Edge, Function, Inst, Local, Operation, Terminator, Value,
+    Access, Address, Block, BlockData, Callee, Edge, Function, Inst, Local, Operation, Symbol, Terminator,
+    Value,
 };
-pub use symbols::{Data, Definition, Linkage, Module, Symbol, SymbolData};
+pub use symbols::{Data, Definition, Linkage, Module, SymbolData};
 pub use types::{Signature, Type};
 pub use verify::{VerifyError, verify};

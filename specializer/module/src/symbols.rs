@@ -1,15 +1,11 @@
 //! A module and its symbols.
 
-use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap};
 use millsim_members::data::Relocation;
 use millsim_members::text::Names;
 
 use crate::interface::{Interface, Records};
-use crate::{Block, Function};
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Symbol(u32);
-entity_impl!(Symbol, "symbol");
+use crate::{Block, Function, Symbol};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Module {
@@ -149,7 +145,7 @@ impl Module {
 
     /// Removes the other symbols, which nothing that stays may name. Those that stay get new numbers.
     pub fn retain(&mut self, stays: impl Fn(Symbol) -> bool) {
-        let mut numbers = SecondaryMap::with_default(Symbol(0));
+        let mut numbers = SecondaryMap::with_default(Symbol::from_u32(0));
         for (symbol, entry) in std::mem::take(&mut self.symbols) {
             if stays(symbol) {
                 numbers[symbol] = self.symbols.push(entry);

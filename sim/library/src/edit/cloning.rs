@@ -9,9 +9,8 @@ use millsim_module::interface::{self, Interface, SourceType};
 use millsim_module::symbols::Mutability;
 use millsim_module::{Data, Definition, Linkage, Module as Graph, Symbol, SymbolData};
 
-use super::EditError;
 use crate::value::encode::{self, Encoder};
-use crate::{Error, Message, Module, Signature, Type, Value};
+use crate::{EditError, Error, Message, Module, Signature, Type, Value};
 
 /// How [`Module::clone_function`] is to change a function's signature.
 ///

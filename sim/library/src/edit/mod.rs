@@ -1,16 +1,15 @@
 //! Editing a module: replacing, defining and cloning functions.
 
 mod cloning;
-mod error;
+mod refusal;
 mod report;
 
 use millsim_llvm::runtime;
 use millsim_module::edit::{self, Edited};
 
 pub use self::cloning::{Cloning, Which};
-pub use self::error::{EditError, Mismatch};
 pub use self::report::{Edit, EditWarning};
-use crate::{Error, Module};
+use crate::{EditError, Error, Module};
 
 /// Each edit is verified, and one that fails leaves the module as it was. One that succeeds drops the stored images.
 impl Module {

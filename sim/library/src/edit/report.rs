@@ -5,6 +5,7 @@ use std::fmt;
 
 use millsim_module::edit::{Edited, Warning};
 
+use crate::message::listed;
 use crate::{Message, Module};
 
 /// What an edit did. It prints as a line for each kind of change, without the warnings.
@@ -97,16 +98,6 @@ impl EditWarning {
             ))),
             Warning::Link(warning) => Self::Link(Message::of(warning)),
         }
-    }
-}
-
-/// The first few, in quotes.
-pub(super) fn listed(names: &[String]) -> String {
-    const SHOWN: usize = 8;
-    let shown: Vec<String> = names.iter().take(SHOWN).map(|name| format!("`{name}`")).collect();
-    match names.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
     }
 }
 

@@ -1,7 +1,6 @@
 //! Why a machine did not do what it was asked.
 
-use super::Message;
-use crate::Ending;
+use crate::{Ending, Message};
 
 /// What a [`HostFunction`](crate::HostFunction) fails with.
 pub type HostError = Box<dyn std::error::Error + Send + Sync>;

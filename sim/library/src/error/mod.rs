@@ -1,13 +1,16 @@
 //! Why millsim cannot go on.
 
 mod call;
+mod edit;
 
+use std::io;
 use std::path::PathBuf;
-use std::{fmt, io};
 
 use millsim_llvm::driver;
 
 pub use self::call::{CallError, HostError};
+pub use self::edit::{EditError, Mismatch};
+use crate::Message;
 
 /// Why millsim cannot go on. A program that faults is no error: see [`Ending`](crate::Ending).
 #[derive(Debug, thiserror::Error)]
@@ -54,26 +57,10 @@ pub enum Error {
     Specialize(Message),
     /// An edit of a module was not made.
     #[error(transparent)]
-    Edit(#[from] crate::EditError),
+    Edit(#[from] EditError),
     /// A [`Machine`](crate::Machine) refused a call, or the call did not return.
     #[error(transparent)]
     Call(#[from] CallError),
-}
-
-/// An explanation for people, of one or more lines. Its wording may change from version to version.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Message(String);
-
-impl Message {
-    pub(crate) fn of(text: impl fmt::Display) -> Self {
-        Self(text.to_string())
-    }
-}
-
-impl fmt::Display for Message {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
 }
 
 impl Error {

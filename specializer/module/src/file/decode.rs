@@ -10,10 +10,10 @@ use millsim_members::{Condition, Opcode, Service, Width};
 use smallvec::SmallVec;
 
 use super::FileError;
+use super::source::{Heading, Kind};
 use super::wire::{Decoded, OUT_OF_RANGE, Reader};
 use crate::graph::{Goal, Inlining, LocalData, Test, ValueData};
 use crate::limits::{Part, Tally};
-use crate::source::{Heading, Kind};
 use crate::symbols::{Hook, Mutability, Reference};
 use crate::{
     Access, Address, BlockData, Callee, Data, Definition, Edge, Function, Inst, Linkage, Operation, Symbol,

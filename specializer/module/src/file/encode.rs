@@ -7,9 +7,9 @@ use millsim_members::bundle::Guard;
 use millsim_members::program::Place;
 use rustc_hash::FxHashMap;
 
+use super::source::Source;
 use super::wire::Writer;
 use super::{HOOKS, STRINGS, SYMBOLS, WORDS};
-use crate::source::Source;
 use crate::symbols::Reference;
 use crate::{
     Access, Address, Callee, Data, Definition, Edge, Function, Inst, Module, Operation, Terminator, Type,

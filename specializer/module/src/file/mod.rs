@@ -7,6 +7,7 @@ mod container;
 mod decode;
 mod encode;
 mod signatures;
+pub mod source;
 mod wire;
 
 use std::sync::{Arc, OnceLock};
@@ -15,10 +16,10 @@ use cranelift_entity::PrimaryMap;
 
 pub use self::container::{Section, VERSION};
 use self::signatures::Signatures;
+use self::source::{Heading, Source};
 use self::wire::{Reader, Writer};
 use crate::interface::{Interface, Records};
 use crate::limits::{Tally, TooLarge};
-use crate::source::{Heading, Source};
 use crate::symbols::Hook;
 use crate::{Definition, Module, Symbol, SymbolData, VerifyError, genasm, verify};
 

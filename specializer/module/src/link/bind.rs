@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Input, Library, LinkError};
 use crate::file::FileError;
+use crate::file::source::{Heading, Kind, Source};
 use crate::interface::{Interface, Records};
-use crate::source::{Heading, Kind, Source};
 use crate::symbols::Hook;
 use crate::{Definition, Linkage, Symbol, SymbolData};
 

@@ -4,7 +4,7 @@ use millsim_members::bundle::List;
 use rustc_hash::FxHashMap;
 
 use super::LinkError;
-use crate::source::{Heading, Kind};
+use crate::file::source::{Heading, Kind};
 use crate::{
     Block, Builder, Definition, Function, Inst, Linkage, Module, Operation, Signature, Symbol, SymbolData,
     Terminator, Type,

@@ -18,7 +18,7 @@ use self::gather::Gathering;
 pub use self::made::is_stand_in;
 pub(crate) use self::messages::unsupported_ops;
 pub use self::messages::{LinkError, Missing, Warning};
-use crate::source::{Kind, Source};
+use crate::file::source::{Kind, Source};
 use crate::{Definition, Linkage, Module, Symbol, SymbolData, verify};
 
 /// A [`Module`] that verifies, or an open [`crate::file::File`].

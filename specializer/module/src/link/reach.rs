@@ -8,7 +8,7 @@ use super::bind::{Binder, Spot, Target, Unit};
 use super::gather::Gathering;
 use super::messages::SHOWN;
 use super::{LinkError, Missing, made};
-use crate::source::Kind;
+use crate::file::source::Kind;
 use crate::{Definition, Linkage, SymbolData};
 
 #[derive(Default)]

@@ -1,7 +1,7 @@
+use millsim_module::file::source::Source;
 use millsim_module::file::{self, File, FileError, ImageKey, Section, StoredImage};
 use millsim_module::genasm;
 use millsim_module::link::archive;
-use millsim_module::source::Source;
 
 use crate::{EVERYTHING, assert_has, parse};
 

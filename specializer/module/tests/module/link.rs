@@ -1,10 +1,10 @@
 use std::cell::RefCell;
 
 use millsim_module::file::FileError;
+use millsim_module::file::source::{Heading, Source};
 use millsim_module::genasm::print;
 use millsim_module::interface::{Interface, Records};
 use millsim_module::link::{self, Input, Library, LinkError, Linked, Roots, Undefined, archive};
-use millsim_module::source::{Heading, Source};
 use millsim_module::symbols::Hook;
 use millsim_module::{Definition, Module, Symbol, verify};
 

@@ -1,8 +1,8 @@
 //! `.mill` files, and archives of them.
 
+use millsim_module::file::source::Source;
 use millsim_module::file::{self, File};
 use millsim_module::link::{Input, Library, archive};
-use millsim_module::source::Source;
 use millsim_module::{Symbol, genasm};
 
 use crate::{Form, Target, Verdict, files, verdict};

@@ -1,6 +1,6 @@
 //! A module that can be read one definition at a time, so that the linker pays only for what it reaches.
 
-use crate::file::FileError;
+use super::FileError;
 use crate::interface::{Interface, Records};
 use crate::symbols::Hook;
 use crate::{Definition, Linkage, Module, Symbol};
