@@ -62,13 +62,15 @@ fn they_agree_on_odd_members() {
         }
         members.extend((0..20).map(Member::random));
     }
+    // The default engine steps nearly two million instructions first, which is about all of a short run on a wide member.
+    let (rounds, percent) = if long_tests() { (64_000, 20) } else { (32_000, 1) };
     let module = compile("busy.c", &[]);
     let sums = members.iter().map(|member| {
         let image = busy_image(&module, member);
         let mut machines = Lockstep::new(&image, member, &[Engine::Compiled, Engine::Eager]);
-        let sums = [(); 2].map(|()| machines.call("busy", &[Operand::pointer(32_000)]).unwrap());
+        let sums = [(); 2].map(|()| machines.call("busy", &[Operand::pointer(rounds)]).unwrap());
         machines.assert_translated(Engine::Eager, 60);
-        machines.assert_translated(Engine::Compiled, 1);
+        machines.assert_translated(Engine::Compiled, percent);
         sums
     });
     let sums: Vec<_> = sums.collect();
