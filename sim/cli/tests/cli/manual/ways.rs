@@ -31,9 +31,6 @@ pub fn choose(command: &str, is_marked_long: bool) -> Way {
     let has = |wanted| command.split(' ').any(|word| word == wanted);
     if let Some((_, reason)) = NOT_RUN.iter().find(|(start, _)| command.starts_with(start)) {
         Way::Never(reason)
-    } else if command.starts_with("cargo install") {
-        // `tests/install`, which testing.md shows, installs in each of these ways.
-        Way::Shell(rehearsal(command))
     } else if (is_marked_long || has("--slurm") || has("cargo")) && !is_long() {
         Way::Shell(rehearsal(command))
     } else if has("--slurm") {
